@@ -1,0 +1,74 @@
+# Synchronisation modes, as the steps of one epoch: "who: action [arguments]".
+# The ranks, the C reproducers and the validator all read these steps.
+#   store    write the window's initial contents       calls  the calls under test
+#   collect  read the results and overwrite the origin  load   read the window
+# Each mode reads data at the earliest point that the standard allows, and is valid in both memory models.
+fence:
+  epoch: fence
+  clauses: [SYNC-FENCE]
+  steps: [all: store, all: fence, origin: calls, all: fence, origin: collect, all: load]
+fence_asserted:
+  epoch: fence
+  clauses: [SYNC-FENCE]
+  steps: [all: store, all: fence NOPRECEDE, origin: calls, all: fence NOSTORE NOPUT NOSUCCEED, origin: collect, all: load]
+pscw:
+  epoch: pscw
+  clauses: [SYNC-PSCW]
+  steps: [all: store, target: post, origin: start, origin: calls, origin: complete, origin: collect, target: wait, all: load]
+pscw_test:
+  epoch: pscw
+  clauses: [SYNC-PSCW]
+  steps: [all: store, target: post, origin: start, origin: calls, origin: complete, origin: collect, target: test, all: load]
+pscw_late:  # a call that landed before the post would be overwritten by the store
+  epoch: pscw
+  clauses: [SYNC-PSCW]
+  steps: [target: pause, all: store, target: post,
+          origin: start, origin: calls, origin: complete, origin: collect, target: wait, all: load]
+pscw_nocheck:
+  epoch: pscw
+  clauses: [SYNC-PSCW]
+  steps: [all: store, target: post NOCHECK, all: barrier,
+          origin: start NOCHECK, origin: calls, origin: complete, origin: collect, target: wait, all: load]
+lock_exclusive:
+  epoch: lock
+  synonyms: [lock, exclusive]
+  clauses: [SYNC-UNLOCK]
+  steps:
+    - &fill [all: lock_own, all: store, all: unlock_own, all: barrier]
+    - [origin: lock EXCLUSIVE, origin: calls, origin: unlock, origin: collect]
+    - &read [all: barrier, all: lock_own, all: load, all: unlock_own]
+lock_shared:
+  epoch: lock
+  clauses: [SYNC-UNLOCK]
+  steps: [*fill, origin: lock SHARED, origin: calls, origin: unlock, origin: collect, *read]
+lock_nocheck:
+  epoch: lock
+  clauses: [SYNC-UNLOCK]
+  steps: [*fill, origin: lock EXCLUSIVE NOCHECK, origin: calls, origin: unlock, origin: collect, *read]
+lock_all:
+  epoch: lock_all
+  clauses: [SYNC-UNLOCK]
+  steps: [*fill, origin: lock_all, origin: calls, origin: unlock_all, origin: collect, *read]
+lock_all_nocheck:
+  epoch: lock_all
+  clauses: [SYNC-UNLOCK]
+  steps: [*fill, origin: lock_all NOCHECK, origin: calls, origin: unlock_all, origin: collect, *read]
+flush:
+  epoch: lock_all
+  clauses: [SYNC-FLUSH]
+  steps:
+    - &fill_locked [all: lock_all, all: store, all: sync, all: barrier]
+    - [origin: calls, origin: flush, origin: collect]
+    - &read_locked [all: barrier, all: sync, all: load, all: barrier, all: unlock_all]
+flush_all:
+  epoch: lock_all
+  clauses: [SYNC-FLUSH]
+  steps: [*fill_locked, origin: calls, origin: flush_all, origin: collect, *read_locked]
+flush_local:
+  epoch: lock
+  clauses: [SYNC-FLUSH]
+  steps: [*fill, origin: lock SHARED, origin: calls, origin: flush_local, origin: collect, origin: unlock, *read]
+flush_local_all:
+  epoch: lock_all
+  clauses: [SYNC-FLUSH]
+  steps: [*fill, origin: lock_all, origin: calls, origin: flush_local_all, origin: collect, origin: unlock_all, *read]
