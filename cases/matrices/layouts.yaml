@@ -1,0 +1,82 @@
+# 12 elements make a few segments, and 6000 make thousands.
+- &layouts
+  name: each target layout on every kind of element and window
+  suite: layouts
+  profiles: [quick]
+  call: [accumulate, get_accumulate, raccumulate, rget_accumulate]
+  datatype: kinds
+  window: all
+  sync: [fence, pscw, lock_exclusive, lock_all]
+  count: [12]
+  layout: derived
+  spread: [call, op, sync]
+- <<: *layouts
+  name: each origin layout on every kind of element and window
+  layout: plain
+  origin_layout: derived
+- <<: *layouts
+  name: each result layout on every kind of element and window
+  call: [get_accumulate, rget_accumulate]
+  layout: plain
+  result_layout: derived
+- <<: *layouts
+  name: one element and thousands of segments in the target
+  count: [1, 6000]
+  spread: [call, op, sync]
+  pairwise: [layout, datatype, window]
+- <<: *layouts
+  name: thousands of segments in the origin
+  count: 6000
+  layout: plain
+  origin_layout: derived
+  pairwise: [origin_layout, datatype, window]
+- <<: *layouts
+  name: thousands of segments in the result
+  call: [get_accumulate, rget_accumulate]
+  count: 6000
+  layout: plain
+  result_layout: derived
+  pairwise: [result_layout, datatype, window]
+- <<: *layouts
+  name: layouts against each other, and against operators, calls and ways of passing buffers
+  profiles: [quick, full]
+  count: [0, 1, 12, 301]
+  layout: all
+  origin_layout: all
+  result_layout: all
+  arguments: [plain, bottom_origin, bottom_result, freed_types]
+  target: [peer, self]
+  entry: [binding, int]
+  spread: []
+  pairwise: [layout, origin_layout, result_layout, arguments, op, datatype, call, window, sync, count, target, entry]
+- <<: *layouts
+  name: MPI_BOTTOM and early freeing, on their own
+  profiles: [quick, full]
+  datatype: common
+  count: [12, 6000]
+  layout: [plain, vector]
+  arguments: [bottom_origin, bottom_result, freed_types]
+  spread: [op, sync, datatype]
+
+- &each
+  <<: *layouts
+  name: every pair, call and window with each layout
+  profiles: [full]
+  datatype: all
+  count: [1, 12, 301]
+  spread: [sync, count]
+- <<: *each
+  name: every pair with each origin layout
+  layout: plain
+  origin_layout: derived
+  spread: [sync, count, call, window]
+- <<: *each
+  name: every pair with each result layout
+  layout: plain
+  result_layout: derived
+  spread: [sync, count, call, window]
+- <<: *each
+  name: thousands of segments on every kind of element
+  datatype: kinds
+  count: 6000
+  spread: [op, sync]

@@ -1,0 +1,30 @@
+- &requests
+  name: each way to complete a request, with few and with hundreds pending
+  suite: requests
+  profiles: [quick, full]
+  call: [raccumulate, rget_accumulate]
+  datatype: common
+  window: all
+  sync: [lock_exclusive, lock_shared, lock_all]
+  completion: all
+  count: [1, 8]
+  pending: [0, 300]
+  spread: [op, datatype, sync]
+- <<: *requests
+  name: long calls, which complete late
+  count: [5003, 65537]
+  pending: 4
+- <<: *requests
+  name: on the origin's own rank, and with a derived layout
+  count: 12
+  pending: 0
+  target: [peer, self]
+  origin_layout: [plain, vector]
+  spread: [op, datatype, sync, window]
+- <<: *requests
+  name: every pair with each way to complete
+  profiles: [full]
+  datatype: all
+  count: [1, 8, 1025]
+  pending: 0
+  spread: [window, sync, count]

@@ -1,0 +1,43 @@
+- &sync
+  name: each synchronisation mode with each call, window kind and count class
+  suite: sync
+  profiles: [quick, full]
+  datatype: common
+  window: all
+  sync: all
+  count: [1, 8, 5003]
+  spread: [op, datatype]
+- <<: *sync
+  name: each synchronisation mode on the origin's own rank
+  target: self
+  spread: [op, datatype, count]
+- <<: *sync
+  name: each address with each call and window kind
+  datatype: kinds
+  address: [first, last, unit, odd_unit, odd_size, odd_base, empty_origin, regions]
+  sync: [fence, lock_all]
+  spread: [op, datatype, count, sync]
+- <<: *sync
+  name: addresses against types and counts
+  datatype: kinds
+  address: [first, last, unit, odd_unit, odd_size, odd_base, empty_origin, regions]
+  sync: [fence, pscw, lock_shared]
+  target: [peer, self]
+  spread: [op, call]
+  pairwise: [address, datatype, count, window, sync, target]
+- <<: *sync
+  name: heap memory
+  window: [create, dynamic]
+  memory: heap
+  spread: [op, datatype, count]
+- <<: *sync
+  name: info keys
+  sync: [fence, pscw, lock_all]
+  info: [no_locks, same_op, same_op_no_op, same_size, noncontig, granularity, alignment, order_none, order_raw_waw]
+  spread: [op, sync]
+  pairwise: [info, window, call, count, datatype]
+- <<: *sync
+  name: every pair under each synchronisation mode
+  profiles: [full]
+  datatype: all
+  spread: [call, count]

@@ -1,0 +1,84 @@
+# Many faults show on one window kind only, or at one count class only, so both cross every pair and call.
+- &values
+  name: every pair, call, window kind and count class
+  suite: values
+  profiles: [quick, full]
+  call: [accumulate, get_accumulate, raccumulate, rget_accumulate]
+  window: all
+  sync: [fence, pscw, lock_exclusive, lock_all]
+  count: [1, 8, 5003]
+  spread: [sync]
+- <<: *values
+  name: every pair through the one-element calls, under each basic synchronisation
+  call: [fetch_and_op, compare_and_swap]
+  count: 1
+  spread: []
+- <<: *values
+  name: one element under each basic synchronisation, where libraries turn to hardware atomics
+  call: [accumulate, get_accumulate]
+  datatype: [c_integer, multi_language, BYTE, FLOAT, DOUBLE, C_BOOL]
+  count: 1
+  spread: []
+
+- <<: *values
+  name: sizes around vector widths and both sides of the usual eager and chunk limits
+  profiles: [quick]
+  count: &sizes [0, 2, 3, 7, 15, 17, 33, 65, 127, 255, 257, 511, 1023, 1025, 2047, 2049, 4097, 8191, 8193, 16385, 32769, 65537]
+  spread: []
+  pairwise: [count, datatype, op, call, window, sync]
+- <<: *values
+  name: each size
+  profiles: [full]
+  count: *sizes
+- <<: *values
+  name: several megabytes of narrow elements
+  datatype: [UINT8_T, INT]
+  count: 3000017
+  spread: [op, sync, call]
+- <<: *values
+  name: several megabytes of wide elements
+  datatype: [DOUBLE, C_DOUBLE_COMPLEX, 2INT, DOUBLE_INT]
+  count: 300007
+  spread: [op, sync, call]
+
+- <<: *values
+  name: kinds of target and entry points
+  profiles: [quick]
+  call: all
+  target: [peer, self, proc_null]
+  entry: all
+  spread: []
+  pairwise: [target, entry, datatype, op, call, window, sync, count]
+- <<: *values
+  name: every pair on the origin's own rank and through the int entry points
+  profiles: [quick]
+  call: all
+  target: [peer, self]
+  entry: int
+  spread: [window, sync, count]
+- <<: *values
+  name: each kind of target
+  profiles: [full]
+  call: all
+  target: [self, proc_null, remote]
+  spread: [sync, count]
+- <<: *values
+  name: each entry point
+  profiles: [full]
+  call: all
+  entry: [int, large, pmpi]
+  spread: [sync, count]
+- <<: *values
+  name: a target on another host
+  profiles: [quick]
+  call: all
+  datatype: kinds
+  target: remote
+  spread: []
+  pairwise: [datatype, op, call, window, sync, count]
+- <<: *values
+  name: NO_OP with no origin
+  op: NO_OP
+  call: [get_accumulate, rget_accumulate]
+  datatype: kinds
+  arguments: null_origin

@@ -1,0 +1,131 @@
+"""Holds what a buffer contains against what its plan expects."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rmacheck.model import oracle
+from rmacheck.model.plans.parts import Strip, Traffic, cells, value_mask
+from rmacheck.model.problem import Problem
+from rmacheck.model.representation import Representation
+
+MOST_EXAMPLES = 3
+_CHUNK = 1 << 20
+
+
+def changed_cells(element: Representation, expected: Any, observed: Any) -> NDArray[np.int64]:
+    word = f"u{min(element.extent, 8)}"
+    differs = np.flatnonzero(np.frombuffer(expected, word) != np.frombuffer(observed, word))
+    return differs if element.extent <= 8 else np.unique(differs // (element.extent // 8))
+
+
+@lru_cache(maxsize=1024)
+def _same_value(element: Representation, expected: bytes, observed: bytes, as_truth: bool) -> bool:
+    return oracle.same(element.decode(expected), element.decode(observed), as_truth=as_truth)
+
+
+def wrong_values(
+    element: Representation, expected: NDArray[np.void], observed: NDArray[np.void], *, as_truth: bool
+) -> NDArray[np.int64]:
+    """Which of these elements differ by value, whatever their padding holds."""
+    flipped = (expected.view(np.uint8) ^ observed.view(np.uint8)).reshape(-1, element.extent) & value_mask(element)
+    suspects = np.flatnonzero(flipped.any(axis=1))
+    if not as_truth and all(part.kind != "real" for part in element.parts):
+        return suspects
+    pairs = list(zip(expected[suspects].tolist(), observed[suspects].tolist()))
+    wrong = {pair for pair in set(pairs) if not _same_value(element, *pair, as_truth)}
+    return suspects[[pair in wrong for pair in pairs]] if wrong else suspects[:0]
+
+
+def stray_write(
+    buffer: str, element: Representation, expected: Any, observed: Any, where: NDArray[np.int64]
+) -> Problem:
+    examples = [
+        {
+            "where": f"{buffer} buffer, byte {cell * element.extent}",
+            "expected": bytes(cells(expected, element)[cell]).hex(" "),
+            "observed": bytes(cells(observed, element)[cell]).hex(" "),
+        }
+        for cell in where[:MOST_EXAMPLES].tolist()
+    ]
+    symptom = "origin_changed" if buffer == "origin" else "stray_write"
+    return Problem(symptom, f"{len(where)} cell(s) of the {buffer} buffer changed that no call may write", examples)
+
+
+def _example(traffic: Traffic, strip: Strip, where: str, row: int, observed: bytes) -> dict[str, Any]:
+    element = traffic.element
+    example = {"where": where}
+    if strip.before:
+        example["before"] = element.show(strip.before.values[row])
+    if strip.operand:
+        example["operand"] = element.show(strip.operand.values[row])
+    example |= {"expected": element.show(strip.after.values[row]), "observed": element.show(element.decode(observed))}
+    if example["expected"] == example["observed"]:
+        example |= {"expected": bytes(strip.after.encoded[row]).hex(" "), "observed": observed.hex(" ")}
+    return example
+
+
+class _Tally:
+    """The wrong elements of one buffer."""
+
+    def __init__(self, traffic: Traffic, buffer: str, observed: Any) -> None:
+        self.traffic, self.buffer = traffic, buffer
+        self.observed = cells(observed, traffic.element)
+        self.wrong = self.untouched = self.ties = self.total = 0
+        self.examples: list[dict[str, Any]] = []
+
+    def add(self, strip: Strip, first: int, slot_base: int, where: Any, rows: Any) -> None:
+        traffic, element = self.traffic, self.traffic.element
+        seen, expected = self.observed[where.ravel()], strip.after.encoded.take(rows.ravel())
+        if traffic.bit_exact:
+            wrong = changed_cells(element, expected, seen)
+        else:
+            wrong = wrong_values(element, expected, seen, as_truth=traffic.truth_only)
+        self.total += len(seen)
+        if not len(wrong):
+            return
+        wrong_rows = rows.ravel()[wrong]
+        self.wrong += len(wrong)
+        before = (strip.before.encoded if strip.before else strip.after.inverted).take(wrong_rows)
+        self.untouched += len(wrong) - len(wrong_values(element, before, seen[wrong], as_truth=False))
+        if element.form == "pair" and strip.before and strip.operand:
+            tied = np.array([old[0] == new[0] for old, new in zip(strip.before.values, strip.operand.values)])
+            self.ties += int(tied[wrong_rows].sum())
+        for position in wrong[: MOST_EXAMPLES - len(self.examples)].tolist():
+            slot, index = divmod(position, where.shape[1])
+            label = f"{self.buffer} {slot_base + slot}, element {first + index}"
+            self.examples.append(_example(traffic, strip, label, rows.ravel()[position], bytes(seen[position])))
+
+    def problem(self) -> Problem:
+        if self.buffer == "result":
+            symptom = "no_fetch" if self.untouched == self.wrong else "wrong_fetch"
+        elif self.ties == self.wrong:
+            symptom = "wrong_tie"
+        else:
+            symptom = "unchanged" if self.untouched == self.wrong else "wrong_value"
+        return Problem(symptom, f"{self.wrong} of {self.total} {self.buffer} elements are wrong", self.examples)
+
+
+def compare(traffic: Traffic, buffer: str, observed: Any, *, updated: bool = True) -> list[Problem]:
+    """Without `updated`, the buffer is one that no call was aimed at."""
+    expected = traffic.image(buffer, after=updated)
+    if expected == observed:
+        return []
+    element = traffic.element
+    stray = changed_cells(element, expected, observed)
+    problems = []
+    if updated and buffer != "origin":
+        tally, slot_base = _Tally(traffic, buffer, observed), 0
+        is_element = np.zeros(traffic.lengths[buffer], bool)
+        for batch in traffic.batches:
+            for strip in (strip for strip in batch.strips if strip.place.buffer == buffer):
+                for first in range(strip.first, strip.stop, _CHUNK):
+                    where, rows = batch.locate(strip, first, min(first + _CHUNK, strip.stop))
+                    is_element[where] = True
+                    tally.add(strip, first, slot_base, where, rows)
+            slot_base += batch.slots
+        stray = stray[~is_element[stray]]
+        problems = [tally.problem()] if tally.wrong else []
+    return [*problems, stray_write(buffer, element, expected, observed, stray)] if len(stray) else problems

@@ -1,0 +1,39 @@
+"""Whether the fetching updates of one location can be put in a serial order.
+
+Each call is an edge from the value it fetched to the value it left. A serial order exists exactly
+when the edges form one trail from the initial value to the final one (an Euler trail).
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+
+class Witness(NamedTuple):
+    kind: str  # "fetched too often", "final value never written" or "cut off"
+    value: Hashable
+    calls: list[int]  # positions in the history
+    written: int = 0  # how often the value came to be, the initial state included
+
+
+def find_witness(
+    initial: Hashable, final: Hashable, fetched: Sequence[Hashable], left: Sequence[Hashable]
+) -> Witness | None:
+    """None if a serial order exists. Takes time linear in the number of calls."""
+    written, consumed = Counter(left), Counter(fetched)
+    written[initial] += 1
+    consumed[final] += 1
+    if written != consumed:
+        value = next(value for value, times in consumed.items() if times > written[value])
+        calls = [position for position, seen in enumerate(fetched) if seen == value]
+        return Witness("fetched too often" if calls else "final value never written", value, calls, written[value])
+    successors = defaultdict(list)
+    for before, after in zip(fetched, left):
+        successors[before].append(after)
+    frontier = [initial]
+    while frontier:
+        frontier += successors.pop(frontier.pop(), ())
+    for position, value in enumerate(fetched):
+        if value in successors:
+            return Witness("cut off", value, [position], written[value])
+    return None

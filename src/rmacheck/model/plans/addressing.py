@@ -1,0 +1,48 @@
+"""The window that a case needs, and where in it the target buffer lies."""
+
+from functools import lru_cache
+
+from rmacheck.model.case import Axes
+from rmacheck.model.plans.parts import Window
+from rmacheck.model.standard import SYNC_MODES
+
+SMALLEST_WINDOW = 1 << 19
+WIDEST_ALIGNMENT = 16
+_LOPSIDED_FROM = 1 << 26  # past this, only the target pays for a large window
+
+
+def unit_cells(axes: Axes) -> int:
+    """Every target displacement must be a multiple of this many cells."""
+    return 3 if axes.address == "odd_unit" else 1
+
+
+def window_edge(axes: Axes) -> str | None:
+    """The end of the window that the target buffer touches, leaving no room for a guard there."""
+    if axes.misuse == "out_of_range":
+        return "last"
+    return axes.address if axes.address in ("first", "last") else None
+
+
+@lru_cache(maxsize=4096)
+def place_window(
+    axes: Axes, image_bytes: int, extent: int, regions: tuple[tuple[int, int], ...] = ()
+) -> tuple[Window, int]:
+    # Sizes come in few steps so that windows are reused; the slack lets a rank align the buffer.
+    needed = image_bytes + 2 * WIDEST_ALIGNMENT
+    size = max(SMALLEST_WINDOW, 1 << (needed - 1).bit_length()) if needed < _LOPSIDED_FROM else needed + -needed % 4096
+    origin_size = SMALLEST_WINDOW if size > _LOPSIDED_FROM and axes.info != "same_size" else size
+    unit = origin_unit = 1
+    if axes.address in ("unit", "odd_unit"):
+        unit = extent * unit_cells(axes)
+        origin_unit = 2 * unit + 1
+    elif axes.address == "odd_size":
+        # A shared window's segments adjoin, so there the odd step keeps the next one aligned.
+        step = WIDEST_ALIGNMENT if axes.window == "shared" else 1
+        size, origin_size = size + 3 * step, 13 * step
+    elif axes.address == "empty_origin":
+        origin_size = 0
+    mode = SYNC_MODES[axes.sync]
+    epoch = "passive" if mode.passive else mode.epoch
+    lead = extent if axes.address == "odd_base" else 0
+    window = Window(axes.window, axes.memory, axes.info, epoch, size, unit, origin_size, origin_unit, lead, regions)
+    return window, size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")

@@ -1,0 +1,194 @@
+"""Plans for races: who strikes which cells, how often and with what."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rmacheck.model import oracle
+from rmacheck.model.case import Case
+from rmacheck.model.layout import Shape, shape
+from rmacheck.model.plans.parts import Column, cells, guard_cells, noise
+from rmacheck.model.plans.race_operands import MOST_CALLS, RaceOperands, race_operands
+from rmacheck.model.representation import Representation, Value
+from rmacheck.model.standard import CALLS
+
+MOST_CONTENDERS = 4  # more ranks make more groups, so narrow types stay in range at any scale
+OWNER_STEP = 7
+_DEEPEST = MOST_CALLS // MOST_CONTENDERS
+_CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
+
+
+class Role(NamedTuple):
+    call: str
+    op: str | None
+    shape: Shape
+    offset: int = 0
+
+    @property
+    def fetches(self) -> bool:
+        return CALLS[self.call].fetches
+
+
+@dataclass(frozen=True, eq=False)
+class Race:
+    """In each slot, contender r plays role (r + slot) % len(roles), and makes `depth` calls there."""
+
+    kind: str
+    element: Representation
+    op: str | None
+    contenders: int
+    roles: tuple[Role, ...]
+    slots: int
+    depth: int
+    trials: int  # how many must overlap for a pass
+    operands: RaceOperands
+    program: bool = False
+
+    @property
+    def calls(self) -> int:
+        return self.contenders * self.depth
+
+    @cached_property
+    def width(self) -> int:
+        return max(role.shape.elements for role in self.roles)
+
+    @cached_property
+    def pitch(self) -> int:
+        return max(role.offset + role.shape.bounds[1] for role in self.roles) + 1
+
+    @cached_property
+    def target_bytes(self) -> int:
+        return (self.slots * self.pitch + 2 * guard_cells(self.element)) * self.element.extent
+
+    @property
+    def buffer_bytes(self) -> int:
+        """The size of a contender's origin buffer, and of its result buffer: `width` cells for each call."""
+        return self.slots * self.depth * self.width * self.element.extent
+
+    @cached_property
+    def fetches(self) -> bool:
+        return any(role.fetches for role in self.roles)
+
+    @cached_property
+    def serial(self) -> bool:
+        """Every call is a fetching update, so the whole history can be judged."""
+        return len(self.roles) == 1 and self.fetches and not self.program
+
+    def role(self, contender: int, slot: int) -> Role:
+        return self.roles[(contender + slot) % len(self.roles)]
+
+    def address(self, contender: int, slot: int) -> int:
+        return guard_cells(self.element) + slot * self.pitch + self.role(contender, slot).offset
+
+    def reach(self, contender: int, slot: int) -> NDArray[np.int64]:
+        return self.address(contender, slot) + self.role(contender, slot).shape.offsets
+
+    def owner(self, cell: Value) -> Value:
+        """The number of the call that is decisive for a cell. Call c of contender r is c * contenders + r."""
+        return cell * OWNER_STEP % self.calls
+
+    def operand(self, number: int, owner: int) -> Value:
+        decisive = self.operands.decisive
+        return decisive if number == owner and decisive is not None else self.operands.background[number]
+
+    def origin_image(self, contender: int) -> bytes:
+        _, background, decisive = self.operands
+        encoded = Column("", self.element, (*background, background[0] if decisive is None else decisive)).encoded
+        numbers = np.arange(contender, self.calls, self.contenders)[:, None]
+        rows = np.tile(numbers, (self.slots, 1, self.width))
+        for slot in range(self.slots if decisive is not None else 0):
+            reach = self.reach(contender, slot)
+            rows[slot, :, : len(reach)][numbers == self.owner(reach)] = self.calls
+        return encoded.take(rows).tobytes()
+
+    @cached_property
+    def writers(self) -> NDArray[np.int64]:
+        """For each cell of the target buffer, the contenders that update it, one bit each."""
+        bits = np.zeros(self.target_bytes // self.element.extent, np.int64)
+        for slot in range(self.slots):
+            for contender in range(self.contenders):
+                if self.role(contender, slot).op != "NO_OP":
+                    bits[self.reach(contender, slot)] |= 1 << contender
+        return bits
+
+    @cached_property
+    def before(self) -> bytearray:
+        image = noise("target", self.target_bytes)
+        guard = guard_cells(self.element)
+        cells(image, self.element)[guard:-guard] = self.element.encode(self.operands.initial)
+        return image
+
+    @cached_property
+    def after(self) -> bytearray:
+        """The outcome if the calls ran in the order of their numbers. Only swaps depend on the order."""
+        image = bytearray(self.before)
+        struck = np.flatnonzero(self.writers)
+        signatures, rows = np.unique(self.writers[struck] * self.calls + self.owner(struck), return_inverse=True)
+        outcomes = tuple(self._outcome(*divmod(signature, self.calls)) for signature in signatures.tolist())
+        cells(image, self.element)[struck] = Column("", self.element, outcomes).encoded.take(rows)
+        return image
+
+    def step(self, value: Value, operand: Value) -> Value:
+        return oracle.apply(self.op, self.element, value, operand, self.operands.initial)
+
+    def _outcome(self, writers: int, owner: int) -> Value:
+        made = (number for number in range(self.calls) if writers >> number % self.contenders & 1)
+        return reduce(self.step, (self.operand(number, owner) for number in made), self.operands.initial)
+
+
+def _roles(kind: str, call: str, op: str | None, count: int, contenders: int) -> tuple[Role, ...]:
+    plain = shape("plain", count)
+    own, plain_update = Role(call, op, plain), Role("accumulate", op, plain)
+    if kind in ("whole", "rar"):
+        return plain_update, Role(call, "NO_OP", plain)
+    if kind == "mixed_calls":
+        return plain_update, own
+    if kind == "short_long":
+        return plain_update, Role(call, op, shape("plain", 1))
+    if kind == "neighbours":
+        return tuple(own._replace(offset=offset) for offset in range(contenders))
+    if kind == "assembly":
+        lists = ("indexed:block=2:gap=1", "indexed_block:gap=1:order=shuffled")
+        return tuple(own._replace(shape=shape(layout, count)) for layout in lists)
+    if kind == "shifted":
+        return own, own._replace(offset=count // 2)
+    return (own,)
+
+
+@lru_cache(maxsize=16)
+def _race(kind: str, call: str, op: str | None, element: Representation, count: int, contenders: int) -> Race:
+    roles = _roles(kind, call, op, count, contenders)
+    # About 2,000 one-element calls a contender, or 130 wide ones, catch an unlocked update reliably.
+    if kind == "one_winner":
+        slots, depth, trials = MOST_CALLS, 1, 20
+    elif count < 64 or kind == "short_long":
+        depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(role.fetches for role in roles) else 4
+        slots, trials = MOST_CALLS // depth, 20
+    else:
+        slots, depth, trials = len(roles), 16, 8
+    operands = race_operands(op, element, contenders * depth, ties=kind == "ties")
+    return Race(kind, element, op, contenders, roles, slots, depth, trials, operands)
+
+
+@lru_cache(maxsize=4)
+def _program(kind: str, call: str, element: Representation, contenders: int) -> Race:
+    """A whole program: each contender takes `depth` numbers from the counter in the first cell.
+
+    The other cells, all zero at first, are for its lock.
+    """
+    role = Role(call, "SUM", shape("plain", 1))
+    scratch = Role(call, "NO_OP", shape("plain", MOST_CALLS + 3))
+    operands = RaceOperands(0, (1,) * (contenders * _DEEPEST), None)
+    return Race(kind, element, "SUM", contenders, (role, scratch), 1, _DEEPEST, 12, operands, program=True)
+
+
+def race_for(case: Case, element: Representation, ranks: int) -> Race:
+    kind = case.axes.contest
+    assert kind
+    contenders = 2 if kind == "threads" else min(ranks, MOST_CONTENDERS)
+    if case.axes.program:
+        return _program(kind, case.call, element, contenders)
+    return _race(kind, case.call, case.op, element, case.axes.count, contenders)
