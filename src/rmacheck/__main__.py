@@ -1,0 +1,3 @@
+from rmacheck.cli import main
+
+main()

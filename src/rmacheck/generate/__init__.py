@@ -1,0 +1,1 @@
+"""Renders the templates of generators/: pytest modules, and C reproducers."""

@@ -1,0 +1,26 @@
+"""The origin and result buffers, which all cases of a launch share."""
+
+from typing import Any
+
+from mpi4py import MPI
+
+from rmacheck.ranks.windows import aligned_bytes
+
+_USUAL_SIZE = 1 << 21
+_SLACK = 1 << 12  # so that a library's overrun lands on nothing of ours
+
+
+class Buffers:
+    def __init__(self) -> None:
+        self.memory: dict[str, memoryview] = {}
+        self.address: dict[str, int] = {}
+        # Argument lists that point into `memory`, kept while one (operator, datatype) runs.
+        self.arguments: dict[Any, Any] = {}
+
+    def reserve(self, name: str, size: int) -> memoryview:
+        room = len(self.memory.get(name, b""))
+        if not size + _SLACK <= room <= max(8 * size, _USUAL_SIZE):
+            self.memory[name] = aligned_bytes(max(size + _SLACK, _USUAL_SIZE))
+            self.address[name] = MPI.Get_address(self.memory[name])
+            self.arguments.clear()
+        return self.memory[name][:size]

@@ -1,0 +1,152 @@
+"""Carries out the steps of a synchronisation mode around a test's calls."""
+
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from functools import cache, partial
+from types import TracebackType
+from typing import Any, NamedTuple
+
+from mpi4py import MPI
+
+from rmacheck.model.problem import Problem
+from rmacheck.model.standard import SYNC_MODES, Step
+from rmacheck.ranks.direct import DirectWindow
+from rmacheck.ranks.windows import OpenWindow
+from rmacheck.ranks.world import Seat
+
+Action = Callable[[], Any] | str  # a string names a method of the epoch
+
+
+class Transfer(NamedTuple):
+    """The arguments of one call, as mpi4py takes them."""
+
+    call: str
+    origin: Any
+    compare: Any
+    result: Any
+    rank: int
+    target: tuple[int, int, MPI.Datatype]
+    disp: int
+    op: MPI.Op
+
+
+def operator(name: str | None) -> MPI.Op:
+    found: MPI.Op = getattr(MPI, name or "OP_NULL")
+    return found
+
+
+@cache
+def _group(comm: int, ranks: tuple[int, ...]) -> MPI.Group:
+    return MPI.Comm.fromhandle(comm).Get_group().Incl(ranks)
+
+
+def _poll(win: MPI.Win) -> None:
+    while not win.Test():
+        pass
+
+
+def _action(step: Step, win: MPI.Win, seat: Seat) -> Action:
+    assertion = sum(getattr(MPI, f"MODE_{name}") for name in step.arguments if name.startswith("NO"))
+    own, comm = seat.comm.Get_rank(), seat.comm.handle
+    lock_type = MPI.LOCK_EXCLUSIVE if "EXCLUSIVE" in step.arguments else MPI.LOCK_SHARED
+    if step.action in ("post", "start"):
+        ranks = seat.origins if step.action == "post" else (seat.target,)
+        return partial(win.Post if step.action == "post" else win.Start, _group(comm, ranks), assertion)
+    actions: dict[str, Action] = {
+        "barrier": seat.comm.Barrier,
+        "pause": partial(time.sleep, 0.002),
+        "fence": partial(win.Fence, assertion),
+        "complete": win.Complete,
+        "wait": win.Wait,
+        "test": partial(_poll, win),
+        "lock": partial(win.Lock, seat.target, lock_type, assertion),
+        "unlock": partial(win.Unlock, seat.target),
+        "lock_own": partial(win.Lock, own, MPI.LOCK_EXCLUSIVE),
+        "unlock_own": partial(win.Unlock, own),
+        "lock_all": partial(win.Lock_all, assertion),
+        "unlock_all": win.Unlock_all,
+        "flush": partial(win.Flush, seat.target),
+        "flush_all": win.Flush_all,
+        "flush_local": partial(win.Flush_local, seat.target),
+        "flush_local_all": win.Flush_local_all,
+        "sync": win.Sync,
+    }
+    return actions.get(step.action, step.action)
+
+
+def _compile(sync: str, win: MPI.Win, seat: Seat, own_locking: bool) -> tuple[list[Action], list[Action]]:
+    plays = {"all": True, "origin": seat.is_origin, "target": seat.is_target}
+    steps = SYNC_MODES[sync].steps
+    calls = [step.action for step in steps].index("calls")
+    skipped = ("lock", "unlock") if own_locking else ()
+    opening, closing = (
+        [_action(step, win, seat) for step in part if plays[step.who] and step.action not in skipped]
+        for part in (steps[:calls], steps[calls + 1 :])
+    )
+    return opening, closing
+
+
+def describe_error(error: MPI.Exception) -> str:
+    lines = [line.strip() for line in error.Get_error_string().splitlines() if line.strip()]
+    classes = [name for name in dir(MPI) if name.startswith("ERR_") and getattr(MPI, name) == error.Get_error_class()]
+    return f"MPI_{classes[0] if classes else 'ERR_UNKNOWN'} ({lines[-1][:200] if lines else 'no message'})"
+
+
+class Epoch:
+    """`with trial as win:` opens the epoch; leaving the block closes it and checks the data.
+
+    An error never cuts the steps short, since the other ranks are waiting in theirs.
+    """
+
+    transfers: list[Transfer]
+
+    def __init__(self, window: OpenWindow, seat: Seat, sync: str, entry: str, *, own_locking: bool = False) -> None:
+        self.window, self.seat = window, seat
+        key = sync, seat, own_locking
+        if key not in window.epochs:
+            window.epochs[key] = _compile(sync, window.win, seat, own_locking)
+        self._opening, self._closing = window.epochs[key]
+        self.win: Any = window.win if entry == "binding" else DirectWindow(window.win, entry)
+        self.problems: list[Problem] = []
+        self.own_error: str | None = None
+        self.refused = self.ran = False
+
+    def refuse(self, error: MPI.Exception) -> None:
+        detail = describe_error(error)
+        if not self.refused:
+            # If the epoch then cannot be closed, the log is all that tells why.
+            print(f"rmacheck: rank {MPI.COMM_WORLD.Get_rank()} got {detail}", file=sys.stderr, flush=True)
+            self.problems.append(Problem("refused", detail))
+        self.refused, self.transfers = True, []
+
+    def _take(self, actions: list[Action]) -> None:
+        for action in actions:
+            try:
+                getattr(self, action)() if isinstance(action, str) else action()
+            except MPI.Exception as error:
+                self.refuse(error)
+
+    def __enter__(self) -> Any:
+        self._take(self._opening)
+        self.before_calls()
+        return self.win
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> bool:
+        if isinstance(error, MPI.Exception):
+            self.refuse(error)
+        elif isinstance(error, Exception):
+            self.own_error = "".join(traceback.format_exception(error))
+        elif error:
+            return False
+        self.after_calls()
+        self._take(self._closing)
+        self.ran = True
+        return True
+
+    def before_calls(self) -> None:
+        pass
+
+    def after_calls(self) -> None:
+        pass

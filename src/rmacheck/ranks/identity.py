@@ -1,0 +1,57 @@
+"""What the library says about itself, and what a launcher needs to clean up after a rank."""
+
+import os
+import platform
+import re
+from pathlib import Path
+from typing import Any
+
+import mpi4py
+import psutil
+from mpi4py import MPI
+
+from rmacheck.ranks.direct import symbol_address
+
+_THREAD_LEVELS = {MPI.THREAD_SINGLE: "single", MPI.THREAD_FUNNELED: "funneled", MPI.THREAD_SERIALIZED: "serialized"}
+
+
+def _mappings() -> list[tuple[range, str]]:
+    rows = (line.split(maxsplit=5) for line in os.fsdecode(Path("/proc/self/maps").read_bytes()).splitlines())
+    return [(range(*(int(end, 16) for end in row[0].split("-"))), row[5]) for row in rows if len(row) == 6]
+
+
+def describe_library() -> dict[str, Any]:
+    text = MPI.Get_library_version().partition("\0")[0].strip()
+    name, numbers = MPI.get_vendor()
+    # The string keeps a pre-release's suffix, and names an MPICH derivative.
+    own = re.match(r"([A-Za-z][\w() -]*?)(?: Library| Version)?\s*:?\s+v?(\d+\.\d[\w.]*)", text)
+    address = symbol_address("PMPI_Get_version")
+    return {
+        "name": own[1].replace("(R)", "") if own else name,
+        "version": own[2] if own else ".".join(map(str, numbers)),
+        "version_string": text,
+        "file": next((path for span, path in _mappings() if address in span), None),
+        "edition": "{}.{}".format(*MPI.Get_version()),
+    }
+
+
+def describe_environment(hosts: list[str]) -> dict[str, Any]:
+    return {
+        "library": describe_library(),
+        "ranks": len(hosts),
+        "hosts": hosts,
+        "thread_level": _THREAD_LEVELS.get(MPI.Query_thread(), "multiple"),
+        "mpi4py": mpi4py.__version__,
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()}",
+    }
+
+
+def describe_process() -> dict[str, Any]:
+    files = {path for _, path in _mappings() if path.startswith("/dev/shm/") and not path.endswith("(deleted)")}
+    return {
+        "host": platform.node(),
+        "pid": os.getpid(),
+        "started": psutil.Process().create_time(),
+        "files": sorted(files),
+    }

@@ -1,0 +1,128 @@
+"""Asks the library which predefined datatypes it has, and how they are represented."""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from mpi4py import MPI
+
+from rmacheck.model.representation import LONG_DOUBLE_ENCODING, Representation, Scalar, usual_representation
+from rmacheck.model.standard import DATATYPES, Datatype, parse_edition
+from rmacheck.ranks.direct import symbol, symbol_address
+
+
+class Unavailable(Exception):
+    """A case cannot be judged here. The verdict is unsupported or not-run."""
+
+    def __init__(self, verdict: str, reason: str, cause: str | None = None) -> None:
+        self.outcome = {"verdict": verdict, "detail": reason} | ({"cause": cause} if cause else {})
+
+
+class Predefined(NamedTuple):
+    handle: MPI.Datatype
+    element: Representation
+
+
+def _unnamed_by_mpi4py(datatype: Datatype) -> MPI.Datatype:
+    assert datatype.handles
+    # MPICH and its derivatives all give MPI_INT this value.
+    handle = datatype.handles["mpich"] if MPI.INT.handle == 0x4C000405 else symbol_address(datatype.handles["openmpi"])
+    if handle is None:
+        raise Unavailable(
+            "not-run", f"mpi4py has no name for MPI_{datatype.name}, and this library's handle for it is unknown"
+        )
+    return MPI.Datatype.fromhandle(handle)
+
+
+def _handle(datatype: Datatype) -> MPI.Datatype:
+    if MPI.Get_version() < parse_edition(datatype.since):
+        raise Unavailable("unsupported", f"this type came with MPI-{datatype.since}")
+    if datatype.handles:
+        _handle_with_size(DATATYPES["INTEGER"])
+        return _unnamed_by_mpi4py(datatype)
+    if not datatype.make:
+        return getattr(MPI, "TWOINT" if datatype.name == "2INT" else datatype.name, MPI.DATATYPE_NULL)
+    maker, *arguments = datatype.make
+    if maker == "value_index":
+        assert datatype.parts
+        if not symbol("MPI_Type_get_value_index"):  # mpi4py would emulate it
+            return MPI.DATATYPE_NULL
+        return MPI.Datatype.Get_value_index(*(_handle(DATATYPES[part]) for part in datatype.parts))
+    _handle_with_size(DATATYPES["INTEGER"])  # without Fortran, asking for any precision is an error
+    made: MPI.Datatype = getattr(MPI.Datatype, f"Create_{maker}")(*arguments)
+    return made
+
+
+def _handle_with_size(datatype: Datatype) -> MPI.Datatype:
+    try:
+        handle = _handle(datatype)
+        if handle != MPI.DATATYPE_NULL and handle.Get_size() > 0:
+            return handle
+    except (MPI.Exception, NotImplementedError):
+        if not datatype.optional:
+            raise
+    raise Unavailable("unsupported", f"this library lacks MPI_{datatype.name}")
+
+
+def _reduces(handle: MPI.Datatype, scalar: Scalar, op: MPI.Op, a: int, b: int, result: int) -> bool:
+    element = Representation("scalar", (scalar,))
+    into = bytearray(element.encode(a, pad=0))
+    try:
+        op.Reduce_local((bytearray(element.encode(b, pad=0)), 1, handle), (into, 1, handle))
+    except MPI.Exception:
+        return False
+    return element.decode(bytes(into)) == result
+
+
+def _learn_scalar(handle: MPI.Datatype, usual: Scalar, name: str) -> Scalar:
+    """A representation is learnt only if it is the single candidate that the library's own arithmetic fits."""
+    scalar = replace(usual, size=handle.Get_size())
+    if scalar.kind == "logical":
+        table = [(MPI.LOR, 0, 0, 0), (MPI.LOR, 0, 1, 1), (MPI.LAND, 1, 1, 1), (MPI.LXOR, 1, 0, 1), (MPI.LXOR, 1, 1, 0)]
+        fitting = [
+            replace(scalar, true=true)
+            for true in (1, -1)
+            if all(_reduces(handle, scalar, op, *(true * bit for bit in bits)) for op, *bits in table)
+        ]
+    elif scalar.kind == "real" and scalar.size == 16:
+        candidates = [replace(scalar, encoding=encoding) for encoding in ("binary128", "x87")]
+        sums = [(MPI.SUM, 1, 2, 3), (MPI.PROD, 3, -5, -15)]
+        fitting = [candidate for candidate in candidates if all(_reduces(handle, candidate, *row) for row in sums)]
+    elif scalar.kind == "real":
+        fitting = [replace(scalar, encoding=f"binary{8 * scalar.size}")] if scalar.size in (2, 4, 8) else []
+    else:
+        fitting = [scalar]
+    if len(fitting) != 1:
+        unknown = "value for true" if scalar.kind == "logical" else "encoding"
+        raise Unavailable("not-run", f"the {unknown} of MPI_{name} could not be learnt from this library")
+    return fitting[0]
+
+
+def _learn(datatype: Datatype) -> Predefined:
+    handle, element = _handle_with_size(datatype), usual_representation(datatype.name)
+    if LONG_DOUBLE_ENCODING is None and "LONG_DOUBLE" in datatype.name:
+        raise Unavailable("not-run", "this platform's long double has an encoding that rmacheck does not know")
+    if datatype.ask and datatype.parts:
+        element = replace(element, parts=tuple(predefined(part).element.parts[0] for part in datatype.parts))
+    elif datatype.ask:
+        element = replace(element, parts=(_learn_scalar(handle, element.parts[0], datatype.name),))
+    if (datatype.ask or datatype.optional) and handle.Get_extent()[1] != element.extent:
+        raise Unavailable(
+            "not-run", f"MPI_{datatype.name} has an extent of {handle.Get_extent()[1]}, which its parts do not explain"
+        )
+    return Predefined(handle, element)
+
+
+@cache
+def _learn_once(name: str) -> Predefined | Unavailable:
+    try:
+        return _learn(DATATYPES[name])
+    except Unavailable as reason:
+        return reason
+
+
+def predefined(name: str) -> Predefined:
+    found = _learn_once(name)
+    if isinstance(found, Unavailable):
+        raise found.with_traceback(None)
+    return found

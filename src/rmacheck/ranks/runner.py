@@ -1,0 +1,160 @@
+"""Takes cases through their trials, and has the ranks agree on each verdict."""
+
+import array
+from collections.abc import Generator, Iterator
+from dataclasses import asdict
+from functools import cache
+from typing import Any, Protocol
+
+from mpi4py import MPI
+
+from rmacheck.model.case import Case
+from rmacheck.model.plans import make_plan
+from rmacheck.model.plans.parts import Plan
+from rmacheck.model.problem import Problem
+from rmacheck.model.representation import Representation, usual_representation
+from rmacheck.model.verdict import Outcome, judge_clean, judge_problems
+from rmacheck.ranks.buffers import Buffers
+from rmacheck.ranks.contest import Contest
+from rmacheck.ranks.direct import symbol
+from rmacheck.ranks.epoch import Epoch, describe_error
+from rmacheck.ranks.predefined import Unavailable, predefined
+from rmacheck.ranks.second_opinion import reduce_local_opinion
+from rmacheck.ranks.trial import Trial
+from rmacheck.ranks.windows import OpenWindow, WindowPool
+from rmacheck.ranks.world import Seat, World
+
+RETRY_FACTOR = 4  # a race may take this many times its trials to find enough that overlap
+_TROUBLE, _NO_OVERLAP = 1, 2
+
+
+class Recorder(Protocol):
+    def record(self, case: Case, outcome: Outcome) -> None: ...
+
+    def phase(self, name: str | None) -> None:
+        """Names an MPI call that belongs to no case, until it is called with None."""
+
+
+@cache
+def _bare_pass(placement: str) -> Outcome:
+    return {"verdict": "pass", "placement": placement}
+
+
+class Runner:
+    def __init__(self, world: World, recorder: Recorder) -> None:
+        self.world, self._recorder = world, recorder
+        self.windows = WindowPool(recorder.phase)
+        self._buffers = Buffers()
+        self._flags, self._agreed = array.array("i", [0]), array.array("i", [0])
+        self._vote = (self._flags, 1, MPI.INT), (self._agreed, 1, MPI.INT), MPI.BOR
+        self._refused_windows: dict[tuple[str, ...], str] = {}
+        self._pair: Any = None
+        # For the watchdog.
+        self.current: Case | None = None
+        self.steps = 0
+        self.busy = False
+
+    def trials(self, cases: list[Case]) -> Iterator[Epoch]:
+        if cases and cases[0][2:4] != self._pair:
+            self._pair = cases[0][2:4]
+            self._buffers.arguments.clear()
+        for case in cases:
+            self.current = case
+            try:
+                outcome = yield from self._run(case)
+            except Unavailable as reason:
+                outcome = reason.outcome
+            self._recorder.record(case, outcome)
+            self.steps += 1
+        self.current = None
+
+    def _require_features(self, case: Case) -> None:
+        if (case.axes.entry == "large" or case.axes.count >= 1 << 31) and not (
+            self.world.edition >= (4, 0) and symbol("MPI_Accumulate_c")
+        ):
+            raise Unavailable("unsupported", "the large-count calls came with MPI-4.0")
+        if case.axes.contest == "threads" and MPI.Query_thread() < MPI.THREAD_MULTIPLE:
+            raise Unavailable("unsupported", "MPI_THREAD_MULTIPLE is not provided")
+
+    def _run(self, case: Case) -> Generator[Epoch, None, Outcome]:
+        axes = case.axes
+        datatype, element = predefined(case.datatype)
+        self._require_features(case)
+        seat = self.world.seat(axes.target, axes.contest, axes.window)
+        plan: Plan[Any] = make_plan(case, element, len(seat.members) or 2)
+        if cause := self._refused_windows.get(plan.window[:3]):
+            raise Unavailable("not-run", "this kind of window could not be made", cause)
+        try:
+            window = self.windows.get(plan.window, seat)
+        except MPI.Exception as error:
+            if axes.address == "inner":
+                self._refused_windows[plan.window[:3]] = case.id
+            return judge_problems(case, [Problem("no_window", describe_error(error))], self.world.edition)
+        if axes.address not in ("inner", "empty_origin") and any(window.skews) and self.world.edition < (4, 0):
+            raise Unavailable(
+                "not-run", "the window's memory is misaligned, as MPI-3.1 allows, and this address needs it aligned"
+            )
+        if axes.contest:
+            return (yield from self._race(Contest(plan, datatype, window, seat, self._buffers), case, element))
+        trial = Trial(plan, datatype, window, seat, self._buffers)
+        if axes.address == "first":
+            trial.problems += self._window_problems(window, seat)
+        yield trial
+        if self._agree(trial) & _TROUBLE:
+            return self._explain(trial, case, element)
+        return judge_clean(case, element) or _bare_pass(seat.placement)
+
+    def _window_problems(self, window: OpenWindow, seat: Seat) -> Iterator[Problem]:
+        if (model := window.win.Get_attr(MPI.WIN_MODEL)) not in (MPI.WIN_UNIFIED, MPI.WIN_SEPARATE):
+            yield Problem("no_model", f"MPI_WIN_MODEL is {model}")
+        if window.wanted.kind == "allocate" and (skew := window.skews[seat.comm.Get_rank()]):
+            yield Problem("misaligned", f"the window starts {skew} bytes before an aligned address")
+
+    def _agree(self, epoch: Epoch, flags: int = 0) -> int:
+        if not epoch.ran:
+            epoch.own_error = "the test did not open its epoch with `with trial as win:`"
+        self._flags[0] = flags | (_TROUBLE if epoch.problems or epoch.own_error else 0)
+        self.world.comm.Allreduce(*self._vote)
+        return self._agreed[0]
+
+    def _race(self, contest: Contest, case: Case, element: Representation) -> Generator[Epoch, None, Outcome]:
+        wanted, trials, overlaps = contest.race.trials, 0, list[float]()
+        flags = 0
+        while len(overlaps) < wanted and trials < RETRY_FACTOR * wanted and not flags & _TROUBLE:
+            yield contest
+            flags = self._agree(contest, 0 if contest.judge() else _NO_OVERLAP)
+            overlaps += [] if flags & _NO_OVERLAP else [contest.parallelism]
+            trials += 1
+            self.steps += 1
+        contest.finish()
+        evidence = {"trials": trials, "overlapped": len(overlaps), "contenders": contest.race.contenders}
+        if flags & _TROUBLE:
+            return self._explain(contest, case, element) | {"race": evidence}
+        outcome = judge_clean(case, element) or _bare_pass(contest.seat.placement)
+        if 2 * len(overlaps) < wanted:
+            detail = f"the contenders overlapped in only {len(overlaps)} of {trials} trials"
+            return outcome | {"verdict": "inconclusive", "detail": detail, "race": evidence}
+        return outcome | {"race": evidence | {"parallelism": round(sorted(overlaps)[len(overlaps) // 2], 2)}}
+
+    def _explain(self, epoch: Epoch, case: Case, element: Representation) -> Outcome:
+        """Collective: every rank learns what the others saw."""
+        own = epoch.problems, epoch.own_error, epoch.refused, epoch.seat.members or (self.world.rank,)
+        reports = [report for report in self.world.comm.allgather(own) if report[0] or report[1]]
+        if any(refused for _, _, refused, _ in reports):
+            # Calls may still be pending, so their buffers are set aside with the window.
+            self.windows.abandon_last()
+            self.windows.abandoned.append((epoch, self._buffers))
+            self._buffers = Buffers()
+        if errors := [error for _, error, _, _ in reports if error]:
+            return {"verdict": "error", "detail": errors[0]}
+        team = reports[0][3]
+        problems = [problem for found, _, _, members in reports if members == team for problem in found]
+        outcome = judge_problems(case, problems, self.world.edition, element)
+        involved = sorted({self.world.hosts[rank] for *_, members in reports for rank in members})
+        outcome |= {"placement": epoch.seat.placement, "ranks": list(team), "hosts": involved}
+        if element != usual_representation(case.datatype):
+            outcome["element"] = asdict(element)
+        wrong_value = outcome.get("symptom") in ("unchanged", "wrong_value", "wrong_tie", "wrong_fetch")
+        if wrong_value and self.world.rank == 0 and (opinion := reduce_local_opinion(case)):
+            outcome["reduce_local"] = opinion
+        return outcome

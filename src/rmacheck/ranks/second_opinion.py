@@ -1,0 +1,32 @@
+"""Runs MPI_Reduce_local on a failed case's operands, to tell a wrong operator from a wrong RMA path."""
+
+import numpy as np
+from mpi4py import MPI
+
+from rmacheck.model import oracle
+from rmacheck.model.case import Case
+from rmacheck.model.compare import wrong_values
+from rmacheck.model.plans.independent import tables
+from rmacheck.model.plans.parts import pick
+from rmacheck.ranks.epoch import operator
+from rmacheck.ranks.predefined import predefined
+
+_LONGEST = 1 << 16
+
+
+def reduce_local_opinion(case: Case) -> str | None:
+    """ "right", "wrong" or "refused"; None where the case's operator is not a reduction."""
+    if case.op in (None, "REPLACE", "NO_OP") or case.suite == "erroneous" or not case.axes.count:
+        return None
+    handle, element = predefined(case.datatype)
+    (table,) = tables(case.op, element, case.axes.operands, case.axes.point, split=False)
+    count, rows = min(case.axes.count, _LONGEST), len(table.before.values)
+    chosen = pick(np.arange(-(-rows // count) * count), rows)
+    origin, target = table.origin.encoded.take(chosen), table.before.encoded.take(chosen)
+    try:
+        for start in range(0, len(chosen), count):
+            operator(case.op).Reduce_local(*((side[start:].view(np.uint8), count, handle) for side in (origin, target)))
+    except MPI.Exception:
+        return "refused"
+    wrong = wrong_values(element, table.after.encoded.take(chosen), target, as_truth=oracle.is_logical(case.op))
+    return "wrong" if len(wrong) else "right"

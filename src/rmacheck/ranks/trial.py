@@ -1,0 +1,177 @@
+"""One origin's calls in one epoch: sets the buffers up, hands out the arguments and checks the data."""
+
+import ctypes
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from mpi4py import MPI
+
+from rmacheck.model.compare import compare
+from rmacheck.model.plans.parts import Place, Plan, Traffic
+from rmacheck.model.standard import CALLS
+from rmacheck.ranks import completion
+from rmacheck.ranks.buffers import Buffers
+from rmacheck.ranks.derived import DerivedTypes
+from rmacheck.ranks.epoch import Epoch, Transfer, operator
+from rmacheck.ranks.windows import OpenWindow
+from rmacheck.ranks.world import Seat
+
+_WATCHED_BYSTANDER = 1 << 15  # up to this size, ranks that are no target check their windows too
+_LARGEST_SNAPSHOT = 1 << 26
+_SCRIBBLE = 0x3C
+
+
+@cache
+def _user_operator() -> MPI.Op:
+    return MPI.Op.Create(lambda *_: None, commute=True)
+
+
+def _snapshot(memory: memoryview) -> Any:
+    """Data that is still arriving must not change while it is judged."""
+    return bytearray(memory) if len(memory) < _LARGEST_SNAPSHOT else memory
+
+
+class Trial(Epoch):
+    def __init__(
+        self, plan: Plan[Traffic], datatype: MPI.Datatype, window: OpenWindow, seat: Seat, buffers: Buffers
+    ) -> None:
+        axes, traffic = plan.case.axes, plan.content
+        entry = axes.entry
+        if entry == "binding" and (
+            axes.target == "proc_null"
+            or axes.arguments == "null_origin"
+            or axes.point == "fop_null"
+            or axes.misuse != "none"
+        ):
+            entry = "int"
+        super().__init__(window, seat, axes.sync, entry)
+        self.plan, self.traffic, self._datatype, self._buffers = plan, traffic, datatype, buffers
+        self._types: DerivedTypes | None = None
+        self._own = window.memory[plan.image_at : plan.image_at + traffic.target_bytes]
+        self._watched = seat.is_target or len(self._own) == traffic.target_bytes <= _WATCHED_BYSTANDER
+        self._early: list[tuple[str, slice, bytes]] = []
+        self._collected = False
+        self.transfers = []
+        if seat.is_origin:
+            self._local = {name: self._fill(name) for name in ("origin", "result")}
+            try:
+                self.transfers = self._arguments()
+            except MPI.Exception as error:
+                self.refuse(error)
+
+    def _fill(self, name: str) -> memoryview:
+        image = self.traffic.image(name, after=False)
+        memory = self._buffers.reserve(name, len(image))
+        memory[:] = image
+        return memory
+
+    def _arguments(self) -> list[Transfer]:
+        case, seat = self.plan.case, self.seat
+        rank = MPI.PROC_NULL if case.axes.target == "proc_null" else seat.target
+        start = self.window.starts[seat.target] + self.plan.image_at
+        key = self.traffic, case.call, case.axes.arguments, rank, start, self.plan.window.unit
+        transfers: list[Transfer] | None = self._buffers.arguments.get(key)
+        if transfers is None:
+            self._types = DerivedTypes(self._datatype, self.traffic.element.extent)
+            transfers = self._build(self._types, rank, start)
+            if not self._types.made:
+                self._buffers.arguments[key] = transfers
+        return transfers
+
+    def _build(self, types: DerivedTypes, rank: int, start: int) -> list[Transfer]:
+        case, extent, unit = self.plan.case, self.traffic.element.extent, self.plan.window.unit
+        transfers = []
+        for batch in self.traffic.batches:
+            columns = []
+            for call, op, target, origin, result, compared in batch.transfers:
+                disps = [(start + (target.at + slot * target.pitch) * extent) // unit for slot in range(batch.slots)]
+                count, datatype = target.shape.count, types.of(target.shape)
+                mpi_op = _user_operator() if case.axes.misuse == "user_op" else operator(op)
+                local = (self._buffer_arguments(types, place, batch.slots) for place in (origin, compared, result))
+                columns.append(
+                    [
+                        Transfer(call or case.call, *buffers, rank, (disp, count, datatype), disp, mpi_op)
+                        for disp, *buffers in zip(disps, *local)
+                    ]
+                )
+            transfers += [transfer for slot in zip(*columns) for transfer in slot]
+        return transfers
+
+    def _buffer_arguments(self, types: DerivedTypes, place: Place | None, slots: int) -> list[Any]:
+        if place is None:
+            return [(None, 0, MPI.DATATYPE_NULL)] * slots
+        axes, extent = self.plan.case.axes, self.traffic.element.extent
+        starts = [(place.at + slot * place.pitch) * extent for slot in range(slots)]
+        if axes.arguments == f"bottom_{place.buffer}":
+            address = self._buffers.address[place.buffer]
+            return [(MPI.BOTTOM, 1, types.absolute(place.shape, address + start)) for start in starts]
+        count, datatype = place.shape.count, types.of(place.shape)
+        if place.buffer == "origin" and axes.point == "pair_view":
+            count, datatype = 2 * count, MPI.INT
+        elif place.buffer == "origin" and axes.misuse == "mismatched_types":
+            datatype = MPI.FLOAT
+        memory = self._local[place.buffer]
+        return [(memory[start:], count, datatype) for start in starts]
+
+    def complete(self, requests: list[MPI.Request]) -> None:
+        """Completes the requests in the case's way, and uses each call's buffers as soon as that is allowed."""
+        if not requests:
+            return
+        self._free_early()
+        method = self.plan.case.axes.completion
+        if method in ("flush", "flush_local"):
+            (self.window.win.Flush if method == "flush" else self.window.win.Flush_local)(self.seat.target)
+            self.collect()
+        if method == "mixed":
+            self.problems += completion.wait_with_others(requests)
+        elif method in ("waitall", "flush", "flush_local"):
+            MPI.Request.Waitall(requests)
+        else:
+            places = [
+                (transfer, slot)
+                for batch in self.traffic.batches
+                for slot in range(batch.slots)
+                for transfer in batch.transfers
+            ]
+            for positions in completion.one_by_one(method, requests):
+                for transfer, slot in (places[position] for position in positions):
+                    self._collect_one([transfer.result, transfer.origin], slot)
+        if all(CALLS[transfer.call].request for transfer in self.transfers):
+            self.collect()
+
+    def _collect_one(self, places: Sequence[Place | None], slot: int) -> None:
+        extent = self.traffic.element.extent
+        for place in filter(None, places):
+            low, high = ((place.at + slot * place.pitch + bound) * extent for bound in place.shape.bounds)
+            self._early.append((place.buffer, slice(low, high), bytes(self._local[place.buffer][low:high])))
+            if place.buffer == "origin":
+                ctypes.memset(self._buffers.address["origin"] + low, _SCRIBBLE, high - low)
+
+    def _free_early(self) -> None:
+        if self._types and self.plan.case.axes.arguments == "freed_types":
+            self._types.free()
+
+    after_calls = _free_early
+
+    def store(self) -> None:
+        if self._watched:
+            self._own[:] = self.traffic.image("target", after=False)
+
+    def collect(self) -> None:
+        if self._collected or self.refused:
+            return
+        self._collected = True
+        seen = {"result": _snapshot(self._local["result"]), "origin": _snapshot(self._local["origin"])}
+        if isinstance(seen["origin"], bytearray):
+            ctypes.memset(self._buffers.address["origin"], _SCRIBBLE, len(seen["origin"]))
+        for name, span, data in self._early:
+            seen[name][span] = data
+        for name, data in seen.items():
+            self.problems += compare(self.traffic, name, data)
+
+    def load(self) -> None:
+        if self._watched:
+            self.problems += compare(self.traffic, "target", _snapshot(self._own), updated=self.seat.is_target)
+        if self._types and not self.refused:
+            self._types.free()
