@@ -11,6 +11,7 @@ The shipped cases come from:
 - sync.yaml: heap memory
 - sync.yaml: info keys
 - sync.yaml: every pair under each synchronisation mode
+- sync.yaml: a plain epoch after an asserted one
 """
 
 import pytest

@@ -41,3 +41,12 @@
   profiles: [full]
   datatype: all
   spread: [call, count]
+- <<: *sync
+  name: a plain epoch after an asserted one
+  profiles: [full]
+  call: accumulate
+  op: SUM
+  datatype: INT
+  window: [create, allocate]
+  sync: sequences
+  count: 8

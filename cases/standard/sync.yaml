@@ -72,3 +72,24 @@ flush_local_all:
   epoch: lock_all
   clauses: [SYNC-FLUSH]
   steps: [*fill, origin: lock_all, origin: calls, origin: flush_local_all, origin: collect, origin: unlock_all, *read]
+
+# An assertion lasts for one epoch, so these put an asserted, empty epoch before a plain one.
+# A matrix names them as `sequences`; `all` leaves them out.
+pscw_after_nocheck:
+  epoch: pscw
+  sequence: true
+  clauses: [SYNC-PSCW]
+  steps: [target: post NOCHECK, all: barrier, origin: start NOCHECK, origin: complete, target: wait, target: pause,
+          all: store, target: post, origin: start, origin: calls, origin: complete, origin: collect, target: wait, all: load]
+lock_after_nocheck:
+  epoch: lock
+  sequence: true
+  clauses: [SYNC-UNLOCK]
+  steps: [*fill, origin: lock EXCLUSIVE NOCHECK, origin: unlock,
+          origin: lock EXCLUSIVE, origin: calls, origin: unlock, origin: collect, *read]
+lock_all_after_nocheck:
+  epoch: lock_all
+  sequence: true
+  clauses: [SYNC-UNLOCK]
+  steps: [*fill, origin: lock_all NOCHECK, origin: unlock_all,
+          origin: lock_all, origin: calls, origin: unlock_all, origin: collect, *read]

@@ -7,7 +7,7 @@ from rmacheck.errors import unknown_name
 from rmacheck.model import standard
 from rmacheck.model.case import AXES, LAYOUT_AXES
 from rmacheck.model.layout import NAMED
-from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, Names
+from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, SYNC_MODES, Names
 
 HEAD = ("call", "op", "datatype")
 DIMENSIONS = (*HEAD, *AXES)
@@ -42,6 +42,7 @@ GROUPS: dict[str, dict[str, list[Any]]] = {
         name: {"all": [value for value in axis.values if value != "none"]} if axis.values else {}
         for name, axis in AXES.items()
     },
+    "sync": _grouped(("sequences" if mode.sequence else "all", name) for name, mode in SYNC_MODES.items()),
     **{name: {"all": list(NAMED), "derived": [layout for layout in NAMED if NAMED[layout]]} for name in LAYOUT_AXES},
 }
 

@@ -83,8 +83,8 @@ def _axes_needs(suite: str, axes: Axes) -> tuple[str | None, list[_Need], Featur
         if value in AXES[name].values
         for need in _needs(f"{name}={value}", AXES[name].values[value].only)
     ]
-    if mixed_sizes and axes.order == "war":
-        needs.append(_Need("single", [False], "the long call of this case is the one that reads"))
+    if mixed_sizes and axes.order in ("war", "chain"):
+        needs.append(_Need("single", [False], "the long call of this case is the one under test"))
     problem, unanswered = _settle(needs, known)
     foreign = [
         name for name in axes.named if AXES[name].default is not None and name not in (*about.about, *about.also)

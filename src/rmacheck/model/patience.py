@@ -16,3 +16,8 @@ def allowance(seconds: float, case: Case | None, ranks: int) -> float:
         elements = case.axes.count * max(calls, 1)
         seconds += min(elements / _ELEMENTS_PER_SECOND, 30 + elements / 2e7) + calls / _CALLS_PER_SECOND
     return seconds * max(1.0, math.log2(ranks))
+
+
+def start_allowance(seconds: float, ranks: int) -> float:
+    """How long a launch may take to reach its first case."""
+    return max(60.0, 12 * seconds) + ranks

@@ -103,6 +103,7 @@ def expectations_schema() -> Schema:
             "match": _one_or_list(_conditions()),
             "ids": _names(),
             "outcome": _scalar("fail, crash or hang", ("fail", "crash", "hang")),
+            "example": _scalar("the id of a case that shows the fault"),
             "intermittent": _scalar("true or false", (True, False)),
             "versions": _names(),
             "settings": _names(),

@@ -120,6 +120,7 @@ class SyncMode:
     clauses: list[str]
     steps: tuple[Step, ...]
     synonyms: list[str] = field(default_factory=list)
+    sequence: bool = False  # several epochs in a row
 
     @property
     def passive(self) -> bool:

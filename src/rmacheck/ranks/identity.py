@@ -54,4 +54,7 @@ def describe_process() -> dict[str, Any]:
         "pid": os.getpid(),
         "started": psutil.Process().create_time(),
         "files": sorted(files),
+        # Containers and namespaces are hosts of their own, but share the cores of one machine.
+        "machine": Path("/proc/sys/kernel/random/boot_id").read_text().strip(),
+        "cores": sorted(os.sched_getaffinity(0)),
     }

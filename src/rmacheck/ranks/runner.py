@@ -127,14 +127,14 @@ class Runner:
             trials += 1
             self.steps += 1
         contest.finish()
-        evidence = {"trials": trials, "overlapped": len(overlaps), "contenders": contest.race.contenders}
+        evidence = {"run": trials, "overlapped": len(overlaps), "contenders": contest.race.contenders}
         if flags & _TROUBLE:
-            return self._explain(contest, case, element) | {"race": evidence}
+            return self._explain(contest, case, element) | {"trials": evidence}
         outcome = judge_clean(case, element) or _bare_pass(contest.seat.placement)
         if 2 * len(overlaps) < wanted:
             detail = f"the contenders overlapped in only {len(overlaps)} of {trials} trials"
-            return outcome | {"verdict": "inconclusive", "detail": detail, "race": evidence}
-        return outcome | {"race": evidence | {"parallelism": round(sorted(overlaps)[len(overlaps) // 2], 2)}}
+            return outcome | {"verdict": "inconclusive", "detail": detail, "trials": evidence}
+        return outcome | {"trials": evidence | {"parallelism": round(sorted(overlaps)[len(overlaps) // 2], 2)}}
 
     def _explain(self, epoch: Epoch, case: Case, element: Representation) -> Outcome:
         """Collective: every rank learns what the others saw."""

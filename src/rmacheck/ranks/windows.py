@@ -81,13 +81,15 @@ class WindowPool:
     def get(self, wanted: Window, seat: Seat) -> OpenWindow:
         symmetric = wanted.size == wanted.origin_size and wanted.unit == wanted.origin_unit and not wanted.regions
         key = wanted if symmetric else (wanted, seat)
+        if self._open and (latest := next(reversed(self._open.items())))[1].wanted.epoch == "once":
+            self._free(latest[0])
         window = self._open.pop(key, None)
         if window is None:
             while self._open and (
                 len(self._open) >= MOST_WINDOWS
                 or sum(kept.wanted.size for kept in self._open.values()) + wanted.size > MOST_BYTES
             ):
-                self._free_oldest()
+                self._free(next(iter(self._open)))
             window = OpenWindow(wanted, seat)
         self._open[key] = window
         return window
@@ -96,11 +98,11 @@ class WindowPool:
         """After an error a window's state is undefined, so it is neither used again nor freed."""
         self.abandoned.append(self._open.popitem())
 
-    def _free_oldest(self) -> None:
+    def _free(self, key: Any) -> None:
         self._announce("MPI_Win_free")
-        self._open.pop(next(iter(self._open))).free()
+        self._open.pop(key).free()
         self._announce(None)
 
     def free_all(self) -> None:
         while self._open:
-            self._free_oldest()
+            self._free(next(iter(self._open)))

@@ -43,6 +43,8 @@ def place_window(
         origin_size = 0
     mode = SYNC_MODES[axes.sync]
     epoch = "passive" if mode.passive else mode.epoch
+    if any("NOCHECK" in step.arguments for step in mode.steps):
+        epoch = "once"  # a library that remembers the assertion would hang a later, innocent case
     lead = extent if axes.address == "odd_base" else 0
     window = Window(axes.window, axes.memory, axes.info, epoch, size, unit, origin_size, origin_unit, lead, regions)
     return window, size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")

@@ -181,7 +181,7 @@ class Window(NamedTuple):
     kind: str
     memory: str
     info: str
-    epoch: str  # fence, pscw or passive: a window never changes between them
+    epoch: str  # fence, pscw or passive: a window never changes between them. "once" is never shared
     size: int
     unit: int
     origin_size: int

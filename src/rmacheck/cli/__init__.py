@@ -1,0 +1,50 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import gc
+import os
+import sys
+
+import click
+
+from rmacheck import __version__
+from rmacheck.cli import inspecting, reporting, running
+from rmacheck.errors import RmacheckError
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    commands=[*running.COMMANDS, *reporting.COMMANDS, *inspecting.COMMANDS],
+)
+@click.version_option(__version__, prog_name="rmacheck")
+def rmacheck() -> None:
+    """Check an MPI library's one-sided accumulate calls against the standard.
+
+    Exit status: 0 nothing unexpected, 1 the library failed something unexpected, 2 bad usage or input,
+    3 the run could not be carried out or was interrupted.
+    """
+
+
+def _run_command() -> int:
+    try:
+        return rmacheck.main(prog_name="rmacheck", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except click.Abort:
+        message, status = "interrupted.", 3
+    except RmacheckError as error:
+        message, status = str(error), error.status
+    except OSError as error:
+        message, status = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", 3
+    except Exception:
+        # Python's own status for this is 1, which here would blame the library.
+        sys.excepthook(*sys.exc_info())
+        message, status = "this is a fault in rmacheck itself.", 3
+    click.echo(f"rmacheck: {message}", err=True)
+    return status
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would take cores from the races
+    gc.disable()  # cases are many, long-lived and free of cycles
+    sys.exit(_run_command())

@@ -1,0 +1,62 @@
+"""What a run shows while it works: a bar on a terminal, plain lines elsewhere."""
+
+import sys
+import time
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rmacheck.model.problem import FAILING
+from rmacheck.report.text import counted, printable
+from rmacheck.results.run import Run
+
+if TYPE_CHECKING:
+    from rmacheck.launch.probing import Setup
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def say(text: str) -> None:
+    click.echo(printable(text))
+
+
+def warn(text: str) -> None:
+    click.echo(printable(f"rmacheck: warning: {text}"), err=True)
+
+
+class Console:
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._cases = self._seen = self._failing = 0
+        self._last_line = time.monotonic()
+
+    def starting(self, setup: "Setup", run: Run, cases: int) -> None:
+        environment, self._cases = run.environment, cases
+        for warning in setup.installation.warnings:
+            warn(warning)
+        say(f"{run.title} (MPI-{environment['library']['edition']}), loaded from {environment['library']['file']}")
+        resumed = f", {len(run.results):,} of them done before" if run.results else ""
+        hosts = counted(len(set(environment["hosts"])), "host")
+        say(f"{counted(cases, 'case')}{resumed}; {environment['ranks']} ranks on {hosts}, by {environment['launcher'][0]}")
+        if sys.stderr.isatty():
+            from tqdm import tqdm
+
+            self._bar = tqdm(total=cases, unit=" cases", leave=False, smoothing=0, mininterval=0.25)
+
+    def progress(self, run: Run) -> None:
+        news, self._seen = run.results[self._seen :], len(run.results)
+        self._failing += sum([result.outcome["verdict"] in FAILING for result in news])
+        state = f"{self._failing:,} failing, launch {run.header['launches'] + 1}"
+        if self._bar is not None:
+            self._bar.set_postfix_str(state, refresh=False)
+            self._bar.update(len(news))
+        elif time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            click.echo(f"{self._seen:,} of {self._cases:,} cases, {state}", err=True)
+
+    def note(self, text: str) -> None:
+        warn(text)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()

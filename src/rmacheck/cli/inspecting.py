@@ -1,0 +1,74 @@
+"""The commands that need neither MPI nor a stored run."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rmacheck.cli.options import PATH, selecting, selection_from
+
+
+@click.command("list")
+@selecting()
+@click.option("--totals", is_flag=True, help="Only count the cases, by suite.")
+def list_cases(totals: bool, **options: Any) -> None:
+    """Print the ids of the selected cases, and count them."""
+    from rmacheck.model.selection import select
+
+    cases = select(selection_from(options))
+    if not totals:
+        click.echo("\n".join([case.id for case in cases]))
+    by_suite = ", ".join(f"{number:,} {suite}" for suite, number in Counter([case.suite for case in cases]).items())
+    click.echo(f"{len(cases):,} case{'s' * (len(cases) > 1)}: {by_suite}", err=not totals)
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Change nothing; status 1 if the generated files are stale.")
+def generate(check: bool) -> int:
+    """Write suites/ and the JSON Schemas from cases/ and generators/."""
+    from rmacheck.generate.suites import generated_files, stale_files
+
+    files = generated_files()
+    stale = stale_files(files)
+    for path in stale:
+        if check:
+            click.echo(f"{path} is stale. Run `rmacheck generate`.")
+        elif path in files:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(files[path], encoding="utf-8")
+            click.echo(f"wrote {path}")
+        else:
+            path.unlink()
+            click.echo(f"removed {path}")
+    if not stale:
+        click.echo(f"All {len(files)} generated files are up to date.")
+    return int(check and bool(stale))
+
+
+@click.command()
+@click.argument("case_id")
+@click.option("--out", "-o", type=PATH, metavar="FILE", help="Write the program here instead of printing it.")
+def repro(case_id: str, out: Path | None) -> None:
+    """Write a case as a C program."""
+    from rmacheck.generate.reproducer import reproducer
+    from rmacheck.model.selection import legal_case
+
+    source = reproducer(legal_case(case_id), name=out.stem if out else "repro")
+    if out:
+        out.write_text(source, encoding="utf-8")
+    else:
+        click.echo(source, nl=False)
+
+
+@click.command()
+@click.argument("words", nargs=-1, required=True, metavar="OP DATATYPE | CLAUSE | CASE_ID")
+def explain(words: tuple[str, ...]) -> None:
+    """Say whether a pair or a case is legal, why, and what is checked; or what a clause says."""
+    from rmacheck.report.explaining import explain as explanation
+
+    for line in explanation(" ".join(words)):
+        click.echo(line)
+
+
+COMMANDS = [list_cases, generate, repro, explain]

@@ -1,0 +1,85 @@
+"""Options that several commands share."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from rmacheck.launch.probing import Target
+    from rmacheck.model.selection import Selection
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+Options = dict[str, Any]
+PATH = click.Path(path_type=Path)
+MOST_RANKS = 1_000_000
+_FILTERS = {
+    "suite": "values, layouts, sync, requests, ordering, atomicity, open or erroneous",
+    "op": "an operator or a family, such as MAXLOC or bitwise",
+    "datatype": "a type or a group, such as SHORT_INT or pair",
+    "call": "such as get_accumulate",
+    "window": "create, allocate, shared or dynamic",
+    "sync": "such as fence or lock_all",
+    "layout": "such as vector, in any of a call's buffers",
+    "count": "elements in a call",
+}
+
+
+class Seconds(click.ParamType):  # type: ignore[type-arg]
+    name = "duration"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        typed = re.fullmatch(r"([0-9]{0,9}\.?[0-9]{1,9}) ?(s|m|min|h)?", str(value).strip().lower())
+        if not typed or not float(typed[1]):
+            self.fail(f"{value!r} is not a time such as 90, 90s, 10m or 2h.", param, ctx)
+        return float(typed[1]) * {"m": 60, "min": 60, "h": 3600}.get(typed[2], 1)
+
+
+def _settings(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    if wrong := [text for text in texts if not re.match(r"[A-Za-z_]\w*=", text, re.ASCII)]:
+        raise click.BadParameter(f"{wrong[0]!r} does not read NAME=VALUE.")
+    return dict(text.split("=", 1) for text in texts)
+
+
+def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def selecting() -> Callable[[Command], Command]:
+    return _all(
+        click.argument("patterns", nargs=-1, metavar="[ID_PATTERN]..."),
+        *(click.option(f"--{name}", multiple=True, help=f"Only: {says}. May repeat.") for name, says in _FILTERS.items()),
+        click.option("--profile", default="quick", metavar="quick|full|site", help="The shipped set of cases. [quick]"),
+        click.option("--cases", multiple=True, type=PATH, metavar="FILE", help="Your own matrices, in YAML."),
+    )
+
+
+def targeting() -> Callable[[Command], Command]:
+    return _all(
+        click.option("-n", "ranks", type=click.IntRange(2, MOST_RANKS), metavar="RANKS", help="Number of ranks. [2]"),
+        click.option("--mpiexec", metavar="'COMMAND'", help="The launcher, with any options of its own."),
+        click.option("--mpicc", metavar="'COMMAND'", help="The compiler of the same MPI."),
+        click.option("--env", multiple=True, callback=_settings, metavar="NAME=VALUE", help="Set in the ranks only."),
+        click.option("--timeout", type=Seconds(), default="5", help="Time without progress that is a hang. [5 s]"),
+    )
+
+
+def selection_from(options: Options) -> "Selection":
+    from rmacheck.model.matrix import profile_name
+    from rmacheck.model.selection import Selection
+
+    filters = {name: [part for text in options[name] for part in text.split(",")] for name in _FILTERS}
+    return Selection(list(options["patterns"]), filters, profile_name(options["profile"]), list(options["cases"]))
+
+
+def target_from(options: Options) -> "Target":
+    from rmacheck.launch.probing import Target
+
+    return Target(options["mpiexec"], options["mpicc"], options["ranks"], options["env"], options["timeout"])

@@ -1,0 +1,127 @@
+"""The commands that start MPI jobs."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rmacheck.cli.options import PATH, Options, Seconds, selecting, selection_from, target_from, targeting
+from rmacheck.errors import InputError
+
+if TYPE_CHECKING:
+    from rmacheck.launch.campaign import Campaign
+    from rmacheck.launch.stopping import Stop
+    from rmacheck.results.run import Run
+
+_REPORT_SECONDS, _REPORT_SECONDS_PER_CASE = 1.5, 5e-5  # kept back from a time limit
+_expect = click.option("--expect", metavar="FILE|known", help="Expected failures; `known` takes the shipped ones.")
+_out = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [reports/out/DATE-TIME]")
+_confirm = click.option("--confirm/--no-confirm", default=True, help="Compile and run each finding's C program.")
+
+
+def _campaign(options: Options) -> "Campaign":
+    from rmacheck.launch.campaign import Campaign
+    from rmacheck.model.selection import select
+    from rmacheck.results.expectations import read_entries
+
+    if options["expect"] not in (None, "known"):
+        read_entries(Path(options["expect"]))  # so that a mistake in it shows before anything is launched
+    selection = selection_from(options)
+    folder = options["out"] or Path("reports", "out", time.strftime("%Y%m%d-%H%M%S"))
+    return Campaign(selection, select(selection), target_from(options), folder, options["expect"], confirm=options["confirm"])
+
+
+def _carry_out(campaign: "Campaign", stop: "Stop") -> "Run":
+    from rmacheck.cli.console import Console, say
+    from rmacheck.launch.campaign import carry_out
+    from rmacheck.report.answers import answers
+    from rmacheck.report.text import closing_lines
+
+    with closing(Console()) as console:
+        finished = carry_out(campaign, stop, console)
+    for line in (*closing_lines(finished), *(answers(finished) if campaign.selection.files else ())):
+        say(line)
+    say(f"Report: {campaign.folder / 'report.html'}")
+    return finished
+
+
+@click.command()
+@selecting()
+@targeting()
+@_expect
+@click.option("--strict", is_flag=True, help="Status 1 if an expectation now passes or matches nothing.")
+@click.option("--require", multiple=True, metavar="SUITE", help="Status 1 if this suite was mostly not judged.")
+@_out
+@click.option("--resume", is_flag=True, help="Carry on with the run in --out.")
+@click.option("--time-limit", type=Seconds(), help="Stop in time to write a partial report.")
+@click.option("--hold-back/--no-hold-back", default=True, help="Skip the family of a case that crashed or hung.")
+@_confirm
+def run(**options: Any) -> int:
+    """Run cases under the MPI's launcher, and write a report.
+
+    Filters and patterns narrow the profile. A whole id runs whether or not a profile holds it.
+    """
+    began = time.monotonic()
+    from rmacheck.cli.console import say
+    from rmacheck.launch.stopping import Stop
+    from rmacheck.model.standard import suite_name
+    from rmacheck.results.gate import exit_status, mostly_unjudged
+
+    if options["resume"] and not options["out"]:
+        raise InputError("--resume needs --out, to name the folder of the run.")
+    required = [suite_name(text) for text in options["require"]]
+    campaign, stop = _campaign(options), Stop()
+    campaign.resume, campaign.hold_back = options["resume"], options["hold_back"]
+    if limit := options["time_limit"]:
+        stop.deadline = began + limit - min(_REPORT_SECONDS + _REPORT_SECONDS_PER_CASE * len(campaign.cases), limit / 2)
+    finished = _carry_out(campaign, stop)
+    for complaint in mostly_unjudged(finished, required):
+        say(complaint)
+    return exit_status(finished, strict=options["strict"], required=required)
+
+
+@click.command()
+@selecting()
+@targeting()
+@click.option("--path", "wanted", multiple=True, metavar="NAME", help="Only this code path. May repeat.")
+@click.option("--paths", "file", type=PATH, metavar="FILE", help="Your own list of code paths.")
+@_expect
+@_out
+@_confirm
+def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
+    """Run each code path that this build has, and write one side-by-side report."""
+    from dataclasses import replace
+
+    from rmacheck.cli.console import say
+    from rmacheck.launch.code_paths import Sweep, read_code_paths
+    from rmacheck.launch.stopping import Stop
+    from rmacheck.results.gate import exit_status
+
+    paths, campaign, stop = read_code_paths(file, wanted), _campaign(options), Stop()
+    statuses = []
+    with stop.on_signals(), Sweep(campaign.folder, campaign.target, stop) as survey:
+        for path in survey.of_this_library(paths):
+            target = survey.take(path)
+            say(f"\n== {path.name}: {survey.untested.get(path.name, path.says)}")
+            if target:
+                own = replace(campaign, target=target, folder=campaign.folder / path.name, code_path=path.name)
+                survey.runs.append(_carry_out(own, stop))
+                statuses.append(exit_status(survey.runs[-1]))
+        say(f"\nSide by side: {survey.publish()}")
+    return 3 if stop.reason else max(statuses)
+
+
+@click.command()
+@targeting()
+def doctor(**options: Any) -> None:
+    """Check that the launcher, the library, mpi4py and the compiler belong together."""
+    from rmacheck.cli.console import say
+    from rmacheck.launch.doctor import examine
+
+    for line in examine(target_from(options)):
+        say(line)
+
+
+COMMANDS = [run, sweep, doctor]

@@ -1,0 +1,1 @@
+"""Starts, watches and restarts the ranks. Nothing here initialises MPI."""

@@ -1,0 +1,130 @@
+"""One MPI job. However it ends, nothing of it is left running."""
+
+import json
+import os
+import platform
+import resource
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import psutil
+
+from rmacheck.launch import leftovers
+from rmacheck.launch.stopping import Stop
+
+TICK = 0.02
+PYTHON = (sys.executable, "-P")  # -P keeps the user's folder off the import path
+_LOG_ENDS = 1500  # bytes kept from each end of a log
+
+
+@dataclass
+class Launcher:
+    command: list[str]  # with the number of ranks
+    work: Path  # a folder that all hosts see
+    own_settings: dict[str, str] = field(default_factory=dict)  # for the launcher itself
+    rank_settings: dict[str, str] = field(default_factory=dict)
+    spans_hosts: bool = False
+
+    def line(self, program: list[str], settings: dict[str, str]) -> list[str]:
+        """`env` sets variables in the ranks alone, under any launcher and on any host."""
+        assignments = [f"{name}={value}" for name, value in (settings | self.rank_settings).items()]
+        return [*self.command, "env", *assignments, *program]
+
+
+def _without_core_files() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+class Job:
+    def __init__(self, launcher: Launcher, program: list[str], settings: dict[str, str] | None = None) -> None:
+        self._launcher, self._line = launcher, launcher.line(program, settings or {})
+        self._log = launcher.work / "log"
+        self._record: dict[str, Any] = {"processes": []}
+
+    def __enter__(self) -> Self:
+        _without_core_files()  # inherited; a run may crash hundreds of times
+        self._record["temporary"] = tempfile.mkdtemp(prefix="rmacheck-")
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                self._line,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                bufsize=0,
+                env=os.environ | self._launcher.own_settings | {"TMPDIR": self._record["temporary"]},
+                start_new_session=True,  # Ctrl-C is ours to handle
+            )
+        return self
+
+    def tether(self) -> None:
+        """Tells rank 0 that its input will stay open for as long as this process lives."""
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(b"\n")
+
+    def report_ranks(self, processes: list[dict[str, Any]]) -> None:
+        self._record["processes"] = processes
+        (self._launcher.work / "ranks.json").write_text(json.dumps(self._record))
+
+    def ranks_in_doubt(self) -> bool:
+        """Whether a rank on this host has ended. Launchers take up to seconds to follow."""
+        here = (rank["pid"] for rank in self._record["processes"] if rank["host"] == platform.node())
+        return not all(map(psutil.pid_exists, here))
+
+    def status(self, wait: float = TICK) -> int | None:
+        try:
+            return self._process.wait(wait)
+        except subprocess.TimeoutExpired:
+            return None
+
+    def wait(self, seconds: float, stop: Stop | None = None) -> int | None:
+        """None if it is still running after this long, or when the run must stop."""
+        for _ in range(int(seconds / TICK) + 1):
+            if (status := self.status()) is not None or (stop and stop.reason):
+                return status
+        return None
+
+    def log(self) -> str:
+        return self._log.read_text(errors="replace")
+
+    def log_excerpt(self) -> str:
+        text = self.log().strip()
+        return text if len(text) < 2 * _LOG_ENDS else f"{text[:_LOG_ENDS]}\n[...]\n{text[-_LOG_ENDS:]}"
+
+    def __exit__(self, *_: object) -> None:
+        process, launcher = self._process, self._launcher
+        family: list[psutil.Process] = []
+        if process.poll() is None:
+            with suppress(psutil.Error):
+                family = psutil.Process(process.pid).children(recursive=True)
+            if launcher.spans_hosts or not Path(launcher.command[0]).name.startswith("mpi"):
+                # Only the launcher can end its own helpers on other hosts, or its step in a batch system.
+                process.terminate()
+                self.wait(5)
+            leftovers.end(family)
+            process.kill()
+        assert process.stdin
+        process.stdin.close()
+        clean = process.wait() == 0
+        if clean:
+            self._record["processes"] = []
+        leftovers.clear(self._record)
+        if self._record["processes"] and launcher.spans_hosts:
+            sweep(launcher)
+        (launcher.work / "ranks.json").unlink(missing_ok=True)
+
+
+def sweep(launcher: Launcher) -> None:
+    """Clears what the last launch left on any host, even if the run that made it was killed."""
+    record = launcher.work / "ranks.json"
+    with suppress(OSError, ValueError):
+        left = json.loads(record.read_bytes())
+        leftovers.clear(left)
+        if any(process["host"] != platform.node() for process in left["processes"]):
+            with Job(launcher, [*PYTHON, "-m", leftovers.__name__, str(record)]) as job:
+                job.wait(30)

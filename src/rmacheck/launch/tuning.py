@@ -1,0 +1,67 @@
+"""The settings that rmacheck adds so that a first run works. Each gives way to the user's own."""
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+_FAST_NETWORKS = ("infiniband", "cxi", "gni")
+
+
+def _has_fast_network() -> bool:
+    return any(any(Path("/sys/class", kind).glob("*")) for kind in _FAST_NETWORKS)
+
+
+def _named_for_prte(word: str) -> bool:
+    file = Path("~/.prte/mca-params.conf").expanduser()
+    return file.is_file() and word in file.read_text(errors="replace")
+
+
+def to_start(ranks: int) -> dict[str, str]:
+    """What Open MPI's launcher needs before it starts anything. Others ignore these."""
+    settings = {}
+    if os.geteuid() == 0:
+        settings |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    if ranks > min(psutil.cpu_count(logical=False) or 1, len(os.sched_getaffinity(0))):
+        settings["OMPI_MCA_rmaps_base_oversubscribe"] = "1"
+        if not _named_for_prte("mapping_policy"):
+            settings["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"
+    return {name: value for name, value in settings.items() if name not in os.environ}
+
+
+def for_open_mpi_launcher(command: list[str], own: dict[str, str]) -> dict[str, str]:
+    """Ranks bound to one core each cannot race two threads, and binding would overrule taskset."""
+    if any("bind" in text for text in (*command[1:], *own)) or _named_for_prte("binding_policy"):
+        return {}
+    return {"OMPI_MCA_hwloc_base_binding_policy": "none", "PRTE_MCA_hwloc_default_binding_policy": "none"}
+
+
+def is_crowded(processes: list[dict[str, Any]]) -> bool:
+    ranks = Counter(process["machine"] for process in processes)
+    cores = {
+        machine: {core for process in processes if process["machine"] == machine for core in process["cores"]}
+        for machine in ranks
+    }
+    return any(ranks[machine] > len(cores[machine]) for machine in ranks)
+
+
+def for_ranks(library: str, processes: list[dict[str, Any]], own: dict[str, str]) -> dict[str, str]:
+    """`own` has the user's settings, wherever they were made."""
+    settings = {}
+    # Where there is a fast network, leaving it out would change the code under test.
+    shared_memory_only = len({process["host"] for process in processes}) == 1 and not _has_fast_network()
+    if library == "Open MPI":
+        settings["OMPI_MCA_opal_signal"] = ""  # its own signal handler can make a death look like a hang
+        if shared_memory_only and not any("ofi" in value for value in own.values()):
+            settings["OMPI_MCA_btl"] = "^ofi"  # saves a second at each launch
+        if is_crowded(processes):
+            settings["OMPI_MCA_mpi_yield_when_idle"] = "1"
+    elif library == "MPICH":
+        if shared_memory_only and not any("NOLOCAL" in name for name in own):
+            settings["UCX_TLS"] = "sm,self"
+        if is_crowded(processes):
+            settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1"
+            settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = "16"
+    return {name: value for name, value in settings.items() if name not in own}

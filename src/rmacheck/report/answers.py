@@ -1,0 +1,77 @@
+"""One line for each pair: may I rely on it with this library?"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from rmacheck.model.case import LAYOUT_AXES, Case, parse_id
+from rmacheck.model.problem import FAILING
+from rmacheck.report.text import counted
+from rmacheck.results.findings import Analysis
+from rmacheck.results.run import Result, Run
+from rmacheck.results.sentence import conditions_in_words, listing, phrase
+
+_MOST_CONDITIONS = 4
+
+
+def _tried(cases: list[Case]) -> str:
+    counts = sorted({case.axes.count for case in cases})
+    layouts = {case.axes.values[axis] for case in cases for axis in LAYOUT_AXES}
+    parts = [
+        listing(list(dict.fromkeys(case.call.capitalize() for case in cases))),
+        f"{listing(list(dict.fromkeys(case.axes.window for case in cases)))} windows",
+        counted(len({case.axes.sync for case in cases}), "synchronisation mode"),
+        f"counts {counts[0]:,} to {counts[-1]:,}" if len(counts) > 1 else f"count {counts[0]:,}",
+        counted(len(layouts), "layout"),
+        counted(sum(bool(case.axes.contest) for case in cases), "race"),
+    ]
+    return f"{counted(len(cases), 'case')}: {'; '.join(parts)}"
+
+
+def _alternative(results: list[Result], nearest: Case | None) -> str:
+    """Preferably a window kind, or else a call, under which everything passed."""
+    for feature, value_of in (("window", lambda case: case.axes.window), ("call", lambda case: case.call)):
+        tainted = {value_of(case) for case, outcome in results if outcome["verdict"] in FAILING or "cause" in outcome}
+        clean = dict.fromkeys(value_of(result.case) for result in results if result.verdict == "pass")
+        if safe := [value for value in clean if value not in tainted]:
+            return f"All passed {phrase(feature, safe)}."
+    return f"The nearest case that passed is {nearest.id}." if nearest else "No case passed."
+
+
+def _unsafe(results: list[Result]) -> str:
+    analysis = Analysis(results)
+    groups = analysis.groups()
+    conditions = [conditions_in_words(analysis.conditions(rows)) or "in all that was tried" for rows in groups]
+    shown = list(dict.fromkeys(conditions))
+    more = [f"under {len(shown) - _MOST_CONDITIONS} more conditions"] * (len(shown) > _MOST_CONDITIONS)
+    nearest = analysis.finding(groups[0]).nearest_pass
+    alternative = _alternative(results, parse_id(nearest) if nearest else None)
+    return f"UNSAFE {'; and '.join(shown[:_MOST_CONDITIONS] + more)}. {alternative}"
+
+
+def _answer(results: list[Result]) -> str:
+    verdicts = Counter(result.verdict for result in results)
+    if verdicts.keys() & FAILING:
+        return _unsafe(results)
+    if held := [result.outcome["cause"] for result in results if "cause" in result.outcome]:
+        return (
+            f"PROBABLY UNSAFE: {counted(len(held), 'case')} held back after {held[0]} failed; --no-hold-back runs them. "
+            f"{_alternative(results, None)}"
+        )
+    others = [result for result in results if result.verdict != "pass"]
+    reasons = dict(reversed([(result.verdict, result.outcome) for result in others]))
+    rest = "; ".join(
+        f"{verdicts[verdict]} {verdict} ({' '.join(filter(None, [outcome.get('clause'), outcome.get('detail')]))})"
+        for verdict, outcome in reasons.items()
+    )
+    if not verdicts["pass"]:
+        return f"no answer: {rest}"
+    safe = f"safe in all that was tried ({_tried([result.case for result in results if result.verdict == 'pass'])})."
+    return f"{safe} Besides: {rest}." if rest else safe
+
+
+def answers(run: Run) -> Iterator[str]:
+    by_pair: dict[tuple[str | None, str], list[Result]] = {}
+    for result in run.results:
+        by_pair.setdefault((result.case.op, result.case.datatype), []).append(result)
+    for (op, datatype), results in by_pair.items():
+        yield f"{op or 'Compare_and_swap'} with {datatype}: {_answer(results)}"

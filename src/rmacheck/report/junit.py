@@ -1,0 +1,64 @@
+"""JUnit XML with one test for each (suite, call, operator, datatype), since CI servers choke on one for each case."""
+
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from rmacheck.model.problem import FAILING, JUDGED
+from rmacheck.report.text import describe_failure, printable
+from rmacheck.results.run import Result, Run
+
+_SHOWN = 2
+
+
+def _add_test(suite: Element, run: Run, results: list[Result]) -> None:
+    case = results[0].case
+    name = "-".join(filter(None, [case.op, case.datatype]))
+    test = SubElement(suite, "testcase", classname=f"{case.suite}.{case.call}", name=name)
+    verdicts = Counter([result.outcome["verdict"] for result in results])
+    if verdicts.keys() == {"pass"}:
+        return
+    tally = ", ".join(f"{number} {verdict}" for verdict, number in verdicts.items())
+    errors = [result for result in results if result.verdict == "error"]
+    failures = [result for result in results if result.verdict in FAILING and not result.outcome.get("expected")]
+    if shown := (errors or failures)[:_SHOWN]:
+        details = [describe_failure(result, run.edition, run.rerun(result.case.id)) for result in shown]
+        SubElement(test, "error" if errors else "failure", message=tally).text = "\n\n".join(details)
+    elif verdicts.keys() & FAILING:
+        SubElement(test, "skipped", message=f"expected failure: {tally}")
+    elif not verdicts.keys() & JUDGED:
+        SubElement(test, "skipped", message=printable(f"{tally}: {results[0].outcome.get('detail', '')}"))
+    else:
+        SubElement(test, "system-out").text = tally
+
+
+def _launches(run: Run) -> Element:
+    suite = Element("testsuite", name="launches")
+    whole = SubElement(suite, "testcase", classname="launches", name="the run reached its end")
+    if run.header["stopped"]:
+        SubElement(whole, "error", message=printable(run.header["stopped"]))
+    test = SubElement(suite, "testcase", classname="launches", name="no uncharged death")
+    if deaths := [death for death in run.deaths if not death["expected"]]:
+        details = [f"{death['verdict']} in {death['during']} at {death['case']}\n{death['log']}" for death in deaths[:_SHOWN]]
+        SubElement(test, "failure", message=f"{len(deaths)} deaths").text = printable("\n\n".join(details))
+    return suite
+
+
+def junit(run: Run) -> Iterator[str]:
+    by_test: dict[tuple[str | None, ...], list[Result]] = {}
+    for result in run.results:
+        by_test.setdefault(result.case[:4], []).append(result)
+    suites: dict[str, Element] = {}
+    for results in by_test.values():
+        name = results[0].case.suite
+        if name not in suites:
+            suites[name] = Element("testsuite", name=name)
+        _add_test(suites[name], run, results)
+    root = Element("testsuites", name=printable(f"rmacheck: {run.title}"))
+    root.extend([*suites.values(), _launches(run)])
+    for element in (root, *root):
+        for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+            element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+    indent(root, "")
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield tostring(root, encoding="unicode")

@@ -1,0 +1,63 @@
+"""Markdown: a bug report for each finding, a summary for a job page, and a page of findings."""
+
+import re
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from rmacheck.folders import REPORTS
+from rmacheck.model.case import parse_id
+from rmacheck.model.citing import checked_clauses
+from rmacheck.model.standard import Clause, clauses
+from rmacheck.report import text
+from rmacheck.results.gate import stale_entries
+from rmacheck.results.run import Finding, Run
+from rmacheck.results.settings import effective_settings
+
+
+def escaped(words: object) -> str:
+    """One line in which nothing is markup. An underscore inside a word is none."""
+    line = " ".join(text.printable(str(words)).split())
+    return re.sub(r"[\\`*\[\]<>|&~$@#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", lambda found: f"\\{found[0]}", line)
+
+
+def fenced(words: str, language: str = "") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
+    return f"{fence}{language}\n{text.printable(words).strip()}\n{fence}"
+
+
+def interpretations(finding: Finding) -> list[Clause]:
+    """The clauses behind a finding that the standard does not spell out."""
+    keys = [finding.clause, *(key for key in checked_clauses(parse_id(finding.smallest)) if key == "ACC-DERIVED-PAIR")]
+    return [clauses()[key] for key in keys if clauses()[key].interpretation]
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    made = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(REPORTS / "markdown"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    made.filters |= {"text": escaped, "fenced": fenced, "example": text.describe_example, "counted": text.counted}
+    return made
+
+
+def _render(name: str, run: Run, **values: Any) -> str:
+    shared = {"clauses": clauses(), "opinions": text.SECOND_OPINIONS, "interpretations": interpretations}
+    return _environment().get_template(name).render(run=run, **shared, **values)
+
+
+def bug_report(finding: Finding, run: Run, source: str) -> str:
+    return _render("bug_report.md.j2", run, finding=finding, source=source, settings=effective_settings(run.environment))
+
+
+def summary(run: Run) -> str:
+    return _render("summary.md.j2", run, headline=text.headline(run), totals=text.totals_line(run), stale=stale_entries(run))
+
+
+def findings_page(run: Run) -> str:
+    return _render("findings.md.j2", run, headline=text.headline(run), totals=text.totals_line(run))

@@ -1,0 +1,71 @@
+"""Completes a run's folder: findings, their C programs, and the reports."""
+
+import json
+import shlex
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from rmacheck.generate.reproducer import reproducer
+from rmacheck.model.case import Case, parse_id
+from rmacheck.model.representation import Representation, Scalar
+from rmacheck.report import markdown
+from rmacheck.report.html import html_report
+from rmacheck.report.junit import junit
+from rmacheck.results.findings import find
+from rmacheck.results.gate import settle
+from rmacheck.results.run import Finding, Run
+from rmacheck.results.settings import effective_settings
+from rmacheck.results.store import RunWriter
+
+Confirm = Callable[[Case, Path], tuple[str, str]]
+_MOST_CONFIRMED = 60  # a library that is broken throughout should not keep the report waiting
+
+
+def program_for(finding: Finding, run: Run) -> str:
+    environment, element = run.environment, finding.evidence.get("element")
+    added = environment["settings"].get("added", {})
+    settings = [f"{name}={value}" for name, value in effective_settings(environment).items() if name not in added]
+    program, *options = environment.get("launcher", ["mpiexec", "-n", "2"])
+    return reproducer(
+        parse_id(finding.smallest),
+        element=element and Representation(element["form"], tuple(Scalar(**part) for part in element["parts"])),
+        edition=run.edition,
+        launch=shlex.join([Path(program).name, *options, *(["env", *settings] if settings else [])]),
+        name=finding.key,
+        notes=[f"Found by rmacheck on {run.title}: {finding.sentence}"],
+    )
+
+
+def publish(writer: RunWriter, planned: list[Case], reason: str, confirm: Confirm | None = None) -> None:
+    """`reason` is why the planned cases that have no result were not reached."""
+    run = writer.run
+    seconds, began = run.header["seconds"], time.monotonic()
+    run.header["stopped"] = reason if len(run.results) < len(planned) else None
+    if run.header["stopped"]:
+        done = {result.case for result in run.results}
+        pending = {"verdict": "not-run", "detail": reason.splitlines()[0], "pending": True}
+        for case in (case for case in planned if case not in done):
+            writer.add(case, pending)
+    writer.flush()
+    settle(run, writer.expectations)
+    run.findings = find(run)
+    writer.save_header()
+    seconds["findings"], began = time.monotonic() - began, time.monotonic()
+
+    for number, finding in enumerate(run.findings):
+        finding.program, source = f"repro/{finding.key}.c", program_for(finding, run)
+        writer.write(finding.program, [source])
+        if confirm and number < _MOST_CONFIRMED:
+            verdict = confirm(parse_id(finding.smallest), writer.folder / finding.program)
+            finding.confirmation, finding.confirmation_detail = verdict
+        writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run, source)])
+    seconds["programs"], began = time.monotonic() - began, time.monotonic()
+
+    writer.write("findings.json", [json.dumps(list(map(vars, run.findings)), indent=1), "\n"])
+    writer.write("junit.xml", junit(run))
+    writer.write("summary.md", [markdown.summary(run)])
+    writer.write("report.html", [html_report([run])])
+    seconds["reports"] = time.monotonic() - began
+    run.header["seconds"] = {name: round(spent, 2) for name, spent in seconds.items()}
+    writer.save_header()

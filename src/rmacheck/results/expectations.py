@@ -1,0 +1,117 @@
+"""Known faults of a library, as patterns over cases."""
+
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from rmacheck.errors import InputError
+from rmacheck.folders import CASES
+from rmacheck.model.case import Case, parse_id
+from rmacheck.model.conditions import Conditions, parse_conditions, parse_truth
+from rmacheck.model.dimensions import KEY_SYNONYMS
+from rmacheck.model.problem import FAILING
+from rmacheck.model.schema import expectations_schema
+from rmacheck.model.selection import id_matcher
+from rmacheck.model.standard import Names
+from rmacheck.model.yamlfile import as_list, check_shape, located, read_yaml
+from rmacheck.results.settings import effective_settings
+
+FORMAT = 1
+_outcome_name = Names("outcome", dict.fromkeys(sorted(FAILING), ()))
+
+
+@dataclass(eq=False)
+class Entry:
+    line: int
+    reason: str
+    upstream: str | None
+    patterns: list[Conditions]
+    ids: re.Pattern[str] | None
+    outcome: str
+    example: Case | None
+    intermittent: bool
+    versions: list[str]
+    settings: list[str]
+
+    @property
+    def deadly(self) -> bool:
+        return self.outcome != "fail"
+
+    def covers(self, case: Case) -> bool:
+        return any(pattern.match(case) for pattern in self.patterns) or bool(self.ids and self.ids.match(case.id))
+
+    def applies_to(self, environment: dict[str, Any]) -> bool:
+        version = environment["library"]["version"]
+        settings = [f"{name}={value}" for name, value in effective_settings(environment).items()]
+        return any(
+            fnmatchcase(version, wanted) or version.startswith(f"{wanted}.") for wanted in self.versions or ["*"]
+        ) and all(any(fnmatchcase(setting, wanted) for setting in settings) for wanted in self.settings)
+
+
+@dataclass
+class Expectations:
+    source: str | None = None
+    entries: list[Entry] = field(default_factory=list)
+
+    def covering(self, case: Case) -> Entry | None:
+        """Fail, crash and hang count alike, since one fault shows as each. A deadly entry leads."""
+        matching = [entry for entry in self.entries if entry.covers(case)]
+        return max(matching, key=lambda entry: entry.deadly, default=None)
+
+
+def _entry(path: Path, node: Any) -> Entry:
+    def parsed(key: str, parse: Any, default: Any) -> Any:
+        with located(path, node.get(key)):
+            return parse(node[key]) if key in node else default
+
+    with located(path, node):
+        if not node.get("match") and not node.get("ids"):
+            raise InputError("this entry covers no case. Give it a match, as in {op: BAND}, or ids.")
+        if any("=" not in setting for setting in as_list(node.get("settings", []))):
+            raise InputError("each of an entry's settings reads NAME=VALUE.")
+    return Entry(
+        node.line,
+        str(node["reason"]),
+        parsed("upstream", str, None),
+        [parse_conditions(path, pattern) for pattern in as_list(node.get("match", []))],
+        parsed("ids", lambda ids: id_matcher(as_list(ids)), None),
+        parsed("outcome", _outcome_name, "fail"),
+        parsed("example", parse_id, None),
+        parsed("intermittent", parse_truth, False),
+        as_list(node.get("versions", [])),
+        as_list(node.get("settings", [])),
+    )
+
+
+def _plain_name(library: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", library.casefold())
+
+
+def read_entries(path: Path, library: str | None = None, *, trusted: bool = False) -> list[Entry]:
+    document: Any = read_yaml(path, KEY_SYNONYMS | {"version": "versions", "setting": "settings", "id": "ids"})
+    if isinstance(document, dict):
+        with located(path, document.get("format")):
+            if document.get("format", str(FORMAT)) != str(FORMAT):
+                raise InputError(f"this release reads expectations of format {FORMAT} only. Upgrade rmacheck.")
+        if document.get("expected") == "":
+            document["expected"] = []
+    if not trusted:
+        check_shape(path, document, expectations_schema())
+    with located(path, document.get("library")):
+        if library and _plain_name(document.get("library", library)) != _plain_name(library):
+            raise InputError(f"these expectations are for {document['library']}, but the library is {library}.")
+    return [_entry(path, node) for node in document["expected"]]
+
+
+def load_expectations(expect: str | None, environment: dict[str, Any]) -> Expectations:
+    """`expect` is a path or `known`. Entries for other versions or settings are left out."""
+    if expect is None:
+        return Expectations()
+    library = environment["library"]["name"]
+    path = CASES / "expectations" / f"{_plain_name(library)}.yaml" if expect == "known" else Path(expect)
+    if expect == "known" and not path.is_file():
+        return Expectations("known")
+    entries = read_entries(path, library, trusted=expect == "known")
+    return Expectations(path.name, [entry for entry in entries if entry.applies_to(environment)])

@@ -1,0 +1,141 @@
+"""Turns a run's failing cases into a few findings."""
+
+import hashlib
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from rmacheck.model.case import LARGEST_NUMBER, Case
+from rmacheck.model.conditions import Conditions
+from rmacheck.model.problem import FAILING
+from rmacheck.model.selection import simplicity
+from rmacheck.model.standard import SUITES
+from rmacheck.results.grouping import Grouper, simplified
+from rmacheck.results.run import Finding, Result, Run
+from rmacheck.results.sentence import Allowed, sentence
+from rmacheck.results.table import FEATURES, NUMERIC, Rows, Rule, Table
+
+# How far apart two cases are that differ in a feature. The nearest pass should be one that a user could turn to.
+_DISTANCES = {"window": 1.0, "count": 1.1, "call": 1.3, "datatype": 2.5, "op": 3.0, "racing": 2.0}
+_MINOR_SYMPTOM = 0.15  # of a finding's cases; rarer ones stay out of its sentence
+
+
+class Analysis:
+    """A run's passing, failing and held-back cases, as one table."""
+
+    def __init__(self, results: list[Result]) -> None:
+        self.results = [
+            result
+            for result in results
+            if SUITES[result.case.suite].binding and (result.verdict in FAILING | {"pass"} or "cause" in result.outcome)
+        ]
+        self.table = Table([result.case for result in self.results])
+        self.passed = np.array([result.verdict == "pass" for result in self.results])
+        self.failed = np.array([result.verdict in FAILING for result in self.results])
+        self._held_back: dict[str, list[int]] = {}
+        for row in np.flatnonzero(~self.passed & ~self.failed).tolist():
+            self._held_back.setdefault(self.results[row].outcome["cause"], []).append(row)
+
+    def held_back_by(self, case_ids: list[str]) -> list[int]:
+        return [row for case_id in case_ids for row in self._held_back.get(case_id, [])]
+
+    def _simplest_first(self, rows: Rows) -> list[int]:
+        return sorted(rows.tolist(), key=lambda row: simplicity(self.table.cases[row]))
+
+    def _values(self, feature: str, codes: frozenset[int]) -> list[Any]:
+        values = self.table.values[feature]
+        if feature not in NUMERIC:
+            return [values[code] for code in sorted(codes)]
+        if len(codes) == 1 and (feature != "pending" or not min(codes)):
+            return [values[min(codes)]]
+        low = values[min(codes)] if min(codes) else 0
+        return [range(low, (values[max(codes)] if max(codes) < len(values) - 1 else LARGEST_NUMBER) + 1)]
+
+    def allowed(self, rule: Rule) -> Allowed:
+        return {feature: self._values(feature, rule[feature]) for feature in FEATURES if feature in rule}
+
+    def _right_beside(self, rule: Rule) -> Allowed:
+        """For each condition, the other values under which every case that meets the rest passed."""
+        right = {}
+        for feature in (feature for feature in FEATURES if feature in rule):
+            rest = {name: allowed for name, allowed in rule.items() if name != feature}
+            passes, others = (
+                self.table.tally(feature, self.table.covered(rest, among)) for among in (self.passed, ~self.passed)
+            )
+            clean = [code for code in np.flatnonzero((passes > 0) & (others == 0)).tolist() if code not in rule[feature]]
+            if feature in NUMERIC and clean:
+                wrong = np.flatnonzero(others)
+                sides = [code for code in clean if code > wrong.max()], [code for code in clean if code < wrong.min()]
+                tried = [self.table.values[feature][code] for code in max(sides, key=len)]
+                if tried:
+                    right[feature] = [tried[0] if len(tried) == 1 else range(tried[0], tried[-1] + 1)]
+            elif clean:
+                right[feature] = self._values(feature, frozenset(clean))
+        return right
+
+    def nearest_pass(self, row: int) -> Case | None:
+        if not self.passed.any():
+            return None
+        distance = np.where(self.passed, 0, np.inf).astype(np.float32)
+        for feature, codes in self.table.codes.items():
+            distance += np.float32(_DISTANCES.get(feature, 0.6)) * (codes != codes[row])
+        counts = self.table.codes["count"].astype(np.float32)
+        distance += np.abs(counts - counts[row]) / 100
+        return self.table.cases[int(distance.argmin())]
+
+    def conditions(self, rows: Rows) -> Allowed:
+        return self.allowed(simplified(self.table, rows, self.passed))
+
+    def finding(self, rows: Rows) -> Finding:
+        ordered = self._simplest_first(rows)
+        members = [self.results[row] for row in ordered]
+        smallest, evidence = members[0]
+        rule = simplified(self.table, rows, self.passed)
+        symptoms = Counter(member.outcome["symptom"] for member in members).most_common(3)
+        leading = [name for name, times in symptoms if times >= _MINOR_SYMPTOM * len(members) or name == symptoms[0][0]]
+        always = self.table.count(rule, self.passed) <= 0.05 * len(rows)
+        opinions = Counter(member.outcome["reduce_local"] for member in members if "reduce_local" in member.outcome)
+        nearest, ids = self.nearest_pass(ordered[0]), [member.case.id for member in members]
+        name = f"{smallest.op or 'cas'}-{smallest.datatype}".lower()
+        return Finding(
+            key=f"{name}-{hashlib.sha256(smallest.id.encode()).hexdigest()[:6]}",
+            sentence=sentence(self.allowed(rule), leading, self._right_beside(rule), always=always),
+            conditions=Conditions(self.allowed(rule)).spelt(),
+            clause=evidence["clause"],
+            verdicts=dict(Counter(member.verdict for member in members)),
+            smallest=smallest.id,
+            evidence=evidence,
+            nearest_pass=nearest.id if nearest else None,
+            reduce_local=opinions.most_common(1)[0][0] if opinions else None,
+            hosts=sorted({host for member in members for host in member.outcome.get("hosts", [])}),
+            expected=all(member.outcome.get("expected") for member in members),
+            cases=ids,
+            held_back=len(self.held_back_by(ids)),
+        )
+
+    def groups(self) -> list[Rows]:
+        """The largest first. A known fault and a new one never share a group."""
+        failing = self._simplest_first(np.flatnonzero(self.failed))
+        found = []
+        for expected in (False, True):
+            outcomes = ((row, self.results[row].outcome) for row in failing)
+            symptoms = {row: seen["symptom"] for row, seen in outcomes if seen.get("expected", False) == expected}
+            groups = Grouper(self.table, self.passed, symptoms).groups() if symptoms else []
+            found += sorted((group.rows for group in groups), key=len, reverse=True)
+        return found
+
+
+def find(run: Run) -> list[Finding]:
+    """Also notes in each uncharged death the finding that it probably belongs to."""
+    findings = []
+    if any(result.verdict in FAILING for result in run.results):
+        analysis = Analysis(run.results)
+        findings = [analysis.finding(rows) for rows in analysis.groups()]
+    owner = {case_id: finding for finding in findings for case_id in finding.cases}
+    for death in run.deaths:
+        culprit = next((owner[case_id] for case_id in death["suspects"] if case_id in owner), None)
+        death["finding"] = culprit.key if culprit else None
+        if culprit:
+            culprit.uncharged_deaths += 1
+    return findings

@@ -1,0 +1,83 @@
+"""What passes between the launcher and rank 0: orders one way, a journal of JSON lines the other.
+
+The journal holds one outcome for each case, in the order of the orders, so the first case without one is running.
+"""
+
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rmacheck.model.case import Case, Item
+
+OWN_ERROR = "rmacheck: internal error"  # in a launch's log, followed by a traceback
+
+
+@dataclass
+class Orders:
+    items: dict[Item, str]  # the axes of each item's cases, with spaces between
+    timeout: float
+    launcher_host: str
+
+    @classmethod
+    def for_cases(cls, cases: list[Case], timeout: float, launcher_host: str) -> "Orders":
+        texts: dict[Item, list[str]] = {}
+        for case in cases:
+            texts.setdefault(case.item, []).append(case.axes.text)
+        return cls({item: " ".join(axes) for item, axes in texts.items()}, timeout, launcher_host)
+
+    @classmethod
+    def parse(cls, text: str) -> "Orders":
+        items, *rest = json.loads(text)
+        return cls({Item(*item): axes for item, axes in items}, *rest)
+
+    def spell(self) -> str:
+        return json.dumps([list(self.items.items()), self.timeout, self.launcher_host])
+
+
+def _is_bare(outcome: dict[str, Any]) -> bool:
+    return len(outcome) == 2
+
+
+class JournalWriter:
+    """Unbuffered, so that a crash loses nothing."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = os.open(path, os.O_WRONLY | os.O_APPEND)
+        self._bare_lines: dict[tuple[str, ...], bytes] = {}
+
+    def event(self, **fields: Any) -> None:
+        os.write(self._file, json.dumps(fields).encode() + b"\n")
+
+    def outcome(self, outcome: dict[str, Any]) -> None:
+        if not _is_bare(outcome):
+            return self.event(**outcome)
+        key = tuple(outcome.values())
+        if key not in self._bare_lines:
+            self._bare_lines[key] = json.dumps(outcome).encode() + b"\n"
+        os.write(self._file, self._bare_lines[key])
+
+    def publish(self) -> None:
+        """Makes what was written visible from other hosts."""
+        os.fsync(self._file)
+
+
+class JournalReader:
+    def __init__(self, path: Path) -> None:
+        path.write_bytes(b"")
+        self._path, self._position = path, 0
+        self._bare: dict[bytes, dict[str, Any]] = {}
+
+    def news(self) -> Iterator[dict[str, Any]]:
+        # NFS promises fresh data only to a file that is opened anew.
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            whole, newline, _ = file.read().rpartition(b"\n")
+        self._position += len(whole) + len(newline)
+        for line in whole.splitlines():
+            entry = self._bare.get(line) or json.loads(line)
+            if _is_bare(entry):
+                self._bare[line] = entry
+            yield entry

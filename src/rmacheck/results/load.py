@@ -1,0 +1,91 @@
+"""Reads a run's folder: all that is whole in it, with a note of what is not."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from rmacheck.errors import InputError
+from rmacheck.model.case import AXES, parse_id
+from rmacheck.model.problem import VERDICTS
+from rmacheck.results.run import FORMAT, Finding, Result, Run
+
+_OF_THE_CASE = {"id", "suite", "call", "op", "datatype", "clauses", *AXES}
+_UNKNOWN_LIBRARY = {"name": "unknown library", "version": "", "version_string": "", "file": None, "edition": "5.0"}
+
+
+def _header(folder: Path, damage: list[str]) -> dict[str, Any]:
+    path = folder / "run.json"
+    try:
+        header: dict[str, Any] = json.loads(path.read_bytes())
+        if header["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {header['format']}, from rmacheck {header.get('rmacheck')}, "
+                f"and this release reads formats up to {FORMAT}. Upgrade rmacheck."
+            )
+        if {"environment", "selection", "uncharged_deaths", "stopped"} <= header.keys():
+            return header
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        pass
+    damage.append(f"{path} is {'cut off or damaged' if path.exists() else 'missing'}, so the library is unknown")
+    return {
+        "format": FORMAT,
+        "started": "",
+        "stopped": None,
+        "selection": {"profile": "unknown", "patterns": [], "filters": {}, "files": [], "cases": 0, "digest": ""},
+        "environment": {"library": _UNKNOWN_LIBRARY, "ranks": 0, "hosts": [], "settings": {}},
+        "uncharged_deaths": [],
+    }
+
+
+def _results(path: Path, damage: list[str]) -> Iterator[Result]:
+    shared: dict[tuple[Any, ...], dict[str, Any]] = {}
+    unreadable = []
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                record = json.loads(line)
+                case = parse_id(record["id"])
+                outcome = {key: value for key, value in record.items() if key not in _OF_THE_CASE}
+                VERDICTS.index(outcome["verdict"])
+                if len(outcome) == 2:
+                    outcome = shared.setdefault(tuple(outcome.items()), outcome)
+            except (ValueError, KeyError, TypeError, AttributeError, InputError):
+                unreadable += [number] if line.strip() else []
+                continue
+            yield Result(case, outcome)
+    if unreadable:
+        damage.append(f"{path}: {len(unreadable)} line(s) are cut off or damaged, the first being line {unreadable[0]}")
+
+
+def _findings(path: Path) -> list[Finding] | None:
+    known = {field.name for field in fields(Finding)}
+    try:
+        return [Finding(**{key: entry[key] for key in known & entry.keys()}) for entry in json.loads(path.read_bytes())]
+    except (FileNotFoundError, ValueError, TypeError, AttributeError):
+        return None
+
+
+def load_run(folder: Path, *, with_findings: bool = True) -> Run:
+    if folder.name in ("run.json", "results.jsonl") and folder.is_file():
+        folder = folder.parent
+    if not folder.is_dir():
+        raise InputError(f"there is no folder {folder}. Name one that `rmacheck run` wrote.")
+    damage: list[str] = []
+    run = Run(_header(folder, damage), damage=damage)
+    if not (folder / "results.jsonl").is_file():
+        raise InputError(f"{folder} has no results.jsonl. Name a folder that `rmacheck run` wrote.")
+    run.results = list(_results(folder / "results.jsonl", damage))
+    planned = run.header["selection"]["cases"]
+    if len(run.results) < planned:
+        damage.append(f"{folder} holds {len(run.results)} of its {planned} results: it was cut off")
+        run.header["stopped"] = run.header["stopped"] or "its results were cut off"
+    if with_findings:
+        stored = _findings(folder / "findings.json")
+        if stored is None or len(run.results) < planned:
+            from rmacheck.results.findings import find  # slow to import, and seldom needed
+
+            stored = find(run)
+        run.findings = stored
+    return run

@@ -1,0 +1,109 @@
+"""A run in memory: the contents of run.json, results.jsonl and findings.json."""
+
+import hashlib
+import shlex
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from rmacheck import __version__
+from rmacheck.model.case import Case
+from rmacheck.model.problem import VERDICTS
+from rmacheck.model.selection import Selection
+from rmacheck.model.standard import Edition, parse_edition
+from rmacheck.model.verdict import Outcome
+
+FORMAT = 1
+
+
+class Result(NamedTuple):
+    case: Case
+    outcome: Outcome  # shared between cases, so never changed in place
+
+    @property
+    def verdict(self) -> str:
+        return self.outcome["verdict"]  # type: ignore[no-any-return]
+
+
+@dataclass
+class Finding:
+    key: str
+    sentence: str
+    conditions: dict[str, Any]  # as an expectation's `match` spells them
+    clause: str
+    verdicts: dict[str, int]
+    smallest: str
+    evidence: Outcome  # the smallest case's
+    nearest_pass: str | None
+    reduce_local: str | None  # right, wrong, refused, or None where it has no say
+    hosts: list[str]
+    expected: bool
+    cases: list[str]
+    held_back: int = 0
+    uncharged_deaths: int = 0
+    program: str | None = None  # relative to the run's folder
+    confirmation: str = "not tried"  # or "confirmed in C", or "not reproduced"
+    confirmation_detail: str = ""
+
+
+@dataclass
+class Run:
+    header: dict[str, Any]
+    results: list[Result] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    damage: list[str] = field(default_factory=list)  # what could not be read of a stored run
+
+    @property
+    def environment(self) -> dict[str, Any]:
+        return self.header["environment"]  # type: ignore[no-any-return]
+
+    @property
+    def deaths(self) -> list[dict[str, Any]]:
+        """Crashes and hangs that no case could be charged with."""
+        return self.header["uncharged_deaths"]  # type: ignore[no-any-return]
+
+    @property
+    def edition(self) -> Edition:
+        return parse_edition(self.environment["library"]["edition"])
+
+    @property
+    def title(self) -> str:
+        library, path = self.environment["library"], self.environment.get("code_path")
+        return f"{library['name']} {library['version']}{f', {path}' if path else ''}"
+
+    def totals(self) -> dict[str, int]:
+        counted = Counter([result.outcome["verdict"] for result in self.results])
+        return {verdict: counted[verdict] for verdict in VERDICTS}
+
+    def rerun(self, case_id: str) -> str:
+        return shlex.join(["rmacheck", "run", case_id, *self.environment.get("rerun_options", [])])
+
+
+def digest(cases: list[Case]) -> str:
+    hashed = hashlib.sha256()
+    for case in cases:
+        hashed.update(f"{case.id}\n".encode())
+    return hashed.hexdigest()[:16]
+
+
+def new_header(selection: Selection, cases: list[Case], environment: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "rmacheck": __version__,
+        "started": datetime.now(UTC).isoformat(timespec="seconds"),
+        "stopped": "the run did not reach its end",  # None once every case has had its turn
+        "selection": {
+            "profile": selection.profile,
+            "patterns": selection.patterns,
+            "filters": {name: texts for name, texts in selection.filters.items() if texts},
+            "files": [path.name for path in selection.files],
+            "cases": len(cases),
+            "digest": digest(cases),
+        },
+        "environment": environment,
+        "totals": {},
+        "uncharged_deaths": [],
+        "launches": 0,
+        "seconds": {},
+    }

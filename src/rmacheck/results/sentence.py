@@ -1,0 +1,104 @@
+"""Says a finding's conditions in words."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rmacheck.model.case import AXES, LARGEST_NUMBER
+from rmacheck.model.problem import SYMPTOMS
+from rmacheck.model.standard import OPERATORS
+
+Allowed = dict[str, list[Any]]
+_MOST_LISTED = 6
+_ON_OPERATOR = ("op", "family", "updates")
+_ON_TYPE = ("datatype", "padded_pair", "padded", "integer", "kind", "size", "group")
+# For a feature that is true or false: the words for each.
+_FLAGS = {
+    "racing": ("under contention", "without contention"),
+    "fetches": ("through calls that fetch", "through calls that do not fetch"),
+    "single": ("through the one-element calls", "through calls that take counts"),
+    "request": ("through request-based calls", "through calls without a request"),
+    "derived": ("with derived datatypes", "with no derived datatype"),
+    "passive": ("under locks", "under active-target synchronisation"),
+}
+_FRAMES = {
+    "window": "on {} windows",
+    "call": "through {}",
+    "count": "with count {}",
+    "bytes": "with {} bytes",
+    "pending": "with {} calls pending",
+    "layout": "with the target layout {}",
+    "origin_layout": "with the origin layout {}",
+    "result_layout": "with the result layout {}",
+    "layout_by": "with a target type made by {}",
+    "origin_layout_by": "with an origin type made by {}",
+    "result_layout_by": "with a result type made by {}",
+    "sync": "under {}",
+    "epoch": "in {} epochs",
+    "race": "in the race {}",
+}
+
+
+def listing(words: Sequence[str], last: str = "and") -> str:
+    if len(words) > _MOST_LISTED:
+        words = [*words[: _MOST_LISTED - 1], f"{len(words) - _MOST_LISTED + 1} more"]
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _word(feature: str, value: Any) -> str:
+    if isinstance(value, range):
+        if value.stop > LARGEST_NUMBER:
+            return f"{value.start:,} or more"
+        return f"{value.start:,} to {value.stop - 1:,}" if value.start else f"at most {value.stop - 1:,}"
+    if feature == "window":
+        return AXES["window"].values[value].says
+    if feature == "call" or value is None:
+        return (value or "compare_and_swap").capitalize()
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def phrase(feature: str, values: list[Any]) -> str:
+    if feature in _FLAGS:
+        return _FLAGS[feature][not values[0]]
+    words = listing([_word(feature, value) for value in values], "or")
+    return _FRAMES.get(feature, f"with {feature}={{}}").format(words)
+
+
+def _operators(allowed: Allowed) -> str:
+    if "op" in allowed or "family" in allowed:
+        by_family = [name for name, about in OPERATORS.items() if about.family in allowed.get("family", [])]
+        return listing([_word("op", op) for op in allowed.get("op") or by_family or [None]], "or")
+    return {True: "An update", False: "NO_OP", None: "A call"}[allowed.get("updates", [None])[0]]
+
+
+def _types(allowed: Allowed) -> str:
+    if "datatype" in allowed:
+        return listing(allowed["datatype"], "or")
+
+    def words(feature: str, spell: Callable[[Any], str]) -> str:
+        return listing([spell(value) for value in allowed.get(feature, [])], "or")
+
+    pairs, integers = allowed.get("padded_pair") == [True], allowed.get("integer") == [True]
+    parts = [
+        words("size", lambda size: f"{8 * size}-bit"),
+        words("padded", lambda padded: "padded" if padded else "unpadded"),
+        words("kind", str),
+        words("group", lambda group: group.replace("_", " ").replace("c ", "C ").replace("fortran", "Fortran")),
+        "padded pairs" if pairs else "integers" if integers else "types",
+        "other than padded pairs" if allowed.get("padded_pair") == [False] else "",
+        "other than integers" if allowed.get("integer") == [False] else "",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def conditions_in_words(allowed: Allowed) -> str:
+    """All but the operator and the type."""
+    return ", ".join(phrase(name, values) for name, values in allowed.items() if name not in _ON_OPERATOR + _ON_TYPE)
+
+
+def sentence(allowed: Allowed, symptoms: list[str], right: Allowed, *, always: bool) -> str:
+    """`right` has, for some conditions, the other values under which every case passed."""
+    subject = _operators(allowed) + (f" on {_types(allowed)}" if allowed.keys() & _ON_TYPE else "")
+    effect = " or ".join(SYMPTOMS[symptom] for symptom in symptoms)
+    claim = ", ".join(filter(None, [f"{subject} {'' if always else 'often '}{effect}", conditions_in_words(allowed)]))
+    contrasts = [phrase(name, values) for name, values in right.items() if name not in _ON_OPERATOR + _ON_TYPE]
+    return f"{claim}; it is right {', and '.join(contrasts[:3])}." if contrasts else f"{claim}."

@@ -1,0 +1,139 @@
+"""Writes a run's folder. Whatever stops the writing, what is there stays readable."""
+
+import fcntl
+import json
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TextIO
+
+from rmacheck.errors import InputError
+from rmacheck.model.case import Axes, Case
+from rmacheck.model.citing import checked_clauses
+from rmacheck.model.problem import FAILING
+from rmacheck.model.verdict import Outcome
+from rmacheck.results.expectations import Expectations
+from rmacheck.results.run import Result, Run
+
+_LOCK, _WORK = ".rmacheck-lock", ".rmacheck-work"
+_DERIVED = ("findings.json", "junit.xml", "report.html", "summary.md")
+
+
+def _members(fields: dict[str, Any]) -> str:
+    return json.dumps(fields, separators=(",", ":"))[1:-1]
+
+
+@cache
+def _head_fields(*head: str | None) -> str:
+    return _members(dict(zip(("suite", "call", "op", "datatype"), head)))
+
+
+@cache
+def _axes_fields(axes: Axes) -> str:
+    return _members(axes.named)
+
+
+@cache
+def _clause_fields(keys: tuple[str, ...]) -> str:
+    return _members({"clauses": keys})
+
+
+@cache
+def _pass_fields(placement: str) -> str:
+    return _members({"verdict": "pass", "placement": placement})
+
+
+def _line(case: Case, outcome: Outcome) -> str:
+    bare = len(outcome) == 2 and "placement" in outcome
+    fields = _pass_fields(outcome["placement"]) if bare else _members(outcome)
+    cited = _clause_fields(checked_clauses(case))
+    return f'{{"id":"{case.id}",{_head_fields(*case[:4])},{_axes_fields(case.axes)},{fields},{cited}}}\n'
+
+
+def is_run(folder: Path) -> bool:
+    try:
+        return {"format", "rmacheck"} <= json.loads((folder / "run.json").read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
+class RunWriter:
+    """Holds a folder against other runs. Nothing in it is touched before `begin`."""
+
+    run: Run
+    expectations: Expectations
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.work = folder.absolute() / _WORK  # what the launcher and the ranks exchange
+        self._results: TextIO | None = None
+
+    def __enter__(self) -> Self:
+        folder = self.folder
+        self._is_new = not folder.exists()
+        if not self._is_new and not (
+            folder.is_dir() and (is_run(folder) or {path.name for path in folder.iterdir()} <= {_LOCK, _WORK})
+        ):
+            raise InputError(f"{folder} exists and is not a run's folder, so it is left alone. Name a new or empty one.")
+        folder.mkdir(parents=True, exist_ok=True)
+        self._lock = (folder / _LOCK).open("w")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self._lock.close()
+            raise InputError(f"another run is writing to {folder}. Wait for it, or name another folder.") from None
+        self.work.mkdir(exist_ok=True)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self.work, ignore_errors=True)
+        (self.folder / _LOCK).unlink(missing_ok=True)
+        self._lock.close()
+        if self._results:
+            with suppress(OSError):  # a full disk was reported when it was first met
+                self._results.close()
+        elif self._is_new:
+            self.folder.rmdir()
+
+    def begin(self, run: Run, expectations: Expectations) -> None:
+        """Replaces the run that the folder held. `run` has results already if it is being resumed."""
+        self.run, self.expectations = run, expectations
+        run.results[:] = [Result(case, self._marked(case, outcome)) for case, outcome in run.results]
+        if not run.results:
+            (self.folder / "results.jsonl").unlink(missing_ok=True)
+        self.save_header()
+        self.write("results.jsonl", (_line(*result) for result in run.results))
+        for name in _DERIVED:
+            (self.folder / name).unlink(missing_ok=True)
+        for path in (self.folder / "repro").glob("*.[cm]*"):
+            if path.suffix in (".c", ".md") and b"rmacheck" in path.read_bytes():
+                path.unlink()
+        self._results = (self.folder / "results.jsonl").open("a", buffering=1 << 18)
+
+    def _marked(self, case: Case, outcome: Outcome) -> Outcome:
+        if outcome["verdict"] in FAILING:
+            return outcome | {"expected": self.expectations.covering(case) is not None}
+        return outcome
+
+    def add(self, case: Case, outcome: Outcome) -> None:
+        assert self._results
+        outcome = self._marked(case, outcome)
+        self.run.results.append(Result(case, outcome))
+        self._results.write(_line(case, outcome))
+
+    def flush(self) -> None:
+        assert self._results
+        self._results.flush()
+
+    def save_header(self) -> None:
+        self.write("run.json", [json.dumps(self.run.header, indent=1), "\n"])
+
+    def write(self, name: str, pieces: Iterable[str]) -> None:
+        """All of the file or none of it."""
+        draft = self.work / "draft"
+        with draft.open("w", encoding="utf-8") as file:
+            file.writelines(pieces)
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        draft.replace(self.folder / name)

@@ -1,0 +1,83 @@
+"""The features of many cases as columns, and rules that pick rows out of them."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rmacheck.model.case import Case
+from rmacheck.model.features import axes_features, item_features
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Rule = dict[str, frozenset[int]]  # for each feature, the codes of the values that it allows
+
+# Of two features that tell the same story, a finding names the earlier.
+FEATURES = (
+    *("op", "family", "updates", "datatype", "padded_pair", "padded", "integer", "kind", "size", "group"),
+    *("window", "racing", "call", "fetches", "single", "request", "count", "bytes", "derived"),
+    *("layout", "origin_layout", "result_layout", "layout_by", "origin_layout_by", "result_layout_by"),
+    *("target", "race", "order", "overlap", "arguments", "address", "memory", "info", "entry"),
+    *("completion", "pending", "operands", "sync", "epoch", "passive"),
+)
+NUMERIC = ("count", "bytes", "pending")
+
+
+def _numbered(keys: Iterable[Any]) -> tuple[list[Any], Rows]:
+    numbers: dict[Any, int] = {}
+    codes = np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.intp)
+    return list(numbers), codes
+
+
+class Table:
+    def __init__(self, cases: list[Case]) -> None:
+        self.cases = cases
+        self.values: dict[str, list[Any]] = {}  # by code; numbers are in rising order
+        self.codes: dict[str, NDArray[np.uint16]] = {}
+        heads, head_of = _numbered(case[:4] for case in cases)
+        axes, axes_of = _numbered(case.axes for case in cases)
+        sides = [([item_features(*head) for head in heads], head_of), (list(map(axes_features, axes)), axes_of)]
+        for described, number_of in sides:
+            for feature in (feature for feature in FEATURES if feature in described[0]):
+                self._add(feature, [features[feature] for features in described], number_of)
+        counts, sizes = (np.array(self.values[feature])[self.codes[feature]] for feature in ("count", "size"))
+        distinct, number_of = np.unique(counts * sizes, return_inverse=True)
+        self._add("bytes", distinct.tolist(), number_of)
+        self._allowing = lru_cache(maxsize=max(32, (1 << 26) // len(cases)))(self._allow)
+
+    def _add(self, feature: str, values: list[Any], number_of: Rows) -> None:
+        distinct = list(dict.fromkeys(values))
+        self.values[feature] = sorted(distinct) if isinstance(distinct[0], int) else distinct
+        code_of = {value: code for code, value in enumerate(self.values[feature])}
+        self.codes[feature] = np.array([code_of[value] for value in values], np.uint16)[number_of]
+
+    def _allow(self, feature: str, allowed: frozenset[int]) -> Mask:
+        lookup = np.zeros(len(self.values[feature]), bool)
+        lookup[list(allowed)] = True
+        return lookup.take(self.codes[feature])
+
+    def tally(self, feature: str, rows: Rows | Mask) -> Rows:
+        """How many of these rows have each value."""
+        return np.bincount(self.codes[feature][rows], minlength=len(self.values[feature]))
+
+    def covered(self, rule: Rule, among: Mask) -> Mask:
+        mask = among.copy()
+        for feature, allowed in rule.items():
+            mask &= self._allowing(feature, allowed)
+        return mask
+
+    def count(self, rule: Rule, among: Mask) -> int:
+        return int(np.count_nonzero(self.covered(rule, among)))
+
+    def _narrowing(self, present: dict[str, frozenset[int]]) -> Rule:
+        spans = {name: frozenset(range(min(present[name]), max(present[name]) + 1)) for name in present if name in NUMERIC}
+        return {name: codes for name, codes in (present | spans).items() if len(codes) < len(self.values[name])}
+
+    def shared(self, rows: Rows) -> Rule:
+        """The narrowest rule that covers these rows."""
+        return self._narrowing({name: frozenset(np.flatnonzero(self.tally(name, rows)).tolist()) for name in FEATURES})
+
+    def joined(self, a: Rule, b: Rule) -> Rule:
+        return self._narrowing({name: a[name] | b[name] for name in a if name in b})
