@@ -53,16 +53,20 @@ def _places(transfer: Transfer) -> list[Place]:
     return [place for place in (transfer.target, transfer.origin, transfer.result, transfer.compare) if place]
 
 
-def _advanced(transfer: Transfer, slots: int) -> list[Place]:
-    return [place._replace(at=place.at + slots * place.pitch) for place in _places(transfer)]
+def _in_slot(transfers: tuple[Transfer, ...], slot: int) -> list[object]:
+    """All that tells the calls of one slot from other calls."""
+    return [
+        (transfer.call, transfer.op, place._replace(at=place.at + slot * place.pitch))
+        for transfer in transfers
+        for place in _places(transfer)
+    ]
 
 
 def _call_loops(batches: list[Batch]) -> list[CallLoop]:
     """A batch that carries on where the last one stopped shares its loop."""
     loops: list[CallLoop] = []
     for batch in batches:
-        continued = loops and [(*t[:2], _advanced(t, loops[-1].slots)) for t in loops[-1].transfers]
-        if continued == [(*t[:2], _places(t)) for t in batch.transfers]:
+        if loops and _in_slot(loops[-1].transfers, loops[-1].slots) == _in_slot(batch.transfers, 0):
             loops[-1] = loops[-1]._replace(slots=loops[-1].slots + batch.slots)
         else:
             loops.append(CallLoop(batch.slots, batch.transfers))
@@ -136,7 +140,7 @@ class TrafficProgram:
 
         def put(strip: Strip) -> Put:
             place, after = strip.place, f"{name}[row].{fields[strip.after]}"
-            before = strip.before and f"{name}[row].{fields[strip.before]}"
+            before = f"{name}[row].{fields[strip.before]}" if strip.before else None
             where = total(cell(place), self.types.offset(place.shape, index))
             return Put(place.buffer, where, before, after, strip.after.pad)
 

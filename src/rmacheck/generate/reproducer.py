@@ -24,14 +24,17 @@ from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MO
 from rmacheck.model.verdict import open_operands
 
 _INDENT = "    "
+_CHECKED_BY_EVERY_GUARD = "ACC-FOOTPRINT"
 
 
-def _cited(case: Case) -> tuple[list[Clause], tuple[str, ...]]:
-    """The clauses that the case is about, and the keys of those that it checks in passing."""
+def _cited(case: Case) -> tuple[list[Clause], list[Clause]]:
+    """The clauses to spell out, and those only to name. A reading that the case itself rests on is spelt out."""
     keys = checked_clauses(case)
     own = {*(OPERATORS[case.op].clauses if case.op else []), *CALLS[case.call].clauses}
     split = max((position for position, key in enumerate(keys, 1) if key in own), default=len(keys))
-    return [clauses()[key] for key in keys[:split]], keys[split:]
+    rests_on = [key for key in keys[split:] if clauses()[key].interpretation and key != _CHECKED_BY_EVERY_GUARD]
+    spelt_out = [clauses()[key] for key in (*keys[:split], *rests_on)]
+    return spelt_out, [clauses()[key] for key in keys[split:] if key not in rests_on]
 
 
 def _under(head: str, body: str) -> str:
