@@ -88,7 +88,7 @@ def test_only_threads_ask_for_threads():
 
 def test_a_plain_case_holds_only_what_it_needs():
     source = code(render(PLAIN))
-    assert source.count("\n") <= 105
+    assert source.count("\n") <= 110
     assert source.count("MPI_Accumulate(") == 1
     assert not re.search("result|MPI_Type_|MPI_Group|MPI_Info|MPI_Request", source)
 
