@@ -6,11 +6,13 @@ The shipped cases come from:
 - pairs.yaml
 - site.yaml
 - values.yaml: every pair, call, window kind and count class
-- values.yaml: every pair through the one-element calls, under each basic synchronisation
+- values.yaml: every pair and window kind through the one-element calls
 - values.yaml: one element under each basic synchronisation, where libraries turn to hardware atomics
+- values.yaml: one element of every type under each basic synchronisation
 - values.yaml: sizes around vector widths and both sides of the usual eager and chunk limits
 - values.yaml: each size
 - values.yaml: several megabytes of narrow elements
+- values.yaml: several megabytes of words
 - values.yaml: several megabytes of wide elements
 - values.yaml: kinds of target and entry points
 - values.yaml: every pair on the origin's own rank and through the int entry points

@@ -9,16 +9,20 @@
   count: [1, 8, 5003]
   spread: [sync]
 - <<: *values
-  name: every pair through the one-element calls, under each basic synchronisation
+  name: every pair and window kind through the one-element calls
   call: [fetch_and_op, compare_and_swap]
   count: 1
-  spread: []
-- <<: *values
+- &single
+  <<: *values
   name: one element under each basic synchronisation, where libraries turn to hardware atomics
-  call: [accumulate, get_accumulate]
-  datatype: [c_integer, multi_language, BYTE, FLOAT, DOUBLE, C_BOOL]
+  call: [accumulate, get_accumulate, fetch_and_op, compare_and_swap]
+  datatype: [common, UNSIGNED, LONG, FLOAT]
   count: 1
   spread: []
+- <<: *single
+  name: one element of every type under each basic synchronisation
+  profiles: [full]
+  datatype: all
 
 - <<: *values
   name: sizes around vector widths and both sides of the usual eager and chunk limits
@@ -32,8 +36,13 @@
   count: *sizes
 - <<: *values
   name: several megabytes of narrow elements
-  datatype: [UINT8_T, INT]
+  datatype: UINT8_T
   count: 3000017
+  spread: [op, sync, call]
+- <<: *values
+  name: several megabytes of words
+  datatype: INT
+  count: 1000003
   spread: [op, sync, call]
 - <<: *values
   name: several megabytes of wide elements

@@ -55,7 +55,10 @@ def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Comma
 def selecting() -> Callable[[Command], Command]:
     return _all(
         click.argument("patterns", nargs=-1, metavar="[ID_PATTERN]..."),
-        *(click.option(f"--{name}", multiple=True, help=f"Only: {says}. May repeat.") for name, says in _FILTERS.items()),
+        *(
+            click.option(f"--{name}", multiple=True, help=f"Only: {says}. May repeat.")
+            for name, says in _FILTERS.items()
+        ),
         click.option("--profile", default="quick", metavar="quick|full|site", help="The shipped set of cases. [quick]"),
         click.option("--cases", multiple=True, type=PATH, metavar="FILE", help="Your own matrices, in YAML."),
     )

@@ -30,7 +30,9 @@ def _campaign(options: Options) -> "Campaign":
         read_entries(Path(options["expect"]))  # so that a mistake in it shows before anything is launched
     selection = selection_from(options)
     folder = options["out"] or Path("reports", "out", time.strftime("%Y%m%d-%H%M%S"))
-    return Campaign(selection, select(selection), target_from(options), folder, options["expect"], confirm=options["confirm"])
+    return Campaign(
+        selection, select(selection), target_from(options), folder, options["expect"], confirm=options["confirm"]
+    )
 
 
 def _carry_out(campaign: "Campaign", stop: "Stop") -> "Run":
@@ -101,7 +103,8 @@ def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
 
     paths, campaign, stop = read_code_paths(file, wanted), _campaign(options), Stop()
     statuses = []
-    with stop.on_signals(), Sweep(campaign.folder, campaign.target, stop) as survey:
+    with stop.on_signals():
+        survey = Sweep(campaign.folder, campaign.target, stop)
         for path in survey.of_this_library(paths):
             target = survey.take(path)
             say(f"\n== {path.name}: {survey.untested.get(path.name, path.says)}")

@@ -51,7 +51,9 @@ def _identity(header: dict[str, Any]) -> dict[str, Any]:
         "library": (library["version_string"], library["file"]),
         "selection of cases": header["selection"]["digest"],
         "number of ranks": environment["ranks"],
-        "set of settings": {name: value for name, value in effective_settings(environment).items() if name not in added},
+        "set of settings": {
+            name: value for name, value in effective_settings(environment).items() if name not in added
+        },
     }
 
 
@@ -65,7 +67,9 @@ def _resumed(folder: Path, header: dict[str, Any]) -> Run:
                 f"({stored.title}, {stored.header['selection']['cases']} cases), or name a new folder."
             )
     kept = {result.case: result for result in stored.results if not result.outcome.get("pending")}
-    return Run(stored.header | {"stopped": header["stopped"], "environment": header["environment"]}, list(kept.values()))
+    return Run(
+        stored.header | {"stopped": header["stopped"], "environment": header["environment"]}, list(kept.values())
+    )
 
 
 @contextmanager

@@ -31,7 +31,9 @@ class Confirmer:
 
     def _compile(self, arguments: list[str], settings: dict[str, str]) -> subprocess.CompletedProcess[str]:
         command = [*(self._setup.installation.compiler or []), *arguments]
-        return subprocess.run(command, capture_output=True, text=True, errors="replace", env=settings | dict(os.environ))
+        return subprocess.run(
+            command, capture_output=True, text=True, errors="replace", env=settings | dict(os.environ)
+        )
 
     def __call__(self, case: Case, source: Path) -> tuple[str, str]:
         """Whether the program showed the fault, and what it printed."""
@@ -41,7 +43,9 @@ class Confirmer:
             return NOT_TRIED, self._stop.reason
         program = self._setup.launcher.work / "program"
         search = [f"-Wl,-rpath,{Path(self._library['file']).parent}"] if self._library["file"] else []
-        built = self._compile([str(source.absolute()), "-pthread", *search, "-o", str(program)], self._compiler_settings)
+        built = self._compile(
+            [str(source.absolute()), "-pthread", *search, "-o", str(program)], self._compiler_settings
+        )
         if built.returncode:
             return NOT_TRIED, f"it did not compile:\n{built.stderr[-1000:]}"
         ranks = self._setup.environment["ranks"]

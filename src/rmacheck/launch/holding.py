@@ -1,20 +1,39 @@
-"""Which cases are held back, because each would cost a launch and tell nothing new."""
+"""Which cases are held back, because each would cost a launch and tell nothing new.
 
-from rmacheck.model.case import Case
+A family is a set of traits, and holds every case that has them all.
+"""
+
+from collections.abc import Iterable
+from functools import cache
+from itertools import combinations
+
+from rmacheck.model.case import Axes, Case
 from rmacheck.model.features import count_class
 from rmacheck.model.selection import simplicity
+from rmacheck.model.standard import CALLS
 from rmacheck.model.verdict import Outcome
 from rmacheck.results.expectations import Entry
+from rmacheck.results.run import Result
+
+Traits = frozenset[tuple[str, object]]
+_RECENT_DEATHS = 12
 
 
-def _family(case: Case) -> tuple[str, str, str]:
-    return case.datatype, case.axes.window, count_class(case.axes.count)
+@cache
+def _axes_traits(axes: Axes, about_sync: bool) -> Traits:
+    named = axes.named | {"count": count_class(axes.count)}
+    if not about_sync or len(named) > 3:
+        del named["sync"]
+    return frozenset(named.items())
 
 
-def _particulars(case: Case) -> set[str]:
-    """The axes that are not at their defaults, and the synchronisation mode if that is what the case is about."""
-    _, sync, _, *others = case.axes.text.split(",")
-    return {*others, sync} if case.suite == "sync" and not others else set(others)
+def _traits(case: Case) -> Traits:
+    own = ("datatype", case.datatype), ("fetches", CALLS[case.call].fetches)
+    return _axes_traits(case.axes, case.suite == "sync").union(own)
+
+
+def _any_call(traits: Traits) -> Traits:
+    return frozenset(trait for trait in traits if trait[0] != "fetches")
 
 
 def _held(cause: Case, reason: str) -> Outcome:
@@ -22,22 +41,50 @@ def _held(cause: Case, reason: str) -> Outcome:
 
 
 class HeldBack:
-    def __init__(self) -> None:
-        self._by_family: dict[tuple[str, str, str], list[tuple[set[str], Outcome]]] = {}
+    def __init__(self, results: list[Result]) -> None:
+        self._results = results
+        self._families: dict[Traits, Outcome] = {}
         self._by_case: dict[Case, Outcome] = {}
+        self._by_traits: dict[Traits, Outcome | None] = {}
+        self._blamed: list[Traits] = []
+        self.deadly_datatypes: set[str] = set()
 
-    def hold_family(self, cause: Case, reason: str) -> None:
-        """Any operator and call with its datatype, window and count class, and all of its particulars."""
-        self._by_family.setdefault(_family(cause), []).append((_particulars(cause), _held(cause, reason)))
+    def _hold(self, family: Traits, cause: Case, reason: str) -> None:
+        self._families.setdefault(family, _held(cause, reason))
+        self._by_traits.clear()
 
-    def hold_cases(self, cases: list[Case], cause: Case, entry: Entry) -> None:
-        self._by_case |= dict.fromkeys(cases, _held(cause, f"its family is expected to {entry.outcome}"))
+    def _never_passed(self, family: Traits) -> bool:
+        return not any(verdict["verdict"] == "pass" and family <= _traits(case) for case, verdict in self._results)
+
+    def blame(self, cause: Case, how: str, *, confirmed: bool) -> None:
+        """Holds its datatype, window, count class and particulars, for any operator and call.
+
+        A mere suspect has to be blamed twice. After three deaths, what they share is held too.
+        """
+        traits, reason = _traits(cause), f"a case of its family {how}"
+        self.deadly_datatypes.add(cause.datatype)
+        if confirmed or _any_call(traits) in map(_any_call, self._blamed):
+            self._hold(_any_call(traits), cause, reason)
+        for shared in {traits & a & b for a, b in combinations(self._blamed[-_RECENT_DEATHS:], 2)}:
+            names = {name for name, _ in shared}
+            if {"datatype", "window"} <= names:
+                self._hold(_any_call(shared), cause, reason)
+            elif (names - {"datatype", "window", "count", "fetches"} or ("count", "zero") in shared) and (
+                self._never_passed(shared)
+            ):
+                self._hold(shared, cause, reason)
+        self._blamed.append(traits)
+
+    def hold_expected(self, cases: Iterable[Case], example: Case, entry: Entry) -> None:
+        self._by_case |= dict.fromkeys(cases, _held(example, f"its family is expected to {entry.outcome}"))
 
     def outcome(self, case: Case) -> Outcome | None:
-        if held := self._by_case.get(case):
-            return held
-        causes = self._by_family.get(_family(case), ()) if self._by_family else ()
-        return next((outcome for particulars, outcome in causes if particulars <= _particulars(case)), None)
+        if case in self._by_case or not self._families:
+            return self._by_case.get(case)
+        traits = _traits(case)
+        if traits not in self._by_traits:
+            self._by_traits[traits] = next((held for family, held in self._families.items() if family <= traits), None)
+        return self._by_traits[traits]
 
 
 def deadly_families(entries: list[Entry], cases: list[Case]) -> list[tuple[Entry, Case, list[Case]]]:

@@ -48,7 +48,9 @@ def _libraries_in(folder: Path, stem: str = "mpi") -> list[Path]:
 def _linked_by(compiler: list[str]) -> Path | None:
     shown = subprocess.run([*compiler, "-show"], capture_output=True, text=True, errors="replace", timeout=60)
     folders, stems = (re.findall(rf"(?<!\S)-{flag}\"?([^\s\"]+)", shown.stdout) for flag in "Ll")
-    found = (path for stem in stems if "mpi" in stem for folder in folders for path in _libraries_in(Path(folder), stem))
+    found = (
+        path for stem in stems if "mpi" in stem for folder in folders for path in _libraries_in(Path(folder), stem)
+    )
     return next(found, None)
 
 
@@ -62,7 +64,10 @@ def _hidden_launcher(named: str | None) -> Path | None:
     folders = [Path(folder) for folder in os.get_exec_path() if Path(folder) not in _SYSTEM_FOLDERS]
     others = [Path(named)] if named else [folder / "mpiexec" for folder in folders]
     own = (_OWN_PREFIX / "bin").resolve()
-    return next((path for path in others if path.name.startswith("mpi") and path.is_file() and path.parent.resolve() != own), None)
+    return next(
+        (path for path in others if path.name.startswith("mpi") and path.is_file() and path.parent.resolve() != own),
+        None,
+    )
 
 
 def find_installation(mpiexec: str | None, mpicc: str | None, settings: dict[str, str]) -> Installation:

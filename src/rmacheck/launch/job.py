@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import resource
 import subprocess
 import sys
@@ -19,6 +20,9 @@ from rmacheck.launch.stopping import Stop
 
 TICK = 0.02
 PYTHON = (sys.executable, "-P")  # -P keeps the user's folder off the import path
+_SCAFFOLDING = re.compile(
+    r"^(.*(/_pytest/|/pluggy/|/pytest/|runpy|libpython).*|Extension modules:.*|\s*)\n", re.MULTILINE
+)
 _LOG_ENDS = 1500  # bytes kept from each end of a log
 
 
@@ -40,11 +44,19 @@ def _without_core_files() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 
 
+def _is_hydra(process: psutil.Process) -> bool:
+    try:
+        return process.name().startswith("hydra")
+    except psutil.Error:
+        return False
+
+
 class Job:
     def __init__(self, launcher: Launcher, program: list[str], settings: dict[str, str] | None = None) -> None:
         self._launcher, self._line = launcher, launcher.line(program, settings or {})
         self._log = launcher.work / "log"
         self._record: dict[str, Any] = {"processes": []}
+        self.finalized = False
 
     def __enter__(self) -> Self:
         _without_core_files()  # inherited; a run may crash hundreds of times
@@ -93,7 +105,7 @@ class Job:
         return self._log.read_text(errors="replace")
 
     def log_excerpt(self) -> str:
-        text = self.log().strip()
+        text = _SCAFFOLDING.sub("", self.log()).strip()
         return text if len(text) < 2 * _LOG_ENDS else f"{text[:_LOG_ENDS]}\n[...]\n{text[-_LOG_ENDS:]}"
 
     def __exit__(self, *_: object) -> None:
@@ -106,15 +118,17 @@ class Job:
                 # Only the launcher can end its own helpers on other hosts, or its step in a batch system.
                 process.terminate()
                 self.wait(5)
+            elif any(map(_is_hydra, family)):
+                # Hydra keeps a file in /tmp, and removes it only if it outlives its ranks, which takes it no time.
+                leftovers.end([member for member in family if not _is_hydra(member)])
+                self.wait(1)
             leftovers.end(family)
             process.kill()
         assert process.stdin
         process.stdin.close()
         clean = process.wait() == 0
-        if clean:
-            self._record["processes"] = []
         leftovers.clear(self._record)
-        if self._record["processes"] and launcher.spans_hosts:
+        if self._record["processes"] and launcher.spans_hosts and not (clean and self.finalized):
             sweep(launcher)
         (launcher.work / "ranks.json").unlink(missing_ok=True)
 

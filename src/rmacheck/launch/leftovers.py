@@ -22,7 +22,9 @@ def end(processes: list[psutil.Process]) -> None:
     for process in processes:
         with suppress(psutil.Error, OSError):
             maps = Path(f"/proc/{process.pid}/maps").read_text(errors="replace").splitlines()
-            files |= {SHARED_MEMORY + line.partition(f" {SHARED_MEMORY}")[2] for line in maps if f" {SHARED_MEMORY}" in line}
+            files |= {
+                SHARED_MEMORY + line.partition(f" {SHARED_MEMORY}")[2] for line in maps if f" {SHARED_MEMORY}" in line
+            }
     for process in processes:
         with suppress(psutil.Error):
             process.kill()

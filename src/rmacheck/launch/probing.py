@@ -32,7 +32,9 @@ class Target:
 
     def options(self) -> list[str]:
         named = [("-n", self.ranks), ("--mpiexec", self.mpiexec), ("--mpicc", self.mpicc)]
-        named += [("--env", f"{name}={value}") for name, value in recordable(self.settings).items() if value != WITHHELD]
+        named += [
+            ("--env", f"{name}={value}") for name, value in recordable(self.settings).items() if value != WITHHELD
+        ]
         return [text for option, value in named if value for text in (option, str(value))]
 
 
@@ -53,7 +55,9 @@ def _world_of_one(installation: Installation, library: dict[str, Any]) -> RunErr
         "or its libmpi with MPI4PY_LIBMPI."
     )
     loaded = f"{library['name']} {library['version']} from {library['file']}"
-    return RunError(f"every rank sees a world of one: {program} does not belong to {loaded}, which mpi4py loaded. {mend}")
+    return RunError(
+        f"every rank sees a world of one: {program} does not belong to {loaded}, which mpi4py loaded. {mend}"
+    )
 
 
 def _ask(launcher: Launcher, options: list[str], seconds: float, stop: Stop) -> tuple[dict[str, Any], str]:
@@ -63,7 +67,7 @@ def _ask(launcher: Launcher, options: list[str], seconds: float, stop: Stop) -> 
     with Job(launcher, program, {_SHOW_PARAMETERS: "file,enviro"}) as job:
         status = job.wait(seconds, stop)
         lines = answer.read_text().splitlines()
-        if lines and status is not None:
+        if lines and status is not None and not (status and options):
             return json.loads(lines[0]), job.log()
         if stop.reason:
             raise RunError(f"{stop.reason} before any case ran.")
@@ -86,7 +90,9 @@ def prepare(target: Target, work: Path, stop: Stop, probe_options: list[str] | N
     ranks = target.ranks or 2
     command = [*installation.launcher, *([] if counts_itself and not target.ranks else ["-n", str(ranks)])]
     in_environment = settings_in_environment(os.environ)
-    loading = library_settings(installation.library, work, inherited.get("LD_LIBRARY_PATH")) if installation.library else {}
+    loading = (
+        library_settings(installation.library, work, inherited.get("LD_LIBRARY_PATH")) if installation.library else {}
+    )
     # Launchers differ in what they pass on to other hosts, so the user's settings are passed explicitly.
     passed_on = in_environment | target.settings | loading
     launcher = Launcher(command, work, tuning.to_start(1 << 30 if counts_itself else ranks), passed_on)
@@ -119,7 +125,9 @@ def prepare(target: Target, work: Path, stop: Stop, probe_options: list[str] | N
             "given": recordable(target.settings),
             "environment": in_environment,
             "library": told,
-            "added": launcher.own_settings | added | {name: loading[name] for name in loading.keys() & {"MPI4PY_LIBMPI"}},
+            "added": launcher.own_settings
+            | added
+            | {name: loading[name] for name in loading.keys() & {"MPI4PY_LIBMPI"}},
         },
     }
     return Setup(installation, launcher, environment, output)

@@ -12,7 +12,7 @@ from rmacheck.errors import RunError
 from rmacheck.launch.holding import HeldBack, deadly_families
 from rmacheck.launch.job import Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.launch.watching import Ending, Watch
+from rmacheck.launch.watching import Ending, Patience, Watch
 from rmacheck.model.case import Case
 from rmacheck.model.problem import FAILING, Problem
 from rmacheck.model.standard import SUITES
@@ -32,18 +32,19 @@ class Supervisor:
         self._launcher, self._writer, self._stop, self._timeout = launcher, writer, stop, timeout
         self._show_progress = show_progress
         self._run = writer.run
-        self._held = HeldBack()
+        self._held = HeldBack(self._run.results)
         self._holding = True
         self._batch_size = _LARGEST_BATCH
         self._unconfirmed: dict[str, Any] | None = None  # the death that caused the current restart
+        self._last_suspect: Case | None = None
         self._errors = self._failed_starts = 0
 
     def run(self, cases: list[Case], *, hold_back: bool) -> None:
         """Cases that already have a result, as in a resumed run, are skipped."""
         self._holding = hold_back
         for case, outcome in self._run.results:
-            if hold_back and outcome["verdict"] in ("crash", "hang"):
-                self._hold_after_death(case, outcome["verdict"])
+            if outcome["verdict"] in ("crash", "hang"):
+                self._blame(case, outcome["verdict"], confirmed=True)
         if hold_back:
             self._try_expected_deaths(cases)
         done = {result.case for result in self._run.results}
@@ -59,14 +60,18 @@ class Supervisor:
         for entry, example, covered in families:
             # If its example has stopped failing, the whole family runs, to show whether the fault is gone.
             if verdicts.get(example) in FAILING:
-                self._held.hold_cases(covered, example, entry)
+                self._held.hold_expected(covered, example, entry)
 
     def _next_batch(self, queue: deque[Case], *, alone: bool) -> list[Case]:
         """Cases that can fail the library never share a launch with those that may be invalid."""
         batch: list[Case] = []
         suite = SUITES[queue[0].suite]
         size = 1 if suite.isolated else self._batch_size
-        while queue and len(batch) < size and (SUITES[queue[0].suite] is suite or (suite.binding and SUITES[queue[0].suite].binding)):
+        while (
+            queue
+            and len(batch) < size
+            and (SUITES[queue[0].suite] is suite or (suite.binding and SUITES[queue[0].suite].binding))
+        ):
             case = queue.popleft()
             if not alone and (held := self._held.outcome(case)):
                 self._writer.add(case, held)
@@ -89,7 +94,8 @@ class Supervisor:
         # An invalid call may be let through and kill the job later, so its outcome waits for the launch's end.
         isolated, waiting = SUITES[batch[0].suite].isolated, list[Outcome]()
         record = (lambda _, outcome: waiting.append(outcome)) if isolated else self._writer.add
-        ending = Watch(self._launcher, batch, self._timeout, self._run.environment["ranks"], record).run(self._stop, self._tick)
+        patience = Patience(self._timeout, self._run.environment["ranks"], self._held.deadly_datatypes)
+        ending = Watch(self._launcher, batch, patience, record).run(self._stop, self._tick)
         header = self._run.header
         header["launches"] += 1
         header["seconds"]["starting"] = header["seconds"].get("starting", 0) + ending.start_seconds
@@ -103,6 +109,9 @@ class Supervisor:
         self._failed_starts = self._failed_starts + 1 if ending.kind == "no start" else 0
         if self._failed_starts > 2:
             raise RunError(f"three launches in a row ended before their first case.\n{ending.log}")
+        if self._last_suspect and ending.finished:  # the case that died is innocent
+            self._blame(self._last_suspect, self._run.deaths[-1]["verdict"], confirmed=False)
+        self._last_suspect = None
         if ending.kind in ("done", "stopped", "no start"):
             return ending.finished
         if not ending.finished:
@@ -125,12 +134,12 @@ class Supervisor:
             return
         outcome = judge_problems(case, [Problem(ending.kind, ending.detail)], self._run.edition)
         self._writer.add(case, outcome | {"log": ending.log, "hosts": sorted(set(self._run.environment["hosts"]))})
-        if self._holding:
-            self._hold_after_death(case, ending.kind)
+        self._blame(case, ending.kind, confirmed=True)
 
-    def _hold_after_death(self, case: Case, kind: str) -> None:
-        if SUITES[case.suite].binding:
-            self._held.hold_family(case, f"a case of its family {'hung' if kind == 'hang' else 'crashed'}")
+    def _blame(self, case: Case, kind: str, *, confirmed: bool) -> None:
+        if self._holding and SUITES[case.suite].binding:
+            how = "hung" if kind == "hang" else "crashed"
+            self._held.blame(case, how if confirmed else f"failed, and then the launch {how}", confirmed=confirmed)
 
     def _note_uncharged(self, batch: list[Case], ending: Ending) -> None:
         in_a_case = ending.phase is None and ending.finished < len(batch)
@@ -147,4 +156,5 @@ class Supervisor:
         }
         self._run.deaths.append(death)
         self._unconfirmed = death if in_a_case else None
+        self._last_suspect = ending.suspects[-1] if ending.suspects else None
         self._writer.save_header()

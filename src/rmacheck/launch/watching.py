@@ -4,6 +4,7 @@ import platform
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rmacheck.folders import SUITES
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
@@ -26,7 +27,7 @@ _PYTEST_SETTINGS = {
     "PYTEST_PLUGINS": "",
     "OPENBLAS_NUM_THREADS": "1",
 }
-# After a wrong value the heap may be corrupt, and a stall is no surprise. A fresh launch then confirms it in full.
+# After a wrong value, or on a type that has killed before, a stall is no surprise. A fresh launch then confirms it in full.
 _IMPATIENCE = 0.2
 
 
@@ -41,11 +42,18 @@ class Ending:
     start_seconds: float = 0
 
 
+class Patience(NamedTuple):
+    timeout: float
+    ranks: int
+    deadly_datatypes: set[str]
+
+
 class Watch:
     def __init__(
-        self, launcher: Launcher, cases: list[Case], timeout: float, ranks: int, record: Callable[[Case, Outcome], None]
+        self, launcher: Launcher, cases: list[Case], patience: Patience, record: Callable[[Case, Outcome], None]
     ) -> None:
-        self._launcher, self._cases, self._timeout, self._ranks, self._record = launcher, cases, timeout, ranks, record
+        self._launcher, self._cases, self._record = launcher, cases, record
+        self._timeout, self._ranks, self._deadly_datatypes = patience
         self._ending = Ending()
         self._ready = self._done = False
 
@@ -70,7 +78,7 @@ class Watch:
             elif "processes" in entry:
                 job.report_ranks(entry["processes"])
             elif "done" in entry:
-                self._done = True
+                self._done, job.finalized = True, entry["finalized"]
         return news
 
     def _patience(self) -> float:
@@ -78,7 +86,8 @@ class Watch:
         if not self._ready:
             return start_allowance(self._timeout, self._ranks)
         case = self._cases[ending.finished] if ending.finished < len(self._cases) else None
-        return allowance(self._timeout * (_IMPATIENCE if ending.suspects else 1), case, self._ranks)
+        wary = ending.suspects or (ending.finished and case and case.datatype in self._deadly_datatypes)
+        return allowance(self._timeout * (_IMPATIENCE if wary else 1), case, self._ranks)
 
     def _follow(self, job: Job, journal: JournalReader, stop: Stop, on_tick: Callable[[], None]) -> None:
         ending, stalled, doubts = self._ending, 0.0, 0

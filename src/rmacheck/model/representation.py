@@ -142,6 +142,14 @@ class Representation:
     form: str  # scalar, complex or pair
     parts: tuple[Scalar, ...]
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, since every case looks its traffic up by it."""
+        return hash((self.form, self.parts))
+
     @property
     def kind(self) -> str:
         return self.parts[0].kind if self.form == "scalar" else self.form

@@ -116,3 +116,15 @@ def expectations_schema() -> Schema:
         "expected": {"description": "a list of entries, or []", "type": "array", "items": entry},
     }
     return _document("rmacheck expectations", _mapping("a mapping with the key expected", properties, ("expected",)))
+
+
+def code_paths_schema() -> Schema:
+    variables = {"description": "a mapping of variables", "type": "object", "additionalProperties": _scalar("a value")}
+    name = {"description": "letters, digits and dashes", "type": "string", "pattern": "^[A-Za-z0-9][A-Za-z0-9_.-]*$"}
+    fields = {"name": name, "library": _scalar("a library's name"), "says": _scalar("text"), "proof": _names()}
+    path = _mapping(
+        "a code path with a name, a library and a proof",
+        fields | {"settings": variables, "verbose": variables},
+        ("name", "library", "proof"),
+    )
+    return _document("rmacheck code paths", _one_or_list(path))

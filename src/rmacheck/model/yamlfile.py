@@ -19,6 +19,7 @@ MOST_NODES = 100_000  # after aliases are expanded
 
 class Text(str):
     line = 0
+    typed = ""  # of a key: as it was before folding
 
 
 class Sequence(list[Any]):
@@ -99,7 +100,7 @@ class _Composer:
                 raise self._refuse(typed.line, "a key must be a plain name.")
             folded = typed.casefold().replace("-", "_")
             key = Text(self._key_synonyms.get(folded, folded))
-            key.line = typed.line
+            key.line, key.typed = typed.line, str(typed)
             if key in own:
                 raise self._refuse(
                     key.line, f"the key {key[:80]!r} is repeated. Give it once, with a list of its values."

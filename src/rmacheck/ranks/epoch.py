@@ -111,7 +111,7 @@ class Epoch:
         self.win: Any = window.win if entry == "binding" else DirectWindow(window.win, entry)
         self.problems: list[Problem] = []
         self.own_error: str | None = None
-        self.refused = self.ran = False
+        self.refused = self.spoilt = self.ran = False
 
     def refuse(self, error: MPI.Exception) -> None:
         detail = describe_error(error)
@@ -119,6 +119,8 @@ class Epoch:
             # If the epoch then cannot be closed, the log is all that tells why.
             print(f"rmacheck: rank {MPI.COMM_WORLD.Get_rank()} got {detail}", file=sys.stderr, flush=True)
             self.problems.append(Problem("refused", detail))
+        # A call whose arguments were turned down never began. After any other error, the state is undefined.
+        self.spoilt = self.spoilt or self.refused or error.Get_error_class() not in (MPI.ERR_TYPE, MPI.ERR_OP)
         self.refused, self.transfers = True, []
 
     def _take(self, actions: list[Action]) -> None:

@@ -138,9 +138,9 @@ class Runner:
 
     def _explain(self, epoch: Epoch, case: Case, element: Representation) -> Outcome:
         """Collective: every rank learns what the others saw."""
-        own = epoch.problems, epoch.own_error, epoch.refused, epoch.seat.members or (self.world.rank,)
+        own = epoch.problems, epoch.own_error, epoch.spoilt, epoch.seat.members or (self.world.rank,)
         reports = [report for report in self.world.comm.allgather(own) if report[0] or report[1]]
-        if any(refused for _, _, refused, _ in reports):
+        if any(spoilt for _, _, spoilt, _ in reports):
             # Calls may still be pending, so their buffers are set aside with the window.
             self.windows.abandon_last()
             self.windows.abandoned.append((epoch, self._buffers))

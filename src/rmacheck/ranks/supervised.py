@@ -96,5 +96,5 @@ class SupervisedSession:
         else:
             self.world.comm.Barrier()
         if self._journal:
-            self._journal.event(done=True)
+            self._journal.event(done=True, finalized=MPI.Is_finalized())
         os._exit(0)  # pytest has nothing to report, and tearing it down takes time

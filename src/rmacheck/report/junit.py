@@ -39,7 +39,9 @@ def _launches(run: Run) -> Element:
         SubElement(whole, "error", message=printable(run.header["stopped"]))
     test = SubElement(suite, "testcase", classname="launches", name="no uncharged death")
     if deaths := [death for death in run.deaths if not death["expected"]]:
-        details = [f"{death['verdict']} in {death['during']} at {death['case']}\n{death['log']}" for death in deaths[:_SHOWN]]
+        details = [
+            f"{death['verdict']} in {death['during']} at {death['case']}\n{death['log']}" for death in deaths[:_SHOWN]
+        ]
         SubElement(test, "failure", message=f"{len(deaths)} deaths").text = printable("\n\n".join(details))
     return suite
 
@@ -57,7 +59,12 @@ def junit(run: Run) -> Iterator[str]:
     root = Element("testsuites", name=printable(f"rmacheck: {run.title}"))
     root.extend([*suites.values(), _launches(run)])
     for element in (root, *root):
-        for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        for attribute, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))
     indent(root, "")
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'

@@ -52,11 +52,15 @@ def _render(name: str, run: Run, **values: Any) -> str:
 
 
 def bug_report(finding: Finding, run: Run, source: str) -> str:
-    return _render("bug_report.md.j2", run, finding=finding, source=source, settings=effective_settings(run.environment))
+    return _render(
+        "bug_report.md.j2", run, finding=finding, source=source, settings=effective_settings(run.environment)
+    )
 
 
 def summary(run: Run) -> str:
-    return _render("summary.md.j2", run, headline=text.headline(run), totals=text.totals_line(run), stale=stale_entries(run))
+    return _render(
+        "summary.md.j2", run, headline=text.headline(run), totals=text.totals_line(run), stale=stale_entries(run)
+    )
 
 
 def findings_page(run: Run) -> str:

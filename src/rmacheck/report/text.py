@@ -29,7 +29,9 @@ def counted(number: int, noun: str) -> str:
 
 
 def describe_example(example: dict[str, Any]) -> str:
-    given = "".join(f"{word} {example[key]}, " for key, word in (("before", "was"), ("operand", "operand")) if key in example)
+    given = "".join(
+        f"{word} {example[key]}, " for key, word in (("before", "was"), ("operand", "operand")) if key in example
+    )
     return f"{example['where']}: {given}expected {example['expected']}, observed {example['observed']}"
 
 

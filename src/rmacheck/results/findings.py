@@ -11,7 +11,7 @@ from rmacheck.model.conditions import Conditions
 from rmacheck.model.problem import FAILING
 from rmacheck.model.selection import simplicity
 from rmacheck.model.standard import SUITES
-from rmacheck.results.grouping import Grouper, simplified
+from rmacheck.results.grouping import Grouper, core, simplified
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.sentence import Allowed, sentence
 from rmacheck.results.table import FEATURES, NUMERIC, Rows, Rule, Table
@@ -63,7 +63,9 @@ class Analysis:
             passes, others = (
                 self.table.tally(feature, self.table.covered(rest, among)) for among in (self.passed, ~self.passed)
             )
-            clean = [code for code in np.flatnonzero((passes > 0) & (others == 0)).tolist() if code not in rule[feature]]
+            clean = [
+                code for code in np.flatnonzero((passes > 0) & (others == 0)).tolist() if code not in rule[feature]
+            ]
             if feature in NUMERIC and clean:
                 wrong = np.flatnonzero(others)
                 sides = [code for code in clean if code > wrong.max()], [code for code in clean if code < wrong.min()]
@@ -91,7 +93,9 @@ class Analysis:
         ordered = self._simplest_first(rows)
         members = [self.results[row] for row in ordered]
         smallest, evidence = members[0]
-        rule = simplified(self.table, rows, self.passed)
+        typical = core(self.table, rows, self.passed)
+        rule = simplified(self.table, typical, self.passed)
+        stragglers = len(rows) - self.table.count(rule, np.isin(np.arange(len(self.passed)), rows))
         symptoms = Counter(member.outcome["symptom"] for member in members).most_common(3)
         leading = [name for name, times in symptoms if times >= _MINOR_SYMPTOM * len(members) or name == symptoms[0][0]]
         always = self.table.count(rule, self.passed) <= 0.05 * len(rows)
@@ -100,8 +104,10 @@ class Analysis:
         name = f"{smallest.op or 'cas'}-{smallest.datatype}".lower()
         return Finding(
             key=f"{name}-{hashlib.sha256(smallest.id.encode()).hexdigest()[:6]}",
-            sentence=sentence(self.allowed(rule), leading, self._right_beside(rule), always=always),
-            conditions=Conditions(self.allowed(rule)).spelt(),
+            sentence=sentence(
+                self.allowed(rule), leading, self._right_beside(rule), always=always, stragglers=stragglers
+            ),
+            conditions=Conditions(self.conditions(rows)).spelt(),
             clause=evidence["clause"],
             verdicts=dict(Counter(member.verdict for member in members)),
             smallest=smallest.id,
@@ -134,7 +140,7 @@ def find(run: Run) -> list[Finding]:
         findings = [analysis.finding(rows) for rows in analysis.groups()]
     owner = {case_id: finding for finding in findings for case_id in finding.cases}
     for death in run.deaths:
-        culprit = next((owner[case_id] for case_id in death["suspects"] if case_id in owner), None)
+        culprit = next((owner[case_id] for case_id in [*death["suspects"], death["case"]] if case_id in owner), None)
         death["finding"] = culprit.key if culprit else None
         if culprit:
             culprit.uncharged_deaths += 1

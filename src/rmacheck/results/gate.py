@@ -21,7 +21,13 @@ def _standing(entry: Entry, run: Run) -> dict[str, Any]:
         state = "not seen this time"
     else:
         state = "now passes" if verdicts["pass"] else "not judged"
-    return {"line": entry.line, "reason": entry.reason, "upstream": entry.upstream, "state": state, "failures": failures}
+    return {
+        "line": entry.line,
+        "reason": entry.reason,
+        "upstream": entry.upstream,
+        "state": state,
+        "failures": failures,
+    }
 
 
 def settle(run: Run, expectations: Expectations) -> None:

@@ -13,6 +13,8 @@ from rmacheck.results.table import FEATURES, NUMERIC, Mask, Rows, Rule, Table
 
 _ONE_VALUE_ONLY = ("op", "family")  # operators of different families run different code
 _SET_PENALTY = 0.9
+_HANDFUL = 30
+_CHEAP, _DEAR = 0.2, 1.5
 _RACE_PASS_WEIGHT = 0.25  # a race that passed may only have been lucky
 
 
@@ -83,29 +85,40 @@ class Grouper:
             left = np.array([row for row, own in self._symptoms.items() if own == symptom])
             while len(left):
                 rows = self._grow(left)
-                rule = self._table.shared(rows)
-                groups.append(Group(rows, rule, {symptom}, self._passes(rule)))
+                # A rule for a handful of failures may ignore the operator by mere chance.
+                families = self._table.codes["family"][rows] * (len(rows) < _HANDFUL)
+                for part in (rows[families == family] for family in np.unique(families)):
+                    rule = self._table.shared(part)
+                    groups.append(Group(part, rule, {symptom}, self._passes(rule)))
                 left = left[~np.isin(left, rows)]
         return groups
 
-    def _related(self, large: Group, small: Group) -> bool:
-        def meet(feature: str) -> bool:
-            return feature not in large.rule or feature not in small.rule or bool(large.rule[feature] & small.rule[feature])
-
-        if large.symptoms & small.symptoms:
-            return meet("family")
-        # One fault may show in several ways, but then on the same operators, types and windows.
-        return all(map(meet, ("op", "datatype", "window", "racing")))
-
     def _cost(self, large: Group, small: Group) -> float:
         """The passes that joining would take in, for each failure that it gains."""
-        added = self._passes(self._table.joined(large.rule, small.rule)) - large.passes - small.passes
-        return added / (len(small.rows) + 0.02 * len(large.rows))
+
+        def meet(name: str) -> bool:
+            return name not in large.rule or name not in small.rule or bool(large.rule[name] & small.rule[name])
+
+        # One fault may show in several ways, but then on the same operators, types and windows.
+        alike = bool(large.symptoms & small.symptoms)
+        if not alike and not all(map(meet, ("op", "datatype", "window", "racing"))):
+            return np.inf
+        joined = self._table.joined(large.rule, small.rule)
+        passes = self._passes(joined)
+        cost = (passes - large.passes - small.passes) / (len(small.rows) + 0.02 * len(large.rows))
+        if not meet("family"):
+            return cost if len(small.rows) < _HANDFUL and cost < _CHEAP else np.inf
+        # Stragglers on the very operators and types of a fault are its own, unless they would drown it in passes.
+        heads = [name for name in ("op", "datatype") if name in large.rule]
+        within = all(name in small.rule and small.rule[name] <= large.rule[name] for name in heads)
+        if "datatype" in heads and within and passes < 3 * (len(large.rows) + len(small.rows)):
+            return min(cost, _DEAR)
+        return cost
 
     def _joined(self, groups: list[Group], most_cost: float) -> list[Group]:
         kept: list[Group] = []
         for small in sorted(groups, key=lambda group: -len(group.rows)):
-            costs = [(self._cost(large, small), large) for large in kept if self._related(large, small)]
+            costs = [(self._cost(large, small), large) for large in kept]
             cost, large = min(costs, key=lambda entry: entry[0], default=(np.inf, small))
             if cost > most_cost:
                 kept.append(small)
@@ -117,7 +130,7 @@ class Grouper:
 
     def groups(self) -> list[Group]:
         groups = self._pure_groups()
-        for most_cost in (0.2, 0.8, 1.5, 1.5):
+        for most_cost in (_CHEAP, 0.8, _DEAR, _DEAR):
             groups = self._joined(groups, most_cost)
         return groups
 
@@ -139,3 +152,20 @@ def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
             if table.count(rule | {feature: frozenset(wider)}, passed) <= most_passes:
                 rule[feature] |= frozenset(wider)
     return rule
+
+
+def core(table: Table, rows: Rows, passed: Mask) -> Rows:
+    """The rows without stragglers: those at sizes, or on windows, where most cases like them pass."""
+    for feature in ("count", "window", "target"):
+        rest = {name: allowed for name, allowed in table.shared(rows).items() if name not in (feature, "bytes")}
+        excess = table.tally(feature, rows) - table.tally(feature, table.covered(rest, passed))
+        codes = table.codes[feature][rows]
+        if feature in NUMERIC:
+            sums = np.append(0, excess.cumsum())
+            stop = int((sums - np.minimum.accumulate(sums)).argmax())
+            kept = rows[(codes >= sums[: stop + 1].argmin()) & (codes < stop)]
+        else:
+            kept = rows[excess[codes] > 0]
+        if len(kept) >= 0.75 * len(rows):
+            rows = kept
+    return rows

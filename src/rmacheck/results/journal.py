@@ -38,7 +38,7 @@ class Orders:
 
 
 def _is_bare(outcome: dict[str, Any]) -> bool:
-    return len(outcome) == 2
+    return len(outcome) == 2 and "placement" in outcome
 
 
 class JournalWriter:

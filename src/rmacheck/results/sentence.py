@@ -95,10 +95,11 @@ def conditions_in_words(allowed: Allowed) -> str:
     return ", ".join(phrase(name, values) for name, values in allowed.items() if name not in _ON_OPERATOR + _ON_TYPE)
 
 
-def sentence(allowed: Allowed, symptoms: list[str], right: Allowed, *, always: bool) -> str:
+def sentence(allowed: Allowed, symptoms: list[str], right: Allowed, *, always: bool, stragglers: int) -> str:
     """`right` has, for some conditions, the other values under which every case passed."""
     subject = _operators(allowed) + (f" on {_types(allowed)}" if allowed.keys() & _ON_TYPE else "")
     effect = " or ".join(SYMPTOMS[symptom] for symptom in symptoms)
     claim = ", ".join(filter(None, [f"{subject} {'' if always else 'often '}{effect}", conditions_in_words(allowed)]))
     contrasts = [phrase(name, values) for name, values in right.items() if name not in _ON_OPERATOR + _ON_TYPE]
-    return f"{claim}; it is right {', and '.join(contrasts[:3])}." if contrasts else f"{claim}."
+    claim += f" (and in {stragglers:,} more case{'s' * (stragglers > 1)} nearby)" if stragglers else ""
+    return f"{claim}; it is right {', and '.join(contrasts[:2])}." if contrasts else f"{claim}."

@@ -76,7 +76,9 @@ class RunWriter:
         if not self._is_new and not (
             folder.is_dir() and (is_run(folder) or {path.name for path in folder.iterdir()} <= {_LOCK, _WORK})
         ):
-            raise InputError(f"{folder} exists and is not a run's folder, so it is left alone. Name a new or empty one.")
+            raise InputError(
+                f"{folder} exists and is not a run's folder, so it is left alone. Name a new or empty one."
+            )
         folder.mkdir(parents=True, exist_ok=True)
         self._lock = (folder / _LOCK).open("w")
         try:

@@ -72,7 +72,9 @@ class Table:
         return int(np.count_nonzero(self.covered(rule, among)))
 
     def _narrowing(self, present: dict[str, frozenset[int]]) -> Rule:
-        spans = {name: frozenset(range(min(present[name]), max(present[name]) + 1)) for name in present if name in NUMERIC}
+        spans = {
+            name: frozenset(range(min(present[name]), max(present[name]) + 1)) for name in present if name in NUMERIC
+        }
         return {name: codes for name, codes in (present | spans).items() if len(codes) < len(self.values[name])}
 
     def shared(self, rows: Rows) -> Rule:

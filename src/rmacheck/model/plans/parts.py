@@ -1,7 +1,7 @@
 """What plans are made of. Buffers are arrays of cells, one element wide, and all positions count cells."""
 
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -43,6 +43,19 @@ def cells(image: Any, element: Representation) -> NDArray[np.void]:
 def pick(position: Any, rows: int) -> Any:
     """The row for an element. It takes the rows in turn, and does not repeat at any likely chunk size."""
     return (position + position // rows + position // 251) % rows
+
+
+@lru_cache(maxsize=64)
+def _pick_period(rows: int) -> NDArray[np.uint8]:
+    return pick(np.arange(rows * rows * 251), rows).astype(np.uint8)  # type: ignore[no-any-return]
+
+
+def picks(first: int, stop: int, rows: int) -> NDArray[np.uint8]:
+    """pick() for a range of positions, looked up, since dividing is slow."""
+    period = _pick_period(rows)
+    start = first % len(period)
+    end = start + stop - first
+    return (period if end <= len(period) else np.resize(period, end))[start:end]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,11 +124,17 @@ class Batch(NamedTuple):
     transfers: tuple[Transfer, ...]
     strips: tuple[Strip, ...]
 
-    def locate(self, strip: Strip, first: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    def locate(self, strip: Strip, first: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         """The cells of some elements of a strip, and their rows, each as a slots-by-elements array."""
         place, slot, index = strip.place, np.arange(self.slots)[:, None], np.arange(first, stop)
         offsets = place.shape.offsets[first:stop] if place.shape.levels else index
-        return place.at + slot * place.pitch + offsets, pick(slot * self.count + index, len(strip.after.values))
+        return place.at + slot * place.pitch + offsets, self.rows(strip, first, stop)
+
+    def rows(self, strip: Strip, first: int, stop: int) -> NDArray[np.uint8]:
+        rows = len(strip.after.values)
+        if self.slots == 1:
+            return picks(first, stop, rows)[None, :]
+        return picks(0, self.slots * self.count, rows).reshape(self.slots, self.count)[:, first:stop]
 
 
 @dataclass(eq=False)
@@ -170,8 +189,17 @@ class Traffic:
                     strip.after.encoded if after else strip.before.encoded if strip.before else strip.after.inverted
                 )
                 for first in range(strip.first, strip.stop, _FILL_CHUNK):
-                    where, rows = batch.locate(strip, first, min(first + _FILL_CHUNK, strip.stop))
-                    view[where] = column.take(rows)
+                    stop, place = min(first + _FILL_CHUNK, strip.stop), strip.place
+                    if place.shape.levels:
+                        where, rows = batch.locate(strip, first, stop)
+                        view[where] = column.take(rows)
+                    else:
+                        start, strides = (
+                            (place.at + first) * view.itemsize,
+                            (place.pitch * view.itemsize, view.itemsize),
+                        )
+                        block = np.ndarray((batch.slots, stop - first), view.dtype, image, start, strides)
+                        block[...] = column.take(batch.rows(strip, first, stop))
         return image
 
 

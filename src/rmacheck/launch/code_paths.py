@@ -1,0 +1,106 @@
+"""Sweeps a library's code paths. A path counts as tested only if the library shows that it took it."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from rmacheck.errors import InputError, RunError
+from rmacheck.folders import CASES
+from rmacheck.launch.probing import Setup, Target, prepare
+from rmacheck.launch.stopping import Stop
+from rmacheck.model.schema import code_paths_schema
+from rmacheck.model.standard import Names
+from rmacheck.model.yamlfile import as_list, check_shape, located, read_yaml
+from rmacheck.report.html import html_report
+from rmacheck.results.run import Run
+
+_INDEX = "sweep.json"
+
+
+@dataclass
+class CodePath:
+    name: str
+    library: str
+    says: str
+    settings: dict[str, str]
+    verbose: dict[str, str]
+    proof: list[re.Pattern[str]]
+
+
+def _code_path(file: Path, node: Any) -> CodePath:
+    def variables(key: str) -> dict[str, str]:
+        return {name.typed: str(value) for name, value in node.get(key, {}).items()}
+
+    with located(file, node["proof"]):
+        try:
+            proof = [re.compile(text) for text in as_list(node["proof"])]
+        except re.error as error:
+            raise InputError(f"this proof is not a regular expression: {error}.") from None
+    return CodePath(
+        node["name"], node["library"], node.get("says", ""), variables("settings"), variables("verbose"), proof
+    )
+
+
+def read_code_paths(file: Path | None, wanted: tuple[str, ...]) -> list[CodePath]:
+    file = file or CASES / "code_paths.yaml"
+    document = read_yaml(file, {})
+    check_shape(file, document, code_paths_schema())
+    paths = [_code_path(file, node) for node in as_list(document)]
+    names = set(map(Names("code path", {path.name: () for path in paths}), wanted))
+    return [path for path in paths if path.name in names or not names]
+
+
+class Sweep:
+    def __init__(self, folder: Path, target: Target, stop: Stop) -> None:
+        if folder.exists() and not (folder.is_dir() and ((folder / _INDEX).is_file() or not any(folder.iterdir()))):
+            raise InputError(
+                f"{folder} exists and is not a sweep's folder, so it is left alone. Name a new or empty one."
+            )
+        self._folder, self._target, self._stop = folder, target, stop
+        self.runs: list[Run] = []
+        self.untested: dict[str, str] = {}
+        folder.mkdir(parents=True, exist_ok=True)
+        self._save_index()
+
+    def _probe(self, settings: dict[str, str], options: list[str]) -> Setup:
+        with tempfile.TemporaryDirectory(prefix=".rmacheck-", dir=self._folder) as work:
+            target = replace(self._target, settings=self._target.settings | settings)
+            return prepare(target, Path(work).absolute(), self._stop, options)
+
+    def of_this_library(self, paths: list[CodePath]) -> Iterator[CodePath]:
+        library = self._probe({}, []).environment["library"]["name"]
+        own = [path for path in paths if path.library.casefold() == library.casefold()]
+        if not own:
+            raise InputError(
+                f"no code path is listed for {library}. Describe its paths in a file, and name it with --paths."
+            )
+        return (path for path in own if not self._stop.reason)
+
+    def take(self, path: CodePath) -> Target | None:
+        """What to run in order to test this path; None if this build does not take it."""
+        try:
+            setup = self._probe(path.settings | path.verbose, ["--windows"])
+        except RunError:
+            self.untested[path.name] = "not tested: this build cannot make windows with its settings"
+            return None
+        evidence = f"{setup.environment['library']['version_string']}\n{setup.probe_output}"
+        if not all(pattern.search(evidence) for pattern in path.proof):
+            self.untested[path.name] = "not tested: the library did not show that it took this path"
+            return None
+        return replace(self._target, settings=self._target.settings | path.settings)
+
+    def _save_index(self) -> None:
+        index = {"tested": [run.environment["code_path"] for run in self.runs], "untested": self.untested}
+        (self._folder / _INDEX).write_text(json.dumps(index, indent=1) + "\n")
+
+    def publish(self) -> Path:
+        self._save_index()
+        if not self.runs:
+            raise RunError("this build took none of the code paths.")
+        notes = [f"Code path {name} was {reason}." for name, reason in self.untested.items()]
+        (self._folder / "report.html").write_text(html_report(self.runs, notes), encoding="utf-8")
+        return self._folder / "report.html"

@@ -1,0 +1,39 @@
+"""Checks that a launcher, a library, mpi4py and a compiler belong together."""
+
+import shlex
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from rmacheck.generate.reproducer import reproducer
+from rmacheck.launch.confirming import NOT_TRIED, Confirmer
+from rmacheck.launch.probing import Target, prepare
+from rmacheck.launch.stopping import Stop
+from rmacheck.model.case import parse_id
+
+_PLAINEST_CASE = "values/accumulate/SUM/INT/window=allocate,sync=fence,count=8"
+_SOURCES = {"given": "--env", "environment": "the environment", "library": "the library's files", "added": "rmacheck"}
+
+
+def examine(target: Target) -> Iterator[str]:
+    """Raises RunError, with the way to mend it, if a run could not start."""
+    stop = Stop()
+    # Here, not in /tmp, since ranks on other hosts must see it.
+    with stop.on_signals(), tempfile.TemporaryDirectory(prefix=".rmacheck-", dir=Path.cwd()) as work:
+        setup = prepare(target, Path(work).absolute(), stop)
+        environment, compiler = setup.environment, setup.installation.compiler
+        library = environment["library"]
+        yield f"ok       library   {library['name']} {library['version']} (MPI-{library['edition']}), {library['file']}"
+        yield f"ok       mpi4py    {environment['mpi4py']} on Python {environment['python']}, thread level {environment['thread_level']}"
+        yield f"ok       launcher  {shlex.join(environment['launcher'])}"
+        yield f"ok       world     {environment['ranks']} ranks on {', '.join(dict.fromkeys(environment['hosts']))}"
+        case, source = parse_id(_PLAINEST_CASE), Path(work, "doctor.c")
+        source.write_text(reproducer(case))
+        verdict, detail = Confirmer(setup, target.timeout, stop)(case, source)
+        if verdict == NOT_TRIED:
+            yield f"warning  compiler  findings will not be confirmed in C. Name this library's mpicc with --mpicc: {detail}"
+        else:
+            yield f"ok       compiler  {shlex.join(compiler or [])}"
+        yield from (f"warning  library   {warning}" for warning in setup.installation.warnings)
+        for source_name, settings in environment["settings"].items():
+            yield from (f"setting  {name}={value}, from {_SOURCES[source_name]}" for name, value in settings.items())

@@ -1,0 +1,107 @@
+"""Explains a pair, a clause or a case."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rmacheck.errors import InputError, unknown_name
+from rmacheck.model import oracle, standard
+from rmacheck.model.case import AXES, Case, parse_id
+from rmacheck.model.citing import checked_clauses
+from rmacheck.model.legality import pair_problem, why_illegal
+from rmacheck.model.plans.independent import rows_of
+from rmacheck.model.representation import usual_representation
+from rmacheck.model.selection import Selection, select
+from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Clause, clauses
+from rmacheck.model.verdict import open_operands
+
+_OLDEST_EDITION = (3, 1)
+_BINDS = {
+    "library": "It binds the library, which fails if it breaks it.",
+    "program": "It binds the program. rmacheck keeps to it in every test that can fail a library.",
+    "open": "The standard leaves this open, so the worst verdict is advisory.",
+}
+
+
+def _rules(keys: Iterable[str]) -> Iterator[str]:
+    yield "What is checked:"
+    for clause in map(clauses().__getitem__, keys):
+        yield f"  {clause.cite(_OLDEST_EDITION)}: {clause.says}{' (An interpretation.)' * bool(clause.interpretation)}"
+
+
+def _by_suite(cases: Iterable[Case]) -> str:
+    return ", ".join(f"{number:,} in {suite}" for suite, number in Counter(case.suite for case in cases).items())
+
+
+def _operands(op: str | None, datatype: str, own: str = "telling", point: str = "none") -> Iterator[str]:
+    element = usual_representation(datatype)
+    yield "Operands (target, origin -> result):"
+    for row in rows_of(op, element, own, point):
+        given = ", ".join(element.show(value) for value in row if value is not None)
+        yield f"  {given} -> {element.show(element.nearest(oracle.apply(op, element, *row)))}"
+
+
+def _pair(op: str | None, datatype: str) -> Iterator[str]:
+    name, about = f"{op or 'Compare_and_swap'} with {datatype}", DATATYPES[datatype]
+    calls = [call for call in CALLS if not pair_problem(call, op, datatype)]
+    if not calls:
+        yield f"{name} is not legal. {pair_problem('get_accumulate' if op else 'compare_and_swap', op, datatype)}."
+        return
+    yield f"{name} is legal: {datatype} is in the group {about.group}. See {clauses()['USE-OP-TYPE'].cite(_OLDEST_EDITION)}."
+    if about.optional:
+        yield "A library may lack this type; its cases are then unsupported."
+    yield f"Calls that take it: {', '.join(calls)}."
+    yield from _rules([*(OPERATORS[op].clauses if op else CALLS[calls[0]].clauses), "ACC-FOOTPRINT", "ATOM-ELEMENT"])
+    yield from _operands(op, datatype)
+    cases = select(Selection(filters={"datatype": [datatype]}))
+    yield f"Cases in the quick profile: {_by_suite(case for case in cases if case.op == op)}."
+
+
+def _clause(clause: Clause) -> Iterator[str]:
+    yield f"{clause.key}: {clause.says}"
+    yield _BINDS[clause.binds]
+    if clause.interpretation:
+        yield f"This is an interpretation. {clause.interpretation}"
+    yield from (f"  {citation}, {citation.title}: {citation.url}" for citation in clause.citations(_OLDEST_EDITION))
+    if clause.untested:
+        yield f"No case checks it. {clause.untested}"
+    elif clause.binds != "program":
+        cases = select(Selection(filters={"suite": list(SUITES)}))
+        yield f"Cases that cite it: {_by_suite(case for case in cases if clause.key in checked_clauses(case))}."
+
+
+def _case(case: Case) -> Iterator[str]:
+    if problem := why_illegal(case):
+        yield f"{case.id} is not legal: {problem}."
+        return
+    suite, axes = SUITES[case.suite], case.axes
+    yield f"{case.id} is {'an invalid' if suite.isolated else 'a legal' if suite.binding else 'a doubtful'} program. {suite.says}"
+    if point := open_operands(case):
+        yield f"Its operands touch {point}, so its verdict is advisory: {clauses()[point].says}"
+    yield f"MPI_{case.call.capitalize()}{f' with {case.op}' if case.op else ''} on {axes.count:,} {case.datatype}."
+    for name, value in axes.named.items():
+        if says := value in AXES[name].values and AXES[name].values[value].says:
+            yield f"  {name}={value}: {says}"
+    steps = (" ".join([f"{step.who}:", step.action, *step.arguments]) for step in SYNC_MODES[axes.sync].steps)
+    yield f"Steps: {'; '.join(steps)}."
+    yield from _rules(checked_clauses(case))
+    if not (axes.contest or suite.isolated or axes.order != "none"):
+        yield from _operands(case.op, case.datatype, axes.operands, axes.point)
+
+
+def explain(question: str) -> Iterator[str]:
+    if question.count("/") > 1:
+        return _case(parse_id(question))
+    words = [word for word in re.split(r"[\s,/:()]+", question) if word and word.casefold() not in ("with", "on")]
+    if len(words) == 1 and not (standard.operator_name.get(words[0]) or standard.datatype_name.get(words[0])):
+        key = words[0].upper().replace("_", "-")
+        if key not in clauses():
+            raise unknown_name("clause", words[0], clauses())
+        return _clause(clauses()[key])
+    if len(words) != 2:
+        raise InputError(
+            "explain takes an operator and a datatype (MAXLOC SHORT_INT), a clause (LOC-TIE) or a case id."
+        )
+    op, datatype = reversed(words) if standard.datatype_name.get(words[0]) else words
+    is_swap = op.casefold().removeprefix("mpi_") in ("compare_and_swap", "cas")
+    return _pair(None if is_swap else standard.operator_name(op), standard.datatype_name(datatype))
