@@ -36,10 +36,8 @@ class Console:
             warn(warning)
         say(f"{run.title} (MPI-{environment['library']['edition']}), loaded from {environment['library']['file']}")
         resumed = f", {len(run.results):,} of them done before" if run.results else ""
-        hosts = counted(len(set(environment["hosts"])), "host")
-        say(
-            f"{counted(cases, 'case')}{resumed}; {environment['ranks']} ranks on {hosts}, by {environment['launcher'][0]}"
-        )
+        ranks, hosts = environment["ranks"], counted(len(set(environment["hosts"])), "host")
+        say(f"{counted(cases, 'case')}{resumed}; {ranks} ranks on {hosts}, by {environment['launcher'][0]}")
         if sys.stderr.isatty():
             from tqdm import tqdm
 

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from rmacheck.model.case import Axes
 from rmacheck.model.standard import CALLS
 
-LEAST_LARGE_COUNT = 1 << 31
 _ONE_LINE = 96
 
 
@@ -19,14 +17,6 @@ class Argument(NamedTuple):
 
 
 NO_BUFFER = Argument("NULL", 0, "MPI_DATATYPE_NULL")
-
-
-def entry_point(axes: Axes) -> str:
-    """The entry point that the ranks take, which is `int` for arguments that mpi4py would alter or refuse."""
-    if axes.count >= LEAST_LARGE_COUNT:
-        return "large"
-    unusual = axes.target == "proc_null" or axes.arguments == "null_origin" or axes.point == "fop_null"
-    return "int" if axes.entry == "binding" and (unusual or axes.misuse != "none") else axes.entry
 
 
 def function_name(call: str, entry: str) -> str:

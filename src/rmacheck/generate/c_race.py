@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from rmacheck.generate.c_calls import Argument, Invocation, entry_point
+from rmacheck.generate.c_calls import Argument, Invocation
 from rmacheck.generate.c_layouts import DerivedTypes, total
 from rmacheck.generate.c_values import Spelling, packed
+from rmacheck.model.plans.addressing import entry_point
 from rmacheck.model.plans.parts import NOISE_SEEDS, Plan, guard_cells
 from rmacheck.model.plans.race import OWNER_STEP, Race, Role
 from rmacheck.model.standard import CALLS, OPERATORS

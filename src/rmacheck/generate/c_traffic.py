@@ -4,9 +4,10 @@ from collections import Counter
 from itertools import groupby
 from typing import NamedTuple
 
-from rmacheck.generate.c_calls import NO_BUFFER, Argument, Invocation, entry_point
+from rmacheck.generate.c_calls import NO_BUFFER, Argument, Invocation
 from rmacheck.generate.c_layouts import DerivedTypes, times, total
 from rmacheck.generate.c_values import Spelling, packed
+from rmacheck.model.plans.addressing import entry_point
 from rmacheck.model.plans.parts import NOISE_SEEDS, Batch, Column, Place, Plan, Strip, Traffic, Transfer, pick
 from rmacheck.model.standard import CALLS
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
-from rmacheck.generate.c_calls import entry_point, function_name
+from rmacheck.generate.c_calls import function_name
 from rmacheck.generate.c_layouts import times, total
 from rmacheck.generate.c_race import CONTENDERS, RaceProgram
 from rmacheck.generate.c_traffic import TrafficProgram
@@ -17,7 +17,7 @@ from rmacheck.model.case import AXES, Case
 from rmacheck.model.citing import checked_clauses
 from rmacheck.model.layout import DARRAY_PROCESSES
 from rmacheck.model.plans import make_plan
-from rmacheck.model.plans.addressing import WIDEST_ALIGNMENT, window_edge
+from rmacheck.model.plans.addressing import WIDEST_ALIGNMENT, entry_point, window_edge
 from rmacheck.model.plans.parts import Plan
 from rmacheck.model.representation import PAD, Representation
 from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Clause, Edition, clauses

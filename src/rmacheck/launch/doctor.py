@@ -24,14 +24,14 @@ def examine(target: Target) -> Iterator[str]:
         environment, compiler = setup.environment, setup.installation.compiler
         library = environment["library"]
         yield f"ok       library   {library['name']} {library['version']} (MPI-{library['edition']}), {library['file']}"
-        yield f"ok       mpi4py    {environment['mpi4py']} on Python {environment['python']}, thread level {environment['thread_level']}"
+        yield "ok       mpi4py    {mpi4py} on Python {python}, thread level {thread_level}".format_map(environment)
         yield f"ok       launcher  {shlex.join(environment['launcher'])}"
         yield f"ok       world     {environment['ranks']} ranks on {', '.join(dict.fromkeys(environment['hosts']))}"
         case, source = parse_id(_PLAINEST_CASE), Path(work, "doctor.c")
         source.write_text(reproducer(case))
         verdict, detail = Confirmer(setup, target.timeout, stop)(case, source)
         if verdict == NOT_TRIED:
-            yield f"warning  compiler  findings will not be confirmed in C. Name this library's mpicc with --mpicc: {detail}"
+            yield f"warning  compiler  name this library's with --mpicc, to confirm findings in C: {detail}"
         else:
             yield f"ok       compiler  {shlex.join(compiler or [])}"
         yield from (f"warning  library   {warning}" for warning in setup.installation.warnings)

@@ -21,7 +21,9 @@ from rmacheck.results.store import RunWriter
 
 # Cases in a launch. After a death another is likely, and collecting fewer tests makes the restart cheaper.
 _LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 3_000
-_MOST_ERRORS = 20
+# A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
+_OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
+_MOST_ERRORS = 10
 _MOST_SUSPECTS = 20
 
 
@@ -96,6 +98,10 @@ class Supervisor:
         record = (lambda _, outcome: waiting.append(outcome)) if isolated else self._writer.add
         patience = Patience(self._timeout, self._run.environment["ranks"], self._held.deadly_datatypes)
         ending = Watch(self._launcher, batch, patience, record).run(self._stop, self._tick)
+        for settings in _OTHER_HEAPS:
+            if ending.kind == "error" and not ending.finished:
+                batch = batch[:1]
+                ending = Watch(self._launcher, batch, patience, record).run(self._stop, self._tick, settings)
         header = self._run.header
         header["launches"] += 1
         header["seconds"]["starting"] = header["seconds"].get("starting", 0) + ending.start_seconds

@@ -21,7 +21,7 @@ def _named_for_prte(word: str) -> bool:
 
 def to_start(ranks: int) -> dict[str, str]:
     """What Open MPI's launcher needs before it starts anything. Others ignore these."""
-    settings = {}
+    settings: dict[str, str] = {}
     if os.geteuid() == 0:
         settings |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
     if ranks > min(psutil.cpu_count(logical=False) or 1, len(os.sched_getaffinity(0))):

@@ -27,7 +27,7 @@ _PYTEST_SETTINGS = {
     "PYTEST_PLUGINS": "",
     "OPENBLAS_NUM_THREADS": "1",
 }
-# After a wrong value, or on a type that has killed before, a stall is no surprise. A fresh launch then confirms it in full.
+# After a wrong value, or on a type that has killed before, a stall is no surprise. A fresh launch gets the full time.
 _IMPATIENCE = 0.2
 
 
@@ -106,13 +106,15 @@ class Watch:
             elif not self._done and stalled > self._patience():
                 ending.kind, ending.detail = "hang", f"no progress for {stalled:.1f} s"
 
-    def run(self, stop: Stop, on_tick: Callable[[], None]) -> Ending:
+    def run(self, stop: Stop, on_tick: Callable[[], None], settings: dict[str, str] | None = None) -> Ending:
         ending, orders = self._ending, self._launcher.work / "orders.json"
         orders.write_text(Orders.for_cases(self._cases, self._timeout, platform.node()).spell())
         journal = JournalReader(orders.with_suffix(".journal"))
         modules = [str(SUITES / f"test_{suite}.py") for suite in dict.fromkeys(case.suite for case in self._cases)]
         self._began = time.monotonic()
-        with Job(self._launcher, [*PYTHON, *_PYTEST, f"--rma-orders={orders}", *modules], _PYTEST_SETTINGS) as job:
+        with Job(
+            self._launcher, [*PYTHON, *_PYTEST, f"--rma-orders={orders}", *modules], _PYTEST_SETTINGS | (settings or {})
+        ) as job:
             job.tether()
             self._follow(job, journal, stop, on_tick)
             if ending.kind in ("crash", "hang"):

@@ -84,7 +84,7 @@ class Axes:
     def __init__(self, named: dict[str, Any]) -> None:
         self.named = named
         self.text = _spell(named)
-        self.values = _DEFAULTS | named
+        self.values: dict[str, Any] = _DEFAULTS | named
         vars(self).update(self.values)
         self.described = [AXES[name].values[value] for name, value in named.items() if value in AXES[name].values]
         point = AXES["point"].values[self.point]

@@ -63,7 +63,8 @@ def broken_clause(case: Case, symptom: str) -> str:
         return leading[0]
     if symptom in _BY_SYMPTOM:
         return _BY_SYMPTOM[symptom]
-    if symptom in ("wrong_fetch", "no_fetch") and not leading and case.op != "NO_OP":
+    of_the_call = symptom in ("wrong_fetch", "no_fetch") or (symptom == "refused" and CALLS[case.call].single)
+    if of_the_call and not leading and case.op != "NO_OP":
         return CALLS[case.call].clauses[0]
     return checked_clauses(case)[0]
 

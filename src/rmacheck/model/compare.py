@@ -82,7 +82,9 @@ class _Tally:
         if traffic.bit_exact:
             wrong = changed_cells(element, expected, seen)
         else:
-            wrong = wrong_values(element, expected, seen, as_truth=traffic.truth_only)
+            # Any true value may be written, but one that was only fetched or left alone must be the same.
+            as_truth = traffic.truth_only and strip.after.name != "before"
+            wrong = wrong_values(element, expected, seen, as_truth=as_truth)
         self.total += len(seen)
         if not len(wrong):
             return

@@ -46,7 +46,7 @@ def _parse_value(feature: str, text: str) -> list[Any]:
 def spell_value(value: Any) -> str | int | bool:
     if isinstance(value, range):
         return f"{value.start or ''}..{value.stop - 1 if value.stop <= LARGEST_NUMBER else ''}"
-    return "-" if value is None else value  # type: ignore[no-any-return]
+    return "-" if value is None else value
 
 
 def allows(allowed: list[Any], value: Any) -> bool:

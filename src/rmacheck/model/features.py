@@ -19,13 +19,15 @@ def count_class(count: int) -> str:
 
 @cache
 def datatype_features(datatype: str) -> Features:
-    element = usual_representation(datatype)
+    element, about = usual_representation(datatype), DATATYPES[datatype]
+    named_pairs = [other for other in DATATYPES.values() if other.group == "pair" and not other.make]
     sizes = {part.size for part in element.parts}
     return {
         "datatype": datatype,
-        "group": DATATYPES[datatype].group,
+        "group": about.group,
         "kind": element.kind,
         "integer": element.kind in ("signed", "unsigned"),
+        "unnamed": bool(about.make) and not any(about.parts == other.parts for other in named_pairs),
         "size": element.extent,
         "padded": element.padded,
         "padded_pair": element.form == "pair" and len(sizes) > 1,

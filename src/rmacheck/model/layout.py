@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,7 +126,7 @@ def _parse_recipe(text: str) -> Recipe:
             fields[key] = 0 if (key, value) == ("block", "all") else _number(key, value)
     recipe = Recipe(make, **fields)
     places = sorted(recipe.at)
-    if places and (recipe.block == 0 or any(b - a < recipe.block for a, b in zip(places, places[1:]))):
+    if places and (recipe.block == 0 or any(b - a < recipe.block for a, b in pairwise(places))):
         raise InputError("the blocks of this layout overlap, which USE-NO-OVERLAP forbids. Space them a block apart.")
     return recipe
 

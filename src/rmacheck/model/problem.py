@@ -15,7 +15,7 @@ SYMPTOMS = {
     "wrong_tie": "breaks ties wrongly",
     "wrong_value": "leaves wrong values in the target",
     "torn": "tears elements",
-    "lost_update": "loses updates under contention",
+    "lost_update": "loses updates",
     "no_serial_order": "fetches values that no serial order explains",
     "reordered": "takes effect out of order",
     "no_fetch": "never writes the result",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -136,7 +137,7 @@ def _race_breaches(race: Race) -> Iterator[str]:
 
 def _attached(traffic: Traffic, window: Window, image_at: int) -> bool:
     regions, extent = sorted(window.regions), traffic.element.extent
-    if any(start + length > following for (start, length), (following, _) in zip(regions, regions[1:])):
+    if any(start + length > following for (start, length), (following, _) in pairwise(regions)):
         return False
     return all(
         any(

@@ -34,7 +34,8 @@ class DirectWindow:
     def __init__(self, win: MPI.Win, entry: str) -> None:
         self._win = _Handle(win.handle)
         self._prefix = "PMPI_" if entry == "pmpi" else "MPI_"
-        self._suffix, self._count = ("_c", ctypes.c_int64) if entry == "large" else ("", ctypes.c_int)
+        self._suffix = "_c" if entry == "large" else ""
+        self._count: Any = ctypes.c_int64 if entry == "large" else ctypes.c_int
 
     def _call(self, name: str, *arguments: Any, request: MPI.Request | None = None) -> None:
         handle = [] if request is None else [ctypes.c_void_p(MPI._addressof(request))]

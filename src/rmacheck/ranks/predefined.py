@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mpi4py import MPI
 
 from rmacheck.model.representation import LONG_DOUBLE_ENCODING, Representation, Scalar, usual_representation
 from rmacheck.model.standard import DATATYPES, Datatype, parse_edition
 from rmacheck.ranks.direct import symbol, symbol_address
+
+_RIVAL_ENCODINGS = {2: ["binary16"], 16: ["binary128", "x87"]}  # two bytes may also be bfloat16
 
 
 class Unavailable(Exception):
@@ -23,25 +25,28 @@ class Predefined(NamedTuple):
     element: Representation
 
 
-def _unnamed_by_mpi4py(datatype: Datatype) -> MPI.Datatype:
-    assert datatype.handles
-    # MPICH and its derivatives all give MPI_INT this value.
-    handle = datatype.handles["mpich"] if MPI.INT.handle == 0x4C000405 else symbol_address(datatype.handles["openmpi"])
-    if handle is None:
-        raise Unavailable(
-            "not-run", f"mpi4py has no name for MPI_{datatype.name}, and this library's handle for it is unknown"
-        )
-    return MPI.Datatype.fromhandle(handle)
+def _from_the_abi(name: str, handles: dict[str, Any]) -> MPI.Datatype:
+    if MPI.INT.handle == 0x4C000405:  # in MPICH and all its derivatives
+        handle = MPI.Datatype.fromhandle(handles["mpich"])
+        # In an older release, this value may be another type's.
+        return handle if handle.Get_name() == f"MPI_{name}" else MPI.DATATYPE_NULL
+    if "openmpi" not in handles:
+        return MPI.DATATYPE_NULL
+    if address := symbol_address(handles["openmpi"]):
+        return MPI.Datatype.fromhandle(address)
+    raise Unavailable("not-run", f"mpi4py has no name for MPI_{name}, and this library's handle for it is unknown")
 
 
 def _handle(datatype: Datatype) -> MPI.Datatype:
     if MPI.Get_version() < parse_edition(datatype.since):
         raise Unavailable("unsupported", f"this type came with MPI-{datatype.since}")
-    if datatype.handles:
-        _handle_with_size(DATATYPES["INTEGER"])
-        return _unnamed_by_mpi4py(datatype)
     if not datatype.make:
-        return getattr(MPI, "TWOINT" if datatype.name == "2INT" else datatype.name, MPI.DATATYPE_NULL)
+        names = [datatype.name.replace("2INT", "TWOINT"), *datatype.synonyms]
+        named: MPI.Datatype = next((getattr(MPI, name) for name in names if hasattr(MPI, name)), MPI.DATATYPE_NULL)
+        if named != MPI.DATATYPE_NULL or not datatype.handles:
+            return named
+        _handle_with_size(DATATYPES["INTEGER"])  # these are all Fortran's
+        return _from_the_abi(datatype.name, datatype.handles)
     maker, *arguments = datatype.make
     if maker == "value_index":
         assert datatype.parts
@@ -71,7 +76,7 @@ def _reduces(handle: MPI.Datatype, scalar: Scalar, op: MPI.Op, a: int, b: int, r
         op.Reduce_local((bytearray(element.encode(b, pad=0)), 1, handle), (into, 1, handle))
     except MPI.Exception:
         return False
-    return element.decode(bytes(into)) == result
+    return bool(element.decode(bytes(into)) == result)
 
 
 def _learn_scalar(handle: MPI.Datatype, usual: Scalar, name: str) -> Scalar:
@@ -84,12 +89,12 @@ def _learn_scalar(handle: MPI.Datatype, usual: Scalar, name: str) -> Scalar:
             for true in (1, -1)
             if all(_reduces(handle, scalar, op, *(true * bit for bit in bits)) for op, *bits in table)
         ]
-    elif scalar.kind == "real" and scalar.size == 16:
-        candidates = [replace(scalar, encoding=encoding) for encoding in ("binary128", "x87")]
+    elif scalar.kind == "real" and scalar.size in _RIVAL_ENCODINGS:
+        candidates = [replace(scalar, encoding=encoding) for encoding in _RIVAL_ENCODINGS[scalar.size]]
         sums = [(MPI.SUM, 1, 2, 3), (MPI.PROD, 3, -5, -15)]
         fitting = [candidate for candidate in candidates if all(_reduces(handle, candidate, *row) for row in sums)]
     elif scalar.kind == "real":
-        fitting = [replace(scalar, encoding=f"binary{8 * scalar.size}")] if scalar.size in (2, 4, 8) else []
+        fitting = [replace(scalar, encoding=f"binary{8 * scalar.size}")] if scalar.size in (4, 8) else []
     else:
         fitting = [scalar]
     if len(fitting) != 1:

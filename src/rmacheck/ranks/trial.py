@@ -8,6 +8,7 @@ from typing import Any
 from mpi4py import MPI
 
 from rmacheck.model.compare import compare
+from rmacheck.model.plans.addressing import entry_point
 from rmacheck.model.plans.parts import Place, Plan, Traffic
 from rmacheck.model.standard import CALLS
 from rmacheck.ranks import completion
@@ -37,15 +38,7 @@ class Trial(Epoch):
         self, plan: Plan[Traffic], datatype: MPI.Datatype, window: OpenWindow, seat: Seat, buffers: Buffers
     ) -> None:
         axes, traffic = plan.case.axes, plan.content
-        entry = axes.entry
-        if entry == "binding" and (
-            axes.target == "proc_null"
-            or axes.arguments == "null_origin"
-            or axes.point == "fop_null"
-            or axes.misuse != "none"
-        ):
-            entry = "int"
-        super().__init__(window, seat, axes.sync, entry)
+        super().__init__(window, seat, axes.sync, entry_point(axes))
         self.plan, self.traffic, self._datatype, self._buffers = plan, traffic, datatype, buffers
         self._types: DerivedTypes | None = None
         self._own = window.memory[plan.image_at : plan.image_at + traffic.target_bytes]
@@ -91,8 +84,17 @@ class Trial(Epoch):
                 local = (self._buffer_arguments(types, place, batch.slots) for place in (origin, compared, result))
                 columns.append(
                     [
-                        Transfer(call or case.call, *buffers, rank, (disp, count, datatype), disp, mpi_op)
-                        for disp, *buffers in zip(disps, *local)
+                        Transfer(
+                            call or case.call,
+                            given,
+                            compared_with,
+                            fetched,
+                            rank,
+                            (disp, count, datatype),
+                            disp,
+                            mpi_op,
+                        )
+                        for disp, given, compared_with, fetched in zip(disps, *local)
                     ]
                 )
             transfers += [transfer for slot in zip(*columns) for transfer in slot]

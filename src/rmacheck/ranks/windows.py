@@ -33,7 +33,7 @@ class OpenWindow:
             self.win = (MPI.Win.Allocate if wanted.kind == "allocate" else MPI.Win.Allocate_shared)(
                 size, unit, info, seat.comm
             )
-            whole = memoryview(self.win.tomemory())
+            whole = memoryview(self.win.tomemory())  # type: ignore[arg-type]
         else:
             whole = self._own_memory(size)
             if wanted.kind == "create":
@@ -60,7 +60,7 @@ class OpenWindow:
             return aligned_bytes(size + lead)[lead:]
         self._allocation = MPI.Alloc_mem(size + lead + WIDEST_ALIGNMENT)
         start = -self._allocation.address % WIDEST_ALIGNMENT + lead
-        return memoryview(self._allocation)[start : start + size]
+        return memoryview(self._allocation)[start : start + size]  # type: ignore[arg-type]
 
     def free(self) -> None:
         for region in self._attached:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from operator import attrgetter
 
 from rmacheck.model.case import LAYOUT_AXES, Case, parse_id
 from rmacheck.model.problem import FAILING
@@ -29,7 +30,7 @@ def _tried(cases: list[Case]) -> str:
 
 def _alternative(results: list[Result], nearest: Case | None) -> str:
     """Preferably a window kind, or else a call, under which everything passed."""
-    for feature, value_of in (("window", lambda case: case.axes.window), ("call", lambda case: case.call)):
+    for feature, value_of in (("window", attrgetter("axes.window")), ("call", attrgetter("call"))):
         tainted = {value_of(case) for case, outcome in results if outcome["verdict"] in FAILING or "cause" in outcome}
         clean = dict.fromkeys(value_of(result.case) for result in results if result.verdict == "pass")
         if safe := [value for value in clean if value not in tainted]:

@@ -51,9 +51,9 @@ def _render(name: str, run: Run, **values: Any) -> str:
     return _environment().get_template(name).render(run=run, **shared, **values)
 
 
-def bug_report(finding: Finding, run: Run, source: str) -> str:
+def bug_report(finding: Finding, run: Run) -> str:
     return _render(
-        "bug_report.md.j2", run, finding=finding, source=source, settings=effective_settings(run.environment)
+        "bug_report.md.j2", run, finding=finding, settings=effective_settings(run.environment)
     )
 
 

@@ -54,12 +54,12 @@ def publish(writer: RunWriter, planned: list[Case], reason: str, confirm: Confir
     seconds["findings"], began = time.monotonic() - began, time.monotonic()
 
     for number, finding in enumerate(run.findings):
-        finding.program, source = f"repro/{finding.key}.c", program_for(finding, run)
-        writer.write(finding.program, [source])
+        finding.program, finding.source = f"repro/{finding.key}.c", program_for(finding, run)
+        writer.write(finding.program, [finding.source])
         if confirm and number < _MOST_CONFIRMED:
             verdict = confirm(parse_id(finding.smallest), writer.folder / finding.program)
             finding.confirmation, finding.confirmation_detail = verdict
-        writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run, source)])
+        writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run)])
     seconds["programs"], began = time.monotonic() - began, time.monotonic()
 
     writer.write("findings.json", [json.dumps(list(map(vars, run.findings)), indent=1), "\n"])

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from rmacheck.model.conditions import Conditions
 from rmacheck.model.problem import FAILING
 from rmacheck.model.selection import simplicity
 from rmacheck.model.standard import SUITES
-from rmacheck.results.grouping import Grouper, core, simplified
+from rmacheck.results.describing import core, simplified
+from rmacheck.results.grouping import Grouper
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.sentence import Allowed, sentence
 from rmacheck.results.table import FEATURES, NUMERIC, Rows, Rule, Table
@@ -67,11 +69,13 @@ class Analysis:
                 code for code in np.flatnonzero((passes > 0) & (others == 0)).tolist() if code not in rule[feature]
             ]
             if feature in NUMERIC and clean:
-                wrong = np.flatnonzero(others)
-                sides = [code for code in clean if code > wrong.max()], [code for code in clean if code < wrong.min()]
-                tried = [self.table.values[feature][code] for code in max(sides, key=len)]
-                if tried:
-                    right[feature] = [tried[0] if len(tried) == 1 else range(tried[0], tried[-1] + 1)]
+                # The nearest unbroken stretch of sizes, above if there is one.
+                tried = [code for code in np.flatnonzero(passes + others).tolist() if code not in rule[feature]]
+                above = [code for code in tried if code > max(rule[feature])]
+                below = [code for code in reversed(tried) if code < min(rule[feature])]
+                stretches = (sorted(takewhile(clean.__contains__, side)) for side in (above, below))
+                if sizes := [self.table.values[feature][code] for code in next(filter(None, stretches), [])]:
+                    right[feature] = [sizes[0] if len(sizes) == 1 else range(sizes[0], sizes[-1] + 1)]
             elif clean:
                 right[feature] = self._values(feature, frozenset(clean))
         return right
@@ -98,7 +102,8 @@ class Analysis:
         stragglers = len(rows) - self.table.count(rule, np.isin(np.arange(len(self.passed)), rows))
         symptoms = Counter(member.outcome["symptom"] for member in members).most_common(3)
         leading = [name for name, times in symptoms if times >= _MINOR_SYMPTOM * len(members) or name == symptoms[0][0]]
-        always = self.table.count(rule, self.passed) <= 0.05 * len(rows)
+        comparable = self.passed & (self.table.racing if self.table.racing[rows].all() else ~self.table.racing)
+        always = self.table.count(rule, comparable) <= 0.1 * len(rows)
         opinions = Counter(member.outcome["reduce_local"] for member in members if "reduce_local" in member.outcome)
         nearest, ids = self.nearest_pass(ordered[0]), [member.case.id for member in members]
         name = f"{smallest.op or 'cas'}-{smallest.datatype}".lower()

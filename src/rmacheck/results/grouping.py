@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmacheck.results.table import FEATURES, NUMERIC, Mask, Rows, Rule, Table
+from rmacheck.results.describing import simplified
+from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
 
 _ONE_VALUE_ONLY = ("op", "family")  # operators of different families run different code
 _SET_PENALTY = 0.9
 _HANDFUL = 30
-_CHEAP, _DEAR = 0.2, 1.5
 _RACE_PASS_WEIGHT = 0.25  # a race that passed may only have been lucky
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     rows: Rows
     rule: Rule  # the narrowest that covers the rows
@@ -36,13 +36,12 @@ class Grouper:
     def __init__(self, table: Table, passed: Mask, symptoms: dict[int, str]) -> None:
         """`symptoms` has each failing row, the simplest case first."""
         self._table, self._passed, self._symptoms = table, passed, symptoms
-        self._racing = np.array(table.values["racing"])[table.codes["racing"]]
         self._all_passes = np.flatnonzero(passed)
         self._pass_tallies = {feature: table.tally(feature, self._all_passes) for feature in FEATURES}
 
     def _passes(self, rule: Rule) -> float:
         covered = self._table.covered(rule, self._passed)
-        return np.count_nonzero(covered) - (1 - _RACE_PASS_WEIGHT) * np.count_nonzero(covered & self._racing)
+        return np.count_nonzero(covered) - (1 - _RACE_PASS_WEIGHT) * np.count_nonzero(covered & self._table.racing)
 
     def _best_cut(self, feature: str, seed: int, failing: Rows, passing: Rows) -> _Cut:
         """The values to keep, the seed's among them, that most raise the share of failures (FOIL's gain)."""
@@ -101,19 +100,22 @@ class Grouper:
 
         # One fault may show in several ways, but then on the same operators, types and windows.
         alike = bool(large.symptoms & small.symptoms)
-        if not alike and not all(map(meet, ("op", "datatype", "window", "racing"))):
+        if not alike and not all(map(meet, ("op", "datatype", "window"))):
             return np.inf
         joined = self._table.joined(large.rule, small.rule)
-        passes = self._passes(joined)
-        cost = (passes - large.passes - small.passes) / (len(small.rows) + 0.02 * len(large.rows))
         if not meet("family"):
-            return cost if len(small.rows) < _HANDFUL and cost < _CHEAP else np.inf
-        # Stragglers on the very operators and types of a fault are its own, unless they would drown it in passes.
-        heads = [name for name in ("op", "datatype") if name in large.rule]
-        within = all(name in small.rule and small.rule[name] <= large.rule[name] for name in heads)
-        if "datatype" in heads and within and passes < 3 * (len(large.rows) + len(small.rows)):
-            return min(cost, _DEAR)
-        return cost
+            # Only a fault that ignores the operator spans families.
+            if not meet("datatype") and len(large.rows) >= _HANDFUL:
+                return np.inf
+            joined = {name: allowed for name, allowed in joined.items() if name not in ("op", "family")}
+        added = self._passes(joined) - large.passes - small.passes
+        return added / (len(small.rows) + 0.02 * len(large.rows)) * (1 if meet("family") and meet("datatype") else 4)
+
+    def _take_in(self, group: Group, rows: Rows) -> None:
+        group.rows = np.concatenate([group.rows, rows])
+        group.symptoms |= {self._symptoms[row] for row in rows.tolist()}
+        group.rule = self._table.shared(group.rows)
+        group.passes = self._passes(group.rule)
 
     def _joined(self, groups: list[Group], most_cost: float) -> list[Group]:
         kept: list[Group] = []
@@ -122,50 +124,46 @@ class Grouper:
             cost, large = min(costs, key=lambda entry: entry[0], default=(np.inf, small))
             if cost > most_cost:
                 kept.append(small)
+            else:
+                self._take_in(large, small.rows)
+        return kept
+
+    def _home(self, hosts: list[tuple[Group, Rule]], row: int, any_window: bool) -> Group | None:
+        """The group on whose very operators and types a straggler lies, with its window or else its symptom."""
+
+        def fits(rule: Rule, name: str) -> bool:
+            return name not in rule or self._table.codes[name][row] in rule[name]
+
+        fitting = [
+            (2 * fits(group.rule, "window") + (self._symptoms[row] in group.symptoms), group)
+            for group, heads in hosts
+            if all(fits(heads, name) for name in heads)
+        ]
+        likeness, group = max(fitting, key=lambda entry: entry[0], default=(0, None))
+        return group if likeness >= 2 - any_window else None
+
+    def _without_stragglers(self, groups: list[Group], *, any_window: bool) -> list[Group]:
+        kept: list[Group] = []
+        hosts: list[tuple[Group, Rule]] = []
+        adopted: dict[Group | None, list[int]] = {}
+        for group in sorted(groups, key=lambda group: -len(group.rows)):
+            larger = [host for host in hosts if len(host[0].rows) >= 2 * len(group.rows)]
+            homes = [self._home(larger, row, any_window and len(group.rows) < _HANDFUL) for row in group.rows.tolist()]
+            if all(homes):
+                for row, home in zip(group.rows.tolist(), homes):
+                    adopted.setdefault(home, []).append(row)
                 continue
-            large.rows, large.symptoms = np.concatenate([large.rows, small.rows]), large.symptoms | small.symptoms
-            large.rule = self._table.joined(large.rule, small.rule)
-            large.passes = self._passes(large.rule)
+            kept.append(group)
+            # Only a fault of particular types can claim all failures on them.
+            rule = simplified(self._table, group.rows, self._passed)
+            if rule.keys() & OF_THE_TYPE:
+                hosts.append((group, {name: rule[name] for name in rule if name in OF_THE_TYPE + OF_THE_OPERATOR}))
+        for group in (group for group in kept if group in adopted):
+            self._take_in(group, np.array(adopted[group]))
         return kept
 
     def groups(self) -> list[Group]:
-        groups = self._pure_groups()
-        for most_cost in (_CHEAP, 0.8, _DEAR, _DEAR):
+        groups = self._without_stragglers(self._pure_groups(), any_window=False)
+        for most_cost in (0.2, 0.8, 1.5):
             groups = self._joined(groups, most_cost)
-        return groups
-
-
-def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
-    """What these rows share, less each condition that keeps hardly any pass out."""
-    rule = table.shared(rows)
-    most_passes = 1.15 * table.count(rule, passed) + 0.03 * len(rows)
-
-    def dispensability(feature: str) -> tuple[int, int]:
-        return 1 if feature in NUMERIC else len(rule[feature]), FEATURES.index(feature)
-
-    for feature in sorted(rule, key=dispensability, reverse=True):
-        without = {name: allowed for name, allowed in rule.items() if name != feature}
-        if table.count(without, passed) <= most_passes:
-            rule = without
-    for feature in (feature for feature in NUMERIC if feature in rule):
-        for wider in (range(max(rule[feature]) + 1), range(min(rule[feature]), len(table.values[feature]))):
-            if table.count(rule | {feature: frozenset(wider)}, passed) <= most_passes:
-                rule[feature] |= frozenset(wider)
-    return rule
-
-
-def core(table: Table, rows: Rows, passed: Mask) -> Rows:
-    """The rows without stragglers: those at sizes, or on windows, where most cases like them pass."""
-    for feature in ("count", "window", "target"):
-        rest = {name: allowed for name, allowed in table.shared(rows).items() if name not in (feature, "bytes")}
-        excess = table.tally(feature, rows) - table.tally(feature, table.covered(rest, passed))
-        codes = table.codes[feature][rows]
-        if feature in NUMERIC:
-            sums = np.append(0, excess.cumsum())
-            stop = int((sums - np.minimum.accumulate(sums)).argmax())
-            kept = rows[(codes >= sums[: stop + 1].argmin()) & (codes < stop)]
-        else:
-            kept = rows[excess[codes] > 0]
-        if len(kept) >= 0.75 * len(rows):
-            rows = kept
-    return rows
+        return self._without_stragglers(groups, any_window=True)

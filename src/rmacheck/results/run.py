@@ -43,6 +43,7 @@ class Finding:
     held_back: int = 0
     uncharged_deaths: int = 0
     program: str | None = None  # relative to the run's folder
+    source: str = ""  # the program's text
     confirmation: str = "not tried"  # or "confirmed in C", or "not reproduced"
     confirmation_detail: str = ""
 

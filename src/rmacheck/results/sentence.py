@@ -6,11 +6,10 @@ from typing import Any
 from rmacheck.model.case import AXES, LARGEST_NUMBER
 from rmacheck.model.problem import SYMPTOMS
 from rmacheck.model.standard import OPERATORS
+from rmacheck.results.table import OF_THE_OPERATOR, OF_THE_TYPE
 
 Allowed = dict[str, list[Any]]
 _MOST_LISTED = 6
-_ON_OPERATOR = ("op", "family", "updates")
-_ON_TYPE = ("datatype", "padded_pair", "padded", "integer", "kind", "size", "group")
 # For a feature that is true or false: the words for each.
 _FLAGS = {
     "racing": ("under contention", "without contention"),
@@ -34,6 +33,7 @@ _FRAMES = {
     "result_layout_by": "with a result type made by {}",
     "sync": "under {}",
     "epoch": "in {} epochs",
+    "target": "aimed at {}",
     "race": "in the race {}",
 }
 
@@ -51,6 +51,8 @@ def _word(feature: str, value: Any) -> str:
         return f"{value.start:,} to {value.stop - 1:,}" if value.start else f"at most {value.stop - 1:,}"
     if feature == "window":
         return AXES["window"].values[value].says
+    if feature == "target":
+        return AXES["target"].values[value].says.partition(",")[0]
     if feature == "call" or value is None:
         return (value or "compare_and_swap").capitalize()
     return f"{value:,}" if isinstance(value, int) else str(value)
@@ -79,8 +81,9 @@ def _types(allowed: Allowed) -> str:
 
     pairs, integers = allowed.get("padded_pair") == [True], allowed.get("integer") == [True]
     parts = [
-        words("size", lambda size: f"{8 * size}-bit"),
+        words("size", lambda size: f"{8 * size}-bit" if size <= 8 else f"{size}-byte"),
         words("padded", lambda padded: "padded" if padded else "unpadded"),
+        words("unnamed", lambda unnamed: "unnamed predefined" if unnamed else "named"),
         words("kind", str),
         words("group", lambda group: group.replace("_", " ").replace("c ", "C ").replace("fortran", "Fortran")),
         "padded pairs" if pairs else "integers" if integers else "types",
@@ -92,14 +95,16 @@ def _types(allowed: Allowed) -> str:
 
 def conditions_in_words(allowed: Allowed) -> str:
     """All but the operator and the type."""
-    return ", ".join(phrase(name, values) for name, values in allowed.items() if name not in _ON_OPERATOR + _ON_TYPE)
+    return ", ".join(
+        phrase(name, values) for name, values in allowed.items() if name not in OF_THE_OPERATOR + OF_THE_TYPE
+    )
 
 
 def sentence(allowed: Allowed, symptoms: list[str], right: Allowed, *, always: bool, stragglers: int) -> str:
     """`right` has, for some conditions, the other values under which every case passed."""
-    subject = _operators(allowed) + (f" on {_types(allowed)}" if allowed.keys() & _ON_TYPE else "")
+    subject = _operators(allowed) + (f" on {_types(allowed)}" if allowed.keys() & OF_THE_TYPE else "")
     effect = " or ".join(SYMPTOMS[symptom] for symptom in symptoms)
     claim = ", ".join(filter(None, [f"{subject} {'' if always else 'often '}{effect}", conditions_in_words(allowed)]))
-    contrasts = [phrase(name, values) for name, values in right.items() if name not in _ON_OPERATOR + _ON_TYPE]
+    contrasts = [phrase(name, values) for name, values in right.items() if name not in OF_THE_OPERATOR + OF_THE_TYPE]
     claim += f" (and in {stragglers:,} more case{'s' * (stragglers > 1)} nearby)" if stragglers else ""
     return f"{claim}; it is right {', and '.join(contrasts[:2])}." if contrasts else f"{claim}."

@@ -54,7 +54,7 @@ def _line(case: Case, outcome: Outcome) -> str:
 
 def is_run(folder: Path) -> bool:
     try:
-        return {"format", "rmacheck"} <= json.loads((folder / "run.json").read_bytes()).keys()
+        return {"format", "rmacheck"}.issubset(json.loads((folder / "run.json").read_bytes()).keys())
     except (OSError, ValueError, AttributeError):
         return False
 

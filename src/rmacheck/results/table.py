@@ -14,9 +14,12 @@ Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Rule = dict[str, frozenset[int]]  # for each feature, the codes of the values that it allows
 
+OF_THE_OPERATOR = ("op", "family", "updates")
+OF_THE_TYPE = ("datatype", "unnamed", "padded_pair", "padded", "integer", "kind", "size", "group")
 # Of two features that tell the same story, a finding names the earlier.
 FEATURES = (
-    *("op", "family", "updates", "datatype", "padded_pair", "padded", "integer", "kind", "size", "group"),
+    *OF_THE_OPERATOR,
+    *OF_THE_TYPE,
     *("window", "racing", "call", "fetches", "single", "request", "count", "bytes", "derived"),
     *("layout", "origin_layout", "result_layout", "layout_by", "origin_layout_by", "result_layout_by"),
     *("target", "race", "order", "overlap", "arguments", "address", "memory", "info", "entry"),
@@ -45,6 +48,7 @@ class Table:
         counts, sizes = (np.array(self.values[feature])[self.codes[feature]] for feature in ("count", "size"))
         distinct, number_of = np.unique(counts * sizes, return_inverse=True)
         self._add("bytes", distinct.tolist(), number_of)
+        self.racing: Mask = np.array(self.values["racing"])[self.codes["racing"]]
         self._allowing = lru_cache(maxsize=max(32, (1 << 26) // len(cases)))(self._allow)
 
     def _add(self, feature: str, values: list[Any], number_of: Rows) -> None:

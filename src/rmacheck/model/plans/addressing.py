@@ -1,4 +1,4 @@
-"""The window that a case needs, and where in it the target buffer lies."""
+"""How a case reaches its target: the entry point, the window, and where in it the buffer lies."""
 
 from functools import lru_cache
 
@@ -48,3 +48,11 @@ def place_window(
     lead = extent if axes.address == "odd_base" else 0
     window = Window(axes.window, axes.memory, axes.info, epoch, size, unit, origin_size, origin_unit, lead, regions)
     return window, size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")
+
+
+def entry_point(axes: Axes) -> str:
+    """`int` stands in for the binding where mpi4py would alter or refuse the arguments."""
+    if axes.count >= 1 << 31:
+        return "large"
+    unusual = axes.target == "proc_null" or axes.arguments == "null_origin" or axes.point == "fop_null"
+    return "int" if axes.entry == "binding" and (unusual or axes.misuse != "none") else axes.entry

@@ -16,7 +16,7 @@ class Request(NamedTuple):
     op: str | None
     element: Representation
     fetches: bool
-    count: int
+    count: int  # type: ignore[assignment]
     layouts: tuple[str, str, str]  # target, origin, result
     pending: int
     operands: str

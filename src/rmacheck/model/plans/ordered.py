@@ -16,7 +16,7 @@ class OrderRequest(NamedTuple):
     order: str
     op: str
     element: Representation
-    count: int
+    count: int  # type: ignore[assignment]
     overlap: str
 
 

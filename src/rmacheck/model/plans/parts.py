@@ -120,7 +120,7 @@ class Batch(NamedTuple):
     """Its transfers are issued in order for slot 0, then for slot 1, and so on."""
 
     slots: int
-    count: int
+    count: int  # type: ignore[assignment]
     transfers: tuple[Transfer, ...]
     strips: tuple[Strip, ...]
 
