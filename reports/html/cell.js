@@ -51,7 +51,7 @@ function openCell(data, cell, filters) {
     "div",
     {},
     element("header", {}, title, link, close),
-    !cell.legal && element("p", { class: "notice" }, "The standard does not allow this pair, so no case on it can fail."),
+    !cell.legal && element("p", { class: "notice" }, "The standard does not list this pair as allowed, so no case on it can fail."),
     data.runs.map((run) => paragraph(letter(run), run.letter && ` ${run.title}: `, spellTally(tally(data, run, cell.rows)))),
     spellFilters(filters) && element("p", { class: "quiet" }, `Filtered by ${spellFilters(filters)}`),
     caseList(data, gravestFirst(data, cell.rows), filters),

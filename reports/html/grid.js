@@ -9,7 +9,8 @@ function cellMark(data, counts, legal) {
   const alike = data.failing.includes(gravest) ? data.failing : [gravest];
   const times = counts.reduce((sum, entry) => sum + (alike.includes(entry[0]) ? entry[1] : 0), 0);
   const made = mark(alike === data.failing ? "fail" : gravest);
-  if (gravest !== "pass" && gravest !== "unsupported") made.append(times < 1000 ? times : `${Math.floor(times / 1000)}k`);
+  const hasRoom = data.runs.length <= 2;
+  if (hasRoom && gravest !== "pass" && gravest !== "unsupported") made.append(times < 1000 ? times : `${Math.floor(times / 1000)}k`);
   return made;
 }
 

@@ -7,14 +7,13 @@ import jinja2
 from markupsafe import Markup
 
 from rmacheck.folders import REPORTS
-from rmacheck.model.case import parse_id
 from rmacheck.model.problem import FAILING, VERDICTS
 from rmacheck.model.standard import clauses
 from rmacheck.report import text
-from rmacheck.report.html_clauses import standings
+from rmacheck.report.html_clauses import citations, standings
 from rmacheck.report.html_columns import Columns
 from rmacheck.report.html_data import filter_choices, page_data
-from rmacheck.report.html_overview import Overview
+from rmacheck.report.html_overview import Overview, sentence_parts
 from rmacheck.report.markdown import interpretations
 from rmacheck.results.run import Run
 
@@ -36,14 +35,16 @@ def _template() -> jinja2.Template:
         autoescape=True,
         finalize=_as_text,
         undefined=jinja2.ChainableUndefined,  # a damaged run's header lacks most keys
+        optimized=False,  # folding constants costs more than one rendering saves
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": text.counted, "number": "{:,}".format, "command": shlex.join, "case": parse_id}
+    environment.filters |= {"counted": text.counted, "number": "{:,}".format, "command": shlex.join}
     environment.globals |= {
         "asset": _asset,
         "clauses": clauses(),
         "interpretations": interpretations,
+        "sentence_parts": sentence_parts,
         "opinions": text.SECOND_OPINIONS,
         "VERDICTS": VERDICTS,
         "FAILING": FAILING,
@@ -59,6 +60,7 @@ def html_report(runs: list[Run], notes: list[str] | None = None) -> str:
         overviews=overviews,
         notes=notes or [],
         standings=[standings(columns, outcomes) for outcomes in columns.outcomes],
+        citations=citations({run.edition for run in runs}),
         choices=filter_choices(columns),
         data=Markup(page_data(overviews, columns)),
         evidence=[Markup(outcomes.evidence) for outcomes in columns.outcomes],

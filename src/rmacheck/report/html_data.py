@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from collections.abc import Iterable
 from typing import Any
 
 from rmacheck.model.case import AXES
@@ -48,7 +49,7 @@ def _run(overview: Overview, outcomes: OutcomeColumn) -> dict[str, Any]:
 
 def filter_choices(columns: Columns) -> dict[str, list[str]]:
     """For each filter, the values that occur, in the standard's order."""
-    present = {
+    present: dict[str, tuple[Iterable[str], set[str]]] = {
         "suite": (SUITES, {head[0] for head in columns.heads}),
         "call": (CALLS, {head[1] for head in columns.heads}),
         "window": (AXES["window"].values, {axes.window for axes in columns.axes}),

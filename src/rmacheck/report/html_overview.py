@@ -1,12 +1,24 @@
 """What the page says of one run before any script has run."""
 
+import re
 from collections import Counter
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from rmacheck.model.problem import JUDGED
+from rmacheck.model.case import Case
+from rmacheck.model.problem import JUDGED, SYMPTOMS
 from rmacheck.report.text import headline
 from rmacheck.results.run import Run
+
+_EFFECT = re.compile(rf" (often )?({'|'.join(map(re.escape, SYMPTOMS.values()))})")
+
+
+def sentence_parts(sentence: str) -> tuple[str, str, str]:
+    """A finding's subject, what goes wrong with it, and where it goes right."""
+    claim, separator, contrast = sentence.partition("; ")
+    effect = _EFFECT.search(claim)
+    end = effect.start() if effect else 0
+    return claim[:end], claim[end:], separator + contrast
 
 
 class Reason(NamedTuple):
@@ -21,7 +33,7 @@ class Reason(NamedTuple):
 def _reasons(run: Run) -> list[Reason]:
     """The most frequent first."""
     times: Counter[tuple[str, str]] = Counter()
-    examples = {}
+    examples: dict[tuple[str, str], Case] = {}
     for case, outcome in run.results:
         if outcome["verdict"] not in JUDGED:
             key = outcome["verdict"], outcome.get("detail", "")
