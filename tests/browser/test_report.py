@@ -1,0 +1,196 @@
+"""The HTML report in Chromium."""
+
+import shutil
+
+import pytest
+
+from rmacheck.model.case import parse_id
+from rmacheck.report.html import html_report
+from rmacheck.results.run import Finding, Result, Run
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+CHROMIUM = shutil.which("chromium")
+pytestmark = [pytest.mark.browser, pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")]
+
+GOOD = "values/accumulate/SUM/INT/window=allocate,sync=fence,count=1"
+WRONG = "values/get_accumulate/SUM/INT/window=create,sync=pscw,count=1"
+DYING = "values/accumulate/MAXLOC/2INT/window=create,sync=fence,count=8"
+RACE = "atomicity/compare_and_swap/-/INT/window=allocate,sync=lock_all,count=1,race=one_winner"
+MARKUP = "</script><img src=x onerror=alert(1)>\x1b" + "long" * 60
+PASS = {"verdict": "pass", "placement": "same-host"}
+FAIL = {
+    "verdict": "fail",
+    "clause": "ACC-FOOTPRINT",
+    "detail": "1 of 3 target elements are wrong",
+    "examples": [{"where": "element 0", "expected": "0x1234", "observed": "0x4321"}],
+    "expected": False,
+}
+OUTCOMES = {
+    GOOD: PASS,
+    WRONG: FAIL,
+    DYING: {"verdict": "crash", "clause": "ACC-PREDEFINED-OP", "detail": "a rank died", "log": MARKUP},
+    RACE: PASS | {"trials": {"run": 20, "overlapped": 18, "contenders": 2, "parallelism": 1.9}},
+    **{f"values/accumulate/MAX/INT/window=shared,sync=fence,count={count}": PASS for count in range(1, 61)},
+}
+
+
+def make_run(outcomes):
+    library = {"name": "Some MPI", "version": "1.0", "version_string": MARKUP, "file": "libmpi.so", "edition": "3.1"}
+    environment = {"library": library, "ranks": 2, "hosts": [MARKUP], "rerun_options": ["-n", "4"]}
+    header = {"stopped": None, "selection": {"profile": "quick"}, "environment": environment, "uncharged_deaths": []}
+    finding = Finding(
+        key="sum-int",
+        sentence="SUM on INT writes outside its buffers.",
+        conditions={"window": "create"},
+        clause="ACC-FOOTPRINT",
+        verdicts={"fail": 1},
+        smallest=WRONG,
+        evidence=FAIL,
+        nearest_pass=GOOD,
+        reduce_local=None,
+        hosts=[MARKUP],
+        expected=False,
+        cases=[WRONG],
+        source=f"#include <mpi.h>\n/* {'wide ' * 40}*/\n",
+    )
+    results = [Result(parse_id(case_id), outcome) for case_id, outcome in outcomes.items()]
+    return Run(header, results, [finding] if outcomes[WRONG] is FAIL else [])
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reports")
+    other = make_run({GOOD: PASS, WRONG: PASS, DYING: FAIL | {"clause": "ACC-PREDEFINED-OP"}})
+    (folder / "one.html").write_text(html_report([make_run(OUTCOMES)]), encoding="utf-8")
+    (folder / "two.html").write_text(html_report([make_run(OUTCOMES), other]), encoding="utf-8")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def visit(browser, reports):
+    """Opens a report. Any script error, console message or request for something else fails the test."""
+    pages, complaints = [], []
+
+    def opened(name, fragment="", **options):
+        page, url = browser.new_page(offline=True, **options), (reports / f"{name}.html").as_uri()
+        pages.append(page)
+        page.set_default_timeout(5000)
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("request", lambda request: request.url.startswith(url) or complaints.append(request.url))
+        page.goto(url + fragment)
+        if options.get("java_script_enabled", True):
+            page.wait_for_selector("body.ready")
+        return page
+
+    yield opened
+    for page in pages:
+        page.close()
+    assert not complaints
+
+
+def cells(page):
+    return page.locator("#matrix a").evaluate_all("links => links.map(link => link.id)")
+
+
+def test_a_cell_opens_its_evidence_and_its_link_keeps_the_filters(visit):
+    page = visit("one")
+    page.select_option("[name=window]", "create")
+    assert cells(page) == ["cell-SUM-INT", "cell-MAXLOC-2INT"]
+    page.click("#cell-SUM-INT")
+    assert page.url.endswith("#cell-SUM-INT&window=create")
+    page.reload()
+    expect(page.locator("[name=window]")).to_have_value("create")
+    expect(page.locator(".case")).to_have_count(1)
+    for words in ("0x1234", "0x4321", "MPI-3.1 section", "rests on an interpretation", f"rmacheck run {WRONG} -n 4"):
+        expect(page.locator("#cell")).to_contain_text(words)
+    page.get_by_role("link", name="Finding 1").click()
+    expect(page.locator("#cell")).to_be_hidden()
+    expect(page.locator("#finding-sum-int .fields")).to_be_visible()
+    assert page.url.endswith("#finding-sum-int&window=create")
+    page.go_back()
+    expect(page.locator("#cell")).to_be_visible()
+
+
+def test_each_filter_narrows_the_grid(visit):
+    page = visit("one", "#%zz&call=nonsense")
+    for name, value, left in [
+        ("suite", "atomicity", ["cell-CAS-INT"]),
+        ("call", "get_accumulate", ["cell-SUM-INT"]),
+        ("sync", "lock_all", ["cell-CAS-INT"]),
+        ("verdict", "crash", ["cell-MAXLOC-2INT"]),
+        ("verdict", "failing", ["cell-SUM-INT", "cell-MAXLOC-2INT"]),
+        ("verdict", "hang", []),
+        ("finding", "finding-sum-int", ["cell-SUM-INT"]),
+    ]:
+        page.select_option(f"[name={name}]", value)
+        assert cells(page) == left
+        page.click("#clear")
+    row = page.locator("#matrix tr", has=page.locator("#cell-SUM-INT")).locator("td")
+    expect(row.nth(1)).to_have_attribute("aria-label", "untested")
+    expect(row.nth(10)).to_have_attribute("aria-label", "illegal pair")
+
+
+def test_the_grid_works_by_keyboard(visit):
+    page = visit("one")
+    page.focus("#clear")
+    for key in ("Tab", "End", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#cell")).to_contain_text("not seen in 20 trials")
+    page.keyboard.press("Escape")
+    expect(page.locator("#cell-CAS-INT")).to_be_focused()
+    for key in ("ArrowLeft", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator(".case")).to_have_count(50)
+    page.get_by_role("button", name="Show more").press("Enter")
+    expect(page.locator(".case > summary").nth(50)).to_be_focused()
+
+
+def test_differences_leave_out_kinds_of_failure_and_missing_cases(visit):
+    page = visit("two")
+    page.locator("#grid [name=differ]").check()
+    assert cells(page) == ["cell-SUM-INT"]
+    expect(page.locator("#clause-ACC-FOOTPRINT")).to_be_visible()
+    expect(page.locator("#clause-ACC-PREDEFINED-OP")).to_be_hidden()
+    page.goto(page.url.split("#")[0] + "#cell-CAS-INT")
+    expect(page.locator("#cell")).to_contain_text("This run does not hold the case.")
+
+
+@pytest.mark.parametrize("name", ["one", "two"])
+def test_a_log_stays_text_and_nothing_widens_a_narrow_page(visit, name):
+    page = visit(name, "#cell-MAXLOC-2INT", viewport={"width": 360, "height": 700}, color_scheme="dark")
+    expect(page.locator("#cell")).to_contain_text(MARKUP.replace("\x1b", r"\x1b"))
+    expect(page.locator("img")).to_have_count(0)
+    page.locator("main details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
+    for box in ("html", "#cell"):
+        assert page.locator(box).evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_the_program_can_be_saved(visit):
+    page = visit("one", "#finding-sum-int")
+    page.get_by_text("Source", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save").click()
+    assert download.value.path().read_text() == make_run(OUTCOMES).findings[0].source
+
+
+def test_findings_unfold_for_print(visit):
+    page = visit("one")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator("#finding-sum-int .fields")).to_be_visible()
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(page.locator("#finding-sum-int .fields")).to_be_hidden()
+
+
+def test_findings_open_with_scripts_off(visit):
+    page = visit("one", java_script_enabled=False)
+    assert "failed 2 of 64" in page.inner_text(".headline")
+    page.press("#finding-sum-int > summary", "Enter")
+    assert "0x4321" in page.inner_text("#finding-sum-int")

@@ -1,0 +1,206 @@
+"""The HTML report as it is written, before any script has run."""
+
+import base64
+import json
+import re
+import struct
+import zlib
+from html.parser import HTMLParser
+
+import pytest
+
+from rmacheck.model.case import parse_id
+from rmacheck.model.standard import clauses
+from rmacheck.report.html import html_report
+from rmacheck.report.html_clauses import standings
+from rmacheck.report.html_columns import Columns
+from rmacheck.report.text import headline
+from rmacheck.results.load import load_run
+from rmacheck.results.run import Finding, Result, Run
+
+GOOD = "values/accumulate/SUM/INT/window=allocate,sync=fence,count=1"
+BAD = "values/accumulate/SUM/INT/window=create,sync=fence,count=1"
+HELD = "values/accumulate/SUM/INT/window=create,sync=fence,count=8"
+RACE = "atomicity/fetch_and_op/SUM/INT/window=allocate,sync=lock_all,count=1,race=whole"
+PASS = {"verdict": "pass", "placement": "same-host"}
+FAIL = {
+    "verdict": "fail",
+    "symptom": "wrong_value",
+    "clause": "ACC-PREDEFINED-OP",
+    "detail": "1 of 3 target elements are wrong",
+    "examples": [{"where": "element 0", "expected": "0x1234", "observed": "0x4321"}],
+    "expected": False,
+}
+MARKUP = "</script><img src=x onerror=alert(1)><!--\x1b\x00\ud800"
+
+
+def make_run(outcomes, findings=(), deaths=(), **environment):
+    library = {"name": "Some MPI", "version": "1.0", "version_string": "v1", "file": "libmpi.so", "edition": "3.1"}
+    header = {
+        "stopped": None,
+        "selection": {"profile": "quick"},
+        "environment": {"library": library, "ranks": 2, "hosts": ["a", "b"], "settings": {}} | environment,
+        "uncharged_deaths": list(deaths),
+    }
+    return Run(header, [Result(parse_id(case_id), outcome) for case_id, outcome in outcomes.items()], list(findings))
+
+
+def make_finding(**changes):
+    fields = {
+        "key": "sum-int",
+        "sentence": "SUM on INT leaves wrong values in the target; it is right elsewhere.",
+        "conditions": {"window": ["create", "dynamic"], "integer": True},
+        "clause": "ACC-PREDEFINED-OP",
+        "verdicts": {"fail": 1},
+        "smallest": BAD,
+        "evidence": FAIL,
+        "nearest_pass": GOOD,
+        "reduce_local": "right",
+        "hosts": ["a"],
+        "expected": False,
+        "cases": [BAD],
+    }
+    return Finding(**fields | changes)
+
+
+class Page(HTMLParser):
+    """`text` is what a reader sees with scripts off."""
+
+    def __init__(self, *runs, notes=None):
+        super().__init__()
+        self.tags, self._pieces = [], []
+        self.source = html_report(list(runs), notes)
+        self.feed(self.source)
+        self.text = " ".join("".join(self._pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        if not self.cdata_elem:
+            self._pieces.append(data)
+
+    def values(self, name):
+        return [attributes[name] for _, attributes in self.tags if name in attributes]
+
+    def outcomes(self, position):
+        """By case id, as the script would unpack them."""
+
+        def inflate(text):
+            return zlib.decompress(base64.b64decode(text))
+
+        def block(name):
+            return inflate(re.search(f'id="{name}">([^<]*)', self.source)[1])
+
+        def column(text):
+            return [number for (number,) in struct.iter_unpack("<I", inflate(text))]
+
+        data, lines = json.loads(block("data")), block(f"evidence-{position}").splitlines()
+        rows = zip(column(data["headOf"]), column(data["axesOf"]), column(data["runs"][position]["outcomeOf"]))
+        return {"/".join([*data["heads"][head], data["axes"][axes][0]]): json.loads(lines[n]) for head, axes, n in rows}
+
+
+def standing(outcomes, key, findings=()):
+    columns = Columns([make_run(outcomes, findings)])
+    return standings(columns, columns.outcomes[0])[key]
+
+
+def test_a_finding_is_complete_without_scripts():
+    finding = make_finding(source="#include <mpi.h>", confirmation="confirmed in C", held_back=7)
+    run = make_run({GOOD: PASS, BAD: FAIL}, [finding], rerun_options=["--env", "A=b c"])
+    page = Page(run, notes=["TCP was not tested."])
+    for words in (
+        headline(run),
+        finding.sentence,
+        "TCP was not tested.",
+        "window: create, dynamic",
+        "MPI-3.1 section 11.3.4",
+        "MPI-5.0 section 12.3.4",
+        "0x1234",
+        "0x4321",
+        GOOD,
+        "Reduce_local is right",
+        "7 more cases",
+        "confirmed in C",
+        "#include <mpi.h>",
+        run.rerun(BAD),
+    ):
+        assert words in page.text
+
+
+@pytest.mark.parametrize(("clause", "rests"), [("ACC-FOOTPRINT", True), ("ACC-REPLACE", False), ("NEW-RULE", False)])
+def test_a_finding_says_when_it_rests_on_an_interpretation(clause, rests):
+    page = Page(make_run({BAD: FAIL}, [make_finding(clause=clause)]))
+    assert ("rests on an interpretation" in page.text) == rests
+
+
+def test_errors_and_deaths_without_a_finding_are_shown():
+    death = {"verdict": "hang", "during": "Finalize", "case": None, "suspects": [], "log": "stuck", "finding": None}
+    page = Page(make_run({GOOD: PASS, BAD: {"verdict": "error", "detail": "Traceback\nKeyError"}}, deaths=[death]))
+    assert "A hang during Finalize (new)" in page.text
+    assert "stuck" in page.text
+    assert "1 case: KeyError" in page.text
+
+
+def test_markup_and_control_bytes_stay_text():
+    crash = FAIL | {"verdict": "crash", "detail": MARKUP, "log": MARKUP}
+    finding = make_finding(evidence=crash, hosts=[MARKUP], source=MARKUP, sentence=MARKUP)
+    run = make_run({BAD: crash, HELD: {"verdict": "not-run", "detail": MARKUP}}, [finding], hosts=[MARKUP])
+    run.environment["library"] |= {"version": MARKUP, "version_string": MARKUP}
+    entry = {"line": 1, "reason": MARKUP, "upstream": "javascript:alert(1)", "state": "fails", "failures": 1}
+    run.header["expectations"] = {"source": MARKUP, "entries": [entry]}
+    run.damage.append(MARKUP)
+    page = Page(run, notes=[MARKUP])
+    assert "img" not in dict(page.tags)
+    assert not re.search(b"[\x00\x1b]", page.source.encode())
+    assert r"</script><img src=x onerror=alert(1)><!--\x1b\x00\ud800" in page.text
+    assert "javascript:alert(1)" not in page.values("href")
+    assert page.outcomes(0)[BAD] == crash
+
+
+def test_runs_of_one_title_have_anchors_of_their_own_and_every_link_lands():
+    run = make_run({GOOD: PASS, BAD: FAIL}, [make_finding()])
+    page = Page(run, run, run)
+    ids = page.values("id")
+    assert len(ids) == len(set(ids))
+    assert {link[1:].split("&")[0] for link in page.values("href") if link.startswith("#")} <= set(ids)
+    assert {f"clause-{key}" for key in clauses()} <= set(ids)
+    assert not page.values("src")
+
+
+def test_runs_with_different_cases_are_aligned():
+    page = Page(make_run({GOOD: PASS, BAD: FAIL}), make_run({HELD: FAIL, BAD: PASS}))
+    assert page.outcomes(0) == {GOOD: PASS, BAD: FAIL, HELD: None}
+    assert page.outcomes(1) == {GOOD: None, BAD: PASS, HELD: FAIL}
+
+
+def test_held_back_cases_belong_to_the_finding_of_their_cause():
+    run = make_run({BAD: FAIL, HELD: {"verdict": "not-run", "cause": BAD}, GOOD: FAIL}, [make_finding()])
+    (column,) = Columns([run]).outcomes
+    assert [column.gists[number].finding for number in column.numbers] == [1, 1, 0]
+
+
+def test_a_failure_breaks_only_the_rule_that_it_is_charged_to():
+    outcomes = {GOOD: PASS, BAD: FAIL}
+    assert standing(outcomes, "ACC-PREDEFINED-OP", [make_finding()]) == ("fail", "Broken in 1 case", (1,))
+    assert standing(outcomes, "SYNC-FENCE").words == "Held in 1 case; 1 case failed on other rules"
+    assert standing({BAD: FAIL}, "SYNC-FENCE").mark == "inconclusive"
+    assert standing(outcomes, "SYNC-PSCW").mark == "untested"
+
+
+def test_a_race_that_passed_is_a_count_of_trials():
+    outcomes = {RACE: PASS | {"trials": {"run": 20, "overlapped": 18, "contenders": 2}}}
+    assert "not seen in 20 trials" in standing(outcomes, "ATOM-ELEMENT").words
+
+
+def test_a_damaged_run_with_no_results_is_reported(tmp_path):
+    (tmp_path / "results.jsonl").write_text("{")
+    page = Page(load_run(tmp_path))
+    assert "No case could be judged" in page.text
+    assert "run.json is missing" in page.text
+
+
+def test_a_case_costs_a_few_bytes():
+    ids = [GOOD.replace("SUM", op) + str(count) for op in ("SUM", "MAX", "MIN", "BOR", "LOR") for count in range(400)]
+    one, many = (len(html_report([make_run({case_id: dict(PASS) for case_id in some})])) for some in (ids[:1], ids))
+    assert many - one < 5 * len(ids)
