@@ -10,6 +10,8 @@ The shipped cases come from:
 - atomicity.yaml: one-element fetching races
 - atomicity.yaml: one-element races that fetch nothing
 - atomicity.yaml: whole elements for a reader
+- atomicity.yaml: whole pairs for Fetch_and_op, the one reader that is promised them
+- atomicity.yaml: token swaps on the types that locks and queues are made of
 - atomicity.yaml: ties under contention
 - atomicity.yaml: different calls on one location
 - atomicity.yaml: one element against a long call

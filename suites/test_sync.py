@@ -5,6 +5,7 @@ Entering a trial fills the buffers and opens the epoch. Leaving it closes the ep
 The shipped cases come from:
 - site.yaml
 - sync.yaml: each synchronisation mode with each call, window kind and count class
+- sync.yaml: each synchronisation mode with each call, window kind and operator
 - sync.yaml: each synchronisation mode on the origin's own rank
 - sync.yaml: each address with each call and window kind
 - sync.yaml: addresses against types and counts

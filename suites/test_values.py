@@ -11,11 +11,10 @@ The shipped cases come from:
 - values.yaml: one element of every type under each basic synchronisation
 - values.yaml: sizes around vector widths and both sides of the usual eager and chunk limits
 - values.yaml: each size
-- values.yaml: several megabytes of narrow elements
-- values.yaml: several megabytes of words
-- values.yaml: several megabytes of wide elements
+- values.yaml: several megabytes
+- values.yaml: several megabytes of each common type
 - values.yaml: kinds of target and entry points
-- values.yaml: every pair on the origin's own rank and through the int entry points
+- values.yaml: every pair through the int entry points
 - values.yaml: each kind of target
 - values.yaml: each entry point
 - values.yaml: a target on another host

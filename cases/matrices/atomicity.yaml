@@ -54,6 +54,18 @@
   race: whole
   pairwise: [datatype, window, count, op]
   spread: [sync, call]
+- <<: *whole
+  name: whole pairs for Fetch_and_op, the one reader that is promised them
+  call: fetch_and_op
+  datatype: c_pairs
+  count: 1
+  pairwise: []
+- <<: *single
+  name: token swaps on the types that locks and queues are made of
+  op: REPLACE
+  datatype: [INT, UINT64_T, AINT]
+  spread: []
+  pairwise: []
 - &ties
   <<: *fetching
   name: ties under contention
@@ -97,7 +109,8 @@
   datatype: common
   count: 1024
   race: threads
-  spread: [sync, op, call]
+  spread: [sync, datatype, call]
+  pairwise: []
 - &swaps
   <<: *race
   name: one winner for each Compare_and_swap location

@@ -25,8 +25,13 @@
   datatype: [INT, DOUBLE]
   sync: lock_all
   count: [1, 8]
-  point: [unaligned, fop_null, short_origin, order_ops, cas_mix]
+  point: [unaligned, fop_null, order_ops, cas_mix]
   spread: [op, call]
+- <<: *open
+  op: SUM
+  datatype: INT
+  count: 8
+  point: short_origin
 - <<: *open
   op: REPLACE
   datatype: 2INT

@@ -8,6 +8,9 @@
   count: [1, 8, 5003]
   spread: [op, datatype]
 - <<: *sync
+  name: each synchronisation mode with each call, window kind and operator
+  spread: [datatype, count]
+- <<: *sync
   name: each synchronisation mode on the origin's own rank
   target: self
   spread: [op, datatype, count]
@@ -16,7 +19,7 @@
   datatype: kinds
   address: [first, last, unit, odd_unit, odd_size, odd_base, empty_origin, regions]
   sync: [fence, lock_all]
-  spread: [op, datatype, count, sync]
+  spread: [op, datatype]
 - <<: *sync
   name: addresses against types and counts
   datatype: kinds

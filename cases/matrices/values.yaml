@@ -34,21 +34,20 @@
   name: each size
   profiles: [full]
   count: *sizes
-- <<: *values
-  name: several megabytes of narrow elements
-  datatype: UINT8_T
-  count: 3000017
-  spread: [op, sync, call]
-- <<: *values
-  name: several megabytes of words
-  datatype: INT
-  count: 1000003
-  spread: [op, sync, call]
-- <<: *values
-  name: several megabytes of wide elements
-  datatype: [DOUBLE, C_DOUBLE_COMPLEX, 2INT, DOUBLE_INT]
-  count: 300007
-  spread: [op, sync, call]
+- &megabytes
+  <<: *values
+  name: several megabytes
+  profiles: [quick]
+  datatype: [UINT8_T, INT, DOUBLE, 2INT, DOUBLE_INT, C_DOUBLE_COMPLEX]
+  count: [300007, 600011, 3000017]
+  where: {bytes: 2400000..4000000}
+  spread: [op, sync, datatype, count]
+- <<: *megabytes
+  name: several megabytes of each common type
+  profiles: [full]
+  where: {bytes: 2400000..12000100}
+  spread: [op, sync]
+  pairwise: []
 
 - <<: *values
   name: kinds of target and entry points
@@ -59,12 +58,12 @@
   spread: []
   pairwise: [target, entry, datatype, op, call, window, sync, count]
 - <<: *values
-  name: every pair on the origin's own rank and through the int entry points
+  name: every pair through the int entry points
   profiles: [quick]
   call: all
   target: [peer, self]
   entry: int
-  spread: [window, sync, count]
+  spread: [window, sync, count, target]
 - <<: *values
   name: each kind of target
   profiles: [full]

@@ -143,9 +143,8 @@ def pytest_runtestloop(session: pytest.Session) -> None:
 class Rma:
     """The `rma` fixture."""
 
-    def __init__(self, session: Any) -> None:
-        self._session = session
-        self.item: Item | None = None
+    def __init__(self, session: Any, item: "Item | None" = None) -> None:
+        self._session, self.item = session, item
 
     def trials(self, op: str | None, datatype: str) -> Iterator[Any]:
         """Yields one trial for each selected case of this test, and several for a race."""
@@ -156,6 +155,19 @@ class Rma:
 @pytest.fixture(scope="session")
 def rma(pytestconfig: pytest.Config) -> Rma:
     return Rma(_session(pytestconfig))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Function) -> bool | None:
+    """Under the launcher nobody reads pytest's reports, which take longer to make than most tests take to run."""
+    if not item.config.option.rma_orders:
+        return None
+    session = item.config.stash[_SESSION]
+    try:
+        item.function(Rma(session, _item(item)), **item.callspec.params)
+    except Exception as error:
+        session.conclude(error)
+    return True
 
 
 @pytest.hookimpl(wrapper=True)

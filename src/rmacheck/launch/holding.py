@@ -6,9 +6,10 @@ A family is a set of traits, and holds every case that has them all.
 from collections.abc import Iterable
 from functools import cache
 from itertools import combinations
+from operator import itemgetter
 
 from rmacheck.model.case import Axes, Case
-from rmacheck.model.features import count_class
+from rmacheck.model.features import count_class, datatype_features
 from rmacheck.model.selection import simplicity
 from rmacheck.model.standard import CALLS
 from rmacheck.model.verdict import Outcome
@@ -28,7 +29,9 @@ def _axes_traits(axes: Axes, about_sync: bool) -> Traits:
 
 
 def _traits(case: Case) -> Traits:
-    own = ("datatype", case.datatype), ("fetches", CALLS[case.call].fetches)
+    # To a library, elements of one kind and size are mostly one type.
+    element = itemgetter("kind", "size", "padded_pair")(datatype_features(case.datatype))
+    own = ("datatype", element), ("fetches", CALLS[case.call].fetches)
     return _axes_traits(case.axes, case.suite == "sync").union(own)
 
 
@@ -57,7 +60,7 @@ class HeldBack:
         return not any(verdict["verdict"] == "pass" and family <= _traits(case) for case, verdict in self._results)
 
     def blame(self, cause: Case, how: str, *, confirmed: bool) -> None:
-        """Holds its datatype, window, count class and particulars, for any operator and call.
+        """Holds its kind of element, window, count class and particulars, for any operator and call.
 
         A mere suspect has to be blamed twice. After three deaths, what they share is held too.
         """

@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -89,10 +90,9 @@ class Job:
         return not all(map(psutil.pid_exists, here))
 
     def status(self, wait: float = TICK) -> int | None:
-        try:
-            return self._process.wait(wait)
-        except subprocess.TimeoutExpired:
-            return None
+        if self._process.poll() is None:
+            time.sleep(wait)  # Popen.wait would wake many times, and take a core from the races
+        return self._process.poll()
 
     def wait(self, seconds: float, stop: Stop | None = None) -> int | None:
         """None if it is still running after this long, or when the run must stop."""

@@ -20,7 +20,7 @@ from rmacheck.model.verdict import Outcome, judge_problems
 from rmacheck.results.store import RunWriter
 
 # Cases in a launch. After a death another is likely, and collecting fewer tests makes the restart cheaper.
-_LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 3_000
+_LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10
@@ -111,7 +111,7 @@ class Supervisor:
             ending.finished = 0
         if ending.kind == "done" and not ending.finished:
             ending.kind, ending.detail = "error", f"pytest ran no test for {batch[0].id}. Run `rmacheck generate`."
-        self._batch_size = min(8 * self._batch_size, _LARGEST_BATCH) if ending.kind == "done" else _BATCH_AFTER_DEATH
+        self._batch_size = _LARGEST_BATCH if ending.kind == "done" else _BATCH_AFTER_DEATH
         self._failed_starts = self._failed_starts + 1 if ending.kind == "no start" else 0
         if self._failed_starts > 2:
             raise RunError(f"three launches in a row ended before their first case.\n{ending.log}")

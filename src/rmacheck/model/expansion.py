@@ -8,8 +8,9 @@ from typing import Any
 
 from rmacheck.model.case import AXES, Axes, Case, make_axes
 from rmacheck.model.dimensions import GROUPS, HEAD
-from rmacheck.model.legality import item_problem, why_illegal
+from rmacheck.model.legality import call_problem, item_problem, why_illegal
 from rmacheck.model.matrix import Matrix
+from rmacheck.model.standard import CALLS
 
 Head = tuple[str, str | None, str]
 _DRAWS = 40  # before giving up on finding a legal case
@@ -21,7 +22,9 @@ class Expansion:
         self._axes = {name: values for name, values in matrix.values.items() if name in AXES}
         self._random = Random(0).random  # the same draws on every run and Python version
         self._made: dict[tuple[Any, ...], Axes] = {}
+        self._groups: dict[tuple[int, ...], list[list[Head]]] = {}
         self.last_refusal: str | None = None
+        self._call_problems = {call: call_problem(call, self._axes) for call in CALLS}
         calls, ops, datatypes = (matrix.values.get(name, GROUPS[name]["all"]) for name in HEAD)
         pairs = [
             (op, datatype)
@@ -31,7 +34,7 @@ class Expansion:
         self._heads = [(call, *pair) for pair in pairs for call in calls if self._usable(call, *pair)]
 
     def _usable(self, call: str, op: str | None, datatype: str) -> bool:
-        if problem := item_problem(self._suite, call, op, datatype):
+        if problem := self._call_problems[call] or item_problem(self._suite, call, op, datatype):
             self.last_refusal = problem if op or not self.last_refusal else self.last_refusal
         return not problem and (not self._matrix.where or self._matrix.where.on_item(self._suite, call, op, datatype))
 
@@ -42,11 +45,13 @@ class Expansion:
         return [crossed | set(two) for two in combinations(varied, 2)] or [crossed | set(varied)]
 
     def _head_groups(self, crossed: set[str]) -> list[list[Head]]:
-        groups: dict[Any, list[Head]] = {}
-        kept = [position for position, name in enumerate(HEAD) if name in crossed]
-        for head in self._heads:
-            groups.setdefault(tuple([head[position] for position in kept]), []).append(head)
-        return list(groups.values())
+        kept = tuple(position for position, name in enumerate(HEAD) if name in crossed)
+        if kept not in self._groups:
+            groups: dict[Any, list[Head]] = {}
+            for head in self._heads:
+                groups.setdefault(tuple([head[position] for position in kept]), []).append(head)
+            self._groups[kept] = list(groups.values())
+        return self._groups[kept]
 
     def size(self) -> int:
         """An upper bound, known without expanding."""
@@ -71,6 +76,8 @@ class Expansion:
         return None
 
     def __iter__(self) -> Iterator[Case]:
+        if not self._heads:
+            return
         names = [*HEAD, *self._axes]
         crossings = [sorted(map(names.index, crossed)) for crossed in self._crossings()]
         covered: list[set[tuple[Any, ...]]] = [set() for _ in crossings]
@@ -82,7 +89,11 @@ class Expansion:
             groups = self._head_groups(crossed)
             for options in map(list, product(*units)):
                 choices = math.prod(map(len, options))
+                offered = dict(zip(self._axes, options))
+                unfit = {call for call in CALLS if call_problem(call, offered)} if "call" in crossed else ()
                 for heads in groups:
+                    if heads[0][0] in unfit:
+                        continue
                     if turn:
                         sample = (*heads[0], *(choice[0] for choice in options))
                         if tuple([sample[position] for position in positions]) in covered[turn]:

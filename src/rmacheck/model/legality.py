@@ -49,6 +49,21 @@ def pair_problem(call: str, op: str | None, datatype: str) -> str | None:
     return None
 
 
+def _needs_a_lock(call: str) -> str:
+    return f"{call} needs a lock. See {clauses()['USE-PASSIVE-ONLY'].cite()}"
+
+
+def call_problem(call: str, offered: dict[str, list[Any]]) -> str | None:
+    """Why a call can take none of these values of the axes. It saves trying them all."""
+    if CALLS[call].request and not any(SYNC_MODES[mode].passive for mode in offered.get("sync", SYNC_MODES)):
+        return _needs_a_lock(call)
+    if CALLS[call].single and any("plain" not in offered.get(axis, ["plain"]) for axis in LAYOUT_AXES):
+        return f"{call} takes no derived datatype"
+    if CALLS[call].single and 1 not in offered.get("count", [1]) and not offered.keys() & {"overlap", "race"}:
+        return f"{call} takes one element"
+    return None
+
+
 @cache
 def _item_needs(suite: str, call: str, op: str | None, datatype: str) -> tuple[str | None, list[_Need]]:
     about = CALLS[call]
@@ -62,7 +77,7 @@ def _item_needs(suite: str, call: str, op: str | None, datatype: str) -> tuple[s
         if op == "NO_OP" and not about.fetches:
             needs.append(_Need("misuse", ["no_op"], problem))
     if about.request:
-        needs.append(_Need("passive", [True], f"{call} needs a lock. See {clauses()['USE-PASSIVE-ONLY'].cite()}"))
+        needs.append(_Need("passive", [True], _needs_a_lock(call)))
     if about.single:
         needs.append(_Need("derived", [False], f"{call} takes no derived datatype"))
         needs.append(_Need("single_element", [True], f"{call} takes one element"))

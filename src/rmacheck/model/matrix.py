@@ -57,7 +57,7 @@ def _values(path: Path, dimension: str, node: Any) -> list[Any]:
 
 def _refuse_illegal_pairs(path: Path, node: dict[str, Any]) -> None:
     """A group stands for its legal members, but a pair that is spelt out must be legal."""
-    for op_text, datatype_text in product(set(as_list(node.get("op", []))), set(as_list(node.get("datatype", [])))):
+    for op_text, datatype_text in product(*(dict.fromkeys(as_list(node.get(key, []))) for key in ("op", "datatype"))):
         op, datatype = (dimensions.single_name("op", op_text), dimensions.single_name("datatype", datatype_text))
         if op and datatype and (problem := pair_problem("get_accumulate", op, datatype)):
             with located(path, max(op_text, datatype_text, key=lambda text: text.line)):

@@ -4,6 +4,7 @@ import math
 import operator
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 from rmacheck.model.representation import Number, Representation, Value
 from rmacheck.model.standard import OPERATORS
@@ -18,11 +19,23 @@ def _extremum(pick: Callable[..., Number]) -> Callable[[Number, Number], Number]
     return lambda a, b: math.nan if a != a or b != b else pick(a, b, key=rank)
 
 
+def _arithmetic(combine: Callable[[Any, Any], Number]) -> Callable[[Number, Number], Number]:
+    """Python would round an exact number that meets NaN, an infinity or -0 to a double, so only its sign does."""
+
+    def exactly(a: Number, b: Number) -> Number:
+        special, exact = (a, b) if isinstance(a, float) else (b, a)
+        if not isinstance(special, float) or isinstance(exact, float):
+            return combine(a, b)
+        return exact if combine is operator.add and special == 0 else combine(special, (exact > 0) - (exact < 0))
+
+    return exactly
+
+
 _FUNCTIONS: dict[str, Callable[[Value, Value], Value]] = {
     "MAX": _extremum(max),
     "MIN": _extremum(min),
-    "SUM": operator.add,
-    "PROD": operator.mul,
+    "SUM": _arithmetic(operator.add),
+    "PROD": _arithmetic(operator.mul),
     "LAND": lambda a, b: bool(a) and bool(b),
     "LOR": lambda a, b: bool(a) or bool(b),
     "LXOR": lambda a, b: bool(a) != bool(b),

@@ -206,7 +206,7 @@ class Referee:
                 self._sound.add(column)
 
     def _counter(self, final: NDArray[np.void], fetched: NDArray[np.void]) -> Iterator[Problem]:
-        taken = [self._states[bytes(data)] for data in fetched[:, 0, :, 0].T.ravel()]
+        taken = [self._states[data.tobytes()] for data in fetched[:, 0, :, 0].T.ravel()]
         left = [self._steps[state, self._states.number(1)] for state in taken]
         last = self._states[bytes(final[guard_cells(self.element)])]
         if witness := find_witness(self._initial, last, taken, left):

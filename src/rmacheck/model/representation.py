@@ -83,7 +83,7 @@ class Scalar:
 
     def show(self, value: Number) -> str:
         if self.kind != "real":
-            return hex(int(value)) if abs(int(value)) > 0xFFFF else str(value)
+            return hex(int(value)) if abs(int(value)) > 0xFF else str(value)
         short = f"{float(value):.9g}" if isinstance(value, float) or -1e300 < value < 1e300 else ""
         return short if isinstance(value, float) or (short and Fraction(short) == value) else hex_float(value)
 

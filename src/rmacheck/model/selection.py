@@ -16,6 +16,7 @@ from rmacheck.model.conditions import Conditions
 from rmacheck.model.expansion import Expansion
 from rmacheck.model.legality import pair_problem, why_illegal
 from rmacheck.model.matrix import Matrix, fill_from_profile, read_matrices, shipped_matrices
+from rmacheck.model.representation import usual_representation
 from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, SUITES, suite_name
 from rmacheck.model.yamlfile import located
 
@@ -35,7 +36,16 @@ def _position(names: Iterable[Any]) -> dict[Any, int]:
     return {name: position for position, name in enumerate(names)}
 
 
-_SUITE_ORDER, _OP_ORDER, _TYPE_ORDER, _CALL_ORDER = map(_position, (SUITES, [*OPERATORS, None], DATATYPES, CALLS))
+def _alike_together() -> list[str]:
+    """Types with one representation share their plans, which are kept only for a while."""
+    alike: dict[Any, list[str]] = {}
+    for name in DATATYPES:
+        alike.setdefault(usual_representation(name), []).append(name)
+    return [name for names in alike.values() for name in names]
+
+
+_SUITE_ORDER, _OP_ORDER, _CALL_ORDER = map(_position, (SUITES, [*OPERATORS, None], CALLS))
+_TYPE_ORDER = _position(_alike_together())
 _AXIS_ORDER = {name: _position(AXES[name].values) for name in ("window", "sync")}
 
 

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ from rmacheck.ranks.windows import OpenWindow
 from rmacheck.ranks.world import Seat
 
 _UNWRITTEN = 0xDD  # no race reaches a value made of this byte
+
+_referee = lru_cache(maxsize=8)(Referee)  # it remembers the histories that it has judged
 
 
 class Box(list[Any]):
@@ -46,7 +49,7 @@ class Contest(Epoch):
         self._start = window.starts[seat.target] + plan.image_at
         self._own = window.memory[plan.image_at : plan.image_at + race.target_bytes]
         self._types = DerivedTypes(datatype, self._extent)
-        self.referee = Referee(race) if seat.is_target else None
+        self.referee = _referee(race) if seat.is_target else None
         self.rank = seat.target
         self.contender = seat.team.Get_rank() if seat.team else 0
         played = [0, 1] if race.kind == "threads" else [self.contender]
@@ -115,7 +118,7 @@ class Contest(Epoch):
             core = psutil.Process(threading.get_native_id()).cpu_num()
             ready.append(number)
             while len(ready) < 2:
-                os.sched_yield()
+                time.sleep(0)  # lets go of the GIL
             began = time.perf_counter()
             try:
                 make_calls(self.win, self.transfers[number * half : (number + 1) * half])

@@ -56,7 +56,7 @@ def _action(step: Step, win: MPI.Win, seat: Seat) -> Action:
         return partial(win.Post if step.action == "post" else win.Start, _group(comm, ranks), assertion)
     actions: dict[str, Action] = {
         "barrier": seat.comm.Barrier,
-        "pause": partial(time.sleep, 0.002),
+        "pause": partial(time.sleep, 0.0005),
         "fence": partial(win.Fence, assertion),
         "complete": win.Complete,
         "wait": win.Wait,

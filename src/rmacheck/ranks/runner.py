@@ -154,7 +154,7 @@ class Runner:
         outcome |= {"placement": epoch.seat.placement, "ranks": list(team), "hosts": involved}
         if element != usual_representation(case.datatype):
             outcome["element"] = asdict(element)
-        wrong_value = outcome.get("symptom") in ("unchanged", "wrong_value", "wrong_tie", "wrong_fetch")
+        wrong_value = outcome.get("symptom") in ("unchanged", "wrong_value", "wrong_tie")
         if wrong_value and self.world.rank == 0 and (opinion := reduce_local_opinion(case)):
             outcome["reduce_local"] = opinion
         return outcome

@@ -1,6 +1,7 @@
 """A launch under `rmacheck run`: the launcher gives the order of cases, and rank 0 writes the journal."""
 
 import faulthandler
+import gc
 import os
 import platform
 import sys
@@ -60,6 +61,7 @@ class SupervisedSession:
                 self._journal.publish()
 
     def start(self) -> None:
+        gc.freeze()  # the collector need not go through pytest's objects again and again
         self.world.comm.Barrier()
         self._runner.busy = True
         self.phase(None)

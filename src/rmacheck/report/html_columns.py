@@ -61,18 +61,21 @@ class OutcomeColumn:
         previous, number = None, ABSENT
         for row, (case, outcome) in zip(rows, run.results):
             if outcome["verdict"] in FAILING:
-                number = self._number(outcome, owners.get(case.id, 0))
+                owner = owners.get(case.id, 0)
+                # A wrong operator also fails in a layout, but breaks the rule of its finding's smallest case.
+                shared = owner and run.findings[owner - 1].clause
+                number = self._number(outcome, owner, shared if shared and shared in checked_clauses(case) else None)
             elif outcome != previous:
                 number = self._number(outcome, owners.get(outcome.get("cause", ""), 0))
             self.numbers[row], previous = number, outcome
         self.evidence = base64.b64encode(self._evidence + self._compressor.flush()).decode()  # a line of JSON each
 
-    def _number(self, outcome: Outcome, finding: int) -> int:
-        key = finding, hashlib.sha256(repr(outcome).encode()).digest()
+    def _number(self, outcome: Outcome, finding: int, clause: str | None = None) -> int:
+        key = finding, clause, hashlib.sha256(repr(outcome).encode()).digest()
         if key not in self._known:
             self._known[key] = len(self.gists)
             trials = outcome.get("trials", {}).get("run", 0)
-            self.gists.append(Gist(outcome["verdict"], outcome.get("clause"), trials, finding))
+            self.gists.append(Gist(outcome["verdict"], clause or outcome.get("clause"), trials, finding))
             self._evidence += self._compressor.compress(f"\n{json.dumps(outcome, separators=(',', ':'))}".encode())
         return self._known[key]
 

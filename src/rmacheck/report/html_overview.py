@@ -10,7 +10,7 @@ from rmacheck.model.problem import JUDGED, SYMPTOMS
 from rmacheck.report.text import headline
 from rmacheck.results.run import Run
 
-_EFFECT = re.compile(rf" (often )?({'|'.join(map(re.escape, SYMPTOMS.values()))})")
+_EFFECT = re.compile(rf" (often )?(is often refused|{'|'.join(map(re.escape, SYMPTOMS.values()))})")
 
 
 def sentence_parts(sentence: str) -> tuple[str, str, str]:

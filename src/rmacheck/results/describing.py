@@ -2,16 +2,23 @@
 
 import numpy as np
 
-from rmacheck.results.table import FEATURES, NUMERIC, Mask, Rows, Rule, Table
+from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
+
+_MEANINGFUL_LISTS = (*OF_THE_OPERATOR, *OF_THE_TYPE, *NUMERIC, "window", "call")
+
+
+def telling(table: Table, rows: Rows, passed: Mask) -> Mask:
+    """The passes that say something about these failures. Races have tame operands, and some calls move nothing."""
+    for feature, value in (("racing", True), ("count", 0), ("target", "proc_null")):
+        mild = table.having(feature, value)
+        passed = passed if mild[rows].any() else passed & ~mild
+    return passed
 
 
 def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
     """What these rows share, less each condition that keeps hardly any pass out."""
     rule = table.shared(rows)
-    if not table.racing[rows].any():
-        # Races use tame operands, so their passes say nothing against a wrong value.
-        passed = passed & ~table.racing
-        rule.pop("racing", None)
+    passed = telling(table, rows, passed)
 
     def dispensability(feature: str) -> tuple[int, int]:
         return 1 if feature in NUMERIC else len(rule[feature]), FEATURES.index(feature)
@@ -23,15 +30,23 @@ def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
     for feature in sorted(rule, key=dispensability, reverse=True):
         if is_no_worse(without := {name: allowed for name, allowed in rule.items() if name != feature}):
             rule = without
+    # A long list of layouts or modes that keeps few passes out is the chance of which cases ran.
+    for feature in [name for name in rule if name not in _MEANINGFUL_LISTS and len(rule[name]) > 2]:
+        without = {name: allowed for name, allowed in rule.items() if name != feature}
+        if table.count(without, passed) - table.count(rule, passed) < len(rows) / 2:
+            rule = without
     for feature in (feature for feature in NUMERIC if feature in rule):
-        for span in (range(max(rule[feature]) + 1), range(min(rule[feature]), len(table.values[feature]))):
+        downward = range(max(rule[feature]) + 1 if len(rule[feature]) > 1 else 0)
+        for span in (downward, range(min(rule[feature]), len(table.values[feature]))):
             if is_no_worse(wider := rule | {feature: rule[feature].union(span)}):
                 rule = wider
     return rule
 
 
 def core(table: Table, rows: Rows, passed: Mask) -> Rows:
-    """The rows without stragglers: those at sizes, or on windows, where most cases like them pass."""
+    """The rows without stragglers: a few races, and those at sizes, or on windows, where most cases like them pass."""
+    if table.racing[rows].mean() < 0.3:
+        rows = rows[~table.racing[rows]]
     for feature in ("count", "window", "target"):
         rest = {name: allowed for name, allowed in table.shared(rows).items() if name not in (feature, "bytes")}
         excess = table.tally(feature, rows) - table.tally(feature, table.covered(rest, passed))

@@ -13,11 +13,13 @@ from rmacheck.model.case import parse_id
 from rmacheck.model.conditions import Conditions
 from rmacheck.model.problem import FAILING
 from rmacheck.model.selection import simplicity
+from rmacheck.results.describing import core
 from rmacheck.results.expectations import FORMAT, Expectations, read_entries
 from rmacheck.results.findings import Analysis
 from rmacheck.results.gate import settle
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.settings import WITHHELD
+from rmacheck.results.table import Rows
 
 
 def _on_one_line(conditions: dict[str, Any]) -> CommentedMap:
@@ -26,16 +28,28 @@ def _on_one_line(conditions: dict[str, Any]) -> CommentedMap:
     return pattern
 
 
-def _for_finding(analysis: Analysis, rows: Any, finding: Finding, run: Run) -> dict[str, Any]:
-    """The pattern covers the held-back cases too, since another run may hold back others."""
-    conditions = analysis.conditions(np.array([*rows, *analysis.held_back_by(finding.cases)]))
-    entry: dict[str, Any] = {"reason": finding.sentence}
-    entry |= {"match": _on_one_line(Conditions(conditions).spelt())} if conditions else {"ids": "*"}
+def _patterns(analysis: Analysis, rows: Rows, *, loose: bool) -> dict[str, Any]:
+    """One pattern for a fault that comes and goes; otherwise a tight one, and a second for its stragglers."""
+    typical = rows if loose else core(analysis.table, rows, analysis.passed)
+    patterns = [Conditions(analysis.conditions(typical))]
+    if rest := [row for row in rows if not patterns[0].match(analysis.table.cases[row])]:
+        patterns.append(Conditions(analysis.conditions(np.array(rest))))
+    if not all(pattern.allowed for pattern in patterns):
+        return {"ids": "*"}
+    spelt = [_on_one_line(pattern.spelt()) for pattern in patterns]
+    return {"match": spelt if len(spelt) > 1 else spelt[0]}
+
+
+def _for_finding(analysis: Analysis, rows: Rows, finding: Finding, run: Run) -> dict[str, Any]:
     members = [analysis.results[row] for row in rows]
     own = set(finding.cases)
     killers = [member.case for member in members if member.verdict == "crash"]
     killers += [parse_id(death["suspects"][0]) for death in run.deaths if own.intersection(death["suspects"][:1])]
     hangs = [member.case for member in members if member.verdict == "hang"]
+    racy = any(member.case.axes.contest for member in members)
+    # The pattern covers the held-back cases too, since another run may hold back others.
+    covered = np.array([*rows, *analysis.held_back_by(finding.cases)])
+    entry = {"reason": finding.sentence, **_patterns(analysis, covered, loose=bool(killers or hangs or racy))}
     if killers or hangs:
         # The example is run every time, so one that fails at once is better than one that hangs.
         prompt = [member.case for member in members if member.verdict != "hang"]
@@ -68,7 +82,7 @@ def update_expectations(run: Run, path: Path, *, prune: bool) -> Iterator[str]:
     """Yields what it has to tell."""
     library = run.environment["library"]["name"]
     yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 116
+    yaml.preserve_quotes, yaml.width = True, 10_000
     yaml.indent(mapping=2, sequence=4, offset=2)
     is_new = not path.exists() or not path.stat().st_size
     entries = [] if is_new else read_entries(path, library)

@@ -12,11 +12,11 @@ from rmacheck.model.conditions import Conditions
 from rmacheck.model.problem import FAILING
 from rmacheck.model.selection import simplicity
 from rmacheck.model.standard import SUITES
-from rmacheck.results.describing import core, simplified
+from rmacheck.results.describing import core, simplified, telling
 from rmacheck.results.grouping import Grouper
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.sentence import Allowed, sentence
-from rmacheck.results.table import FEATURES, NUMERIC, Rows, Rule, Table
+from rmacheck.results.table import FEATURES, NUMERIC, Mask, Rows, Rule, Table
 
 # How far apart two cases are that differ in a feature. The nearest pass should be one that a user could turn to.
 _DISTANCES = {"window": 1.0, "count": 1.1, "call": 1.3, "datatype": 2.5, "op": 3.0, "racing": 2.0}
@@ -57,13 +57,13 @@ class Analysis:
     def allowed(self, rule: Rule) -> Allowed:
         return {feature: self._values(feature, rule[feature]) for feature in FEATURES if feature in rule}
 
-    def _right_beside(self, rule: Rule) -> Allowed:
+    def _right_beside(self, rule: Rule, passed: Mask) -> Allowed:
         """For each condition, the other values under which every case that meets the rest passed."""
         right = {}
         for feature in (feature for feature in FEATURES if feature in rule):
             rest = {name: allowed for name, allowed in rule.items() if name != feature}
             passes, others = (
-                self.table.tally(feature, self.table.covered(rest, among)) for among in (self.passed, ~self.passed)
+                self.table.tally(feature, self.table.covered(rest, among)) for among in (passed, ~self.passed)
             )
             clean = [
                 code for code in np.flatnonzero((passes > 0) & (others == 0)).tolist() if code not in rule[feature]
@@ -102,15 +102,15 @@ class Analysis:
         stragglers = len(rows) - self.table.count(rule, np.isin(np.arange(len(self.passed)), rows))
         symptoms = Counter(member.outcome["symptom"] for member in members).most_common(3)
         leading = [name for name, times in symptoms if times >= _MINOR_SYMPTOM * len(members) or name == symptoms[0][0]]
-        comparable = self.passed & (self.table.racing if self.table.racing[rows].all() else ~self.table.racing)
-        always = self.table.count(rule, comparable) <= 0.1 * len(rows)
+        passed = telling(self.table, rows, self.passed)
+        always = self.table.count(rule, passed if self.table.racing[rows].all() else passed & ~self.table.racing) <= 0.1 * len(rows)
         opinions = Counter(member.outcome["reduce_local"] for member in members if "reduce_local" in member.outcome)
         nearest, ids = self.nearest_pass(ordered[0]), [member.case.id for member in members]
         name = f"{smallest.op or 'cas'}-{smallest.datatype}".lower()
         return Finding(
             key=f"{name}-{hashlib.sha256(smallest.id.encode()).hexdigest()[:6]}",
             sentence=sentence(
-                self.allowed(rule), leading, self._right_beside(rule), always=always, stragglers=stragglers
+                self.allowed(rule), leading, self._right_beside(rule, passed), always=always, stragglers=stragglers
             ),
             conditions=Conditions(self.conditions(rows)).spelt(),
             clause=evidence["clause"],

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmacheck.results.describing import simplified
+from rmacheck.results.describing import simplified, telling
 from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
 
 _ONE_VALUE_ONLY = ("op", "family")  # operators of different families run different code
@@ -32,9 +32,17 @@ class _Cut(NamedTuple):
     allowed: Rows
 
 
+def _alike(a: Rule, b: Rule) -> bool:
+    """Sizes need only overlap, since few cases run at each."""
+    exact = (a.keys() | b.keys()) - set(NUMERIC)
+    sizes_overlap = all(a[name] & b[name] for name in a.keys() & b.keys())
+    return bool(exact) and sizes_overlap and all(a.get(name) == b.get(name) for name in exact)
+
+
 class Grouper:
     def __init__(self, table: Table, passed: Mask, symptoms: dict[int, str]) -> None:
         """`symptoms` has each failing row, the simplest case first."""
+        passed = telling(table, np.array(list(symptoms)), passed)
         self._table, self._passed, self._symptoms = table, passed, symptoms
         self._all_passes = np.flatnonzero(passed)
         self._pass_tallies = {feature: table.tally(feature, self._all_passes) for feature in FEATURES}
@@ -129,18 +137,17 @@ class Grouper:
         return kept
 
     def _home(self, hosts: list[tuple[Group, Rule]], row: int, any_window: bool) -> Group | None:
-        """The group on whose very operators and types a straggler lies, with its window or else its symptom."""
+        """The nearest group on whose very operators and types a straggler lies, with its window or else its symptom."""
 
-        def fits(rule: Rule, name: str) -> bool:
-            return name not in rule or self._table.codes[name][row] in rule[name]
+        def misfits(rule: Rule) -> set[str]:
+            return {name for name, allowed in rule.items() if self._table.codes[name][row] not in allowed}
 
-        fitting = [
-            (2 * fits(group.rule, "window") + (self._symptoms[row] in group.symptoms), group)
-            for group, heads in hosts
-            if all(fits(heads, name) for name in heads)
-        ]
-        likeness, group = max(fitting, key=lambda entry: entry[0], default=(0, None))
-        return group if likeness >= 2 - any_window else None
+        apart = [(misfits(rule), group) for group, rule in hosts]
+        near = [entry for entry in apart if entry[0].isdisjoint(OF_THE_TYPE + OF_THE_OPERATOR)]
+        if not near:
+            return None
+        differences, group = min(near, key=lambda entry: len(entry[0]))
+        return group if "window" not in differences or (any_window and self._symptoms[row] in group.symptoms) else None
 
     def _without_stragglers(self, groups: list[Group], *, any_window: bool) -> list[Group]:
         kept: list[Group] = []
@@ -157,13 +164,30 @@ class Grouper:
             # Only a fault of particular types can claim all failures on them.
             rule = simplified(self._table, group.rows, self._passed)
             if rule.keys() & OF_THE_TYPE:
-                hosts.append((group, {name: rule[name] for name in rule if name in OF_THE_TYPE + OF_THE_OPERATOR}))
+                hosts.append((group, rule))
         for group in (group for group in kept if group in adopted):
             self._take_in(group, np.array(adopted[group]))
         return kept
+
+    def _across_operators(self, groups: list[Group]) -> list[Group]:
+        """Joins groups whose conditions are the same but for the operator."""
+        kept: list[tuple[Group, Rule]] = []
+        for group in sorted(groups, key=lambda group: -len(group.rows)):
+            rule = simplified(self._table, group.rows, self._passed)
+            rule = {name: allowed for name, allowed in rule.items() if name not in OF_THE_OPERATOR}
+            twins = (
+                other
+                for other, its_rule in kept
+                if _alike(rule, its_rule) and (group.symptoms & other.symptoms or rule.keys() - {*OF_THE_TYPE, "window"})
+            )
+            if twin := next(twins, None):
+                self._take_in(twin, group.rows)
+            else:
+                kept.append((group, rule))
+        return [group for group, _ in kept]
 
     def groups(self) -> list[Group]:
         groups = self._without_stragglers(self._pure_groups(), any_window=False)
         for most_cost in (0.2, 0.8, 1.5):
             groups = self._joined(groups, most_cost)
-        return self._without_stragglers(groups, any_window=True)
+        return self._across_operators(self._without_stragglers(groups, any_window=True))

@@ -104,7 +104,8 @@ def sentence(allowed: Allowed, symptoms: list[str], right: Allowed, *, always: b
     """`right` has, for some conditions, the other values under which every case passed."""
     subject = _operators(allowed) + (f" on {_types(allowed)}" if allowed.keys() & OF_THE_TYPE else "")
     effect = " or ".join(SYMPTOMS[symptom] for symptom in symptoms)
-    claim = ", ".join(filter(None, [f"{subject} {'' if always else 'often '}{effect}", conditions_in_words(allowed)]))
+    effect = effect if always else f"often {effect}".replace("often is", "is often")
+    claim = ", ".join(filter(None, [f"{subject} {effect}", conditions_in_words(allowed)]))
     contrasts = [phrase(name, values) for name, values in right.items() if name not in OF_THE_OPERATOR + OF_THE_TYPE]
     claim += f" (and in {stragglers:,} more case{'s' * (stragglers > 1)} nearby)" if stragglers else ""
     return f"{claim}; it is right {', and '.join(contrasts[:2])}." if contrasts else f"{claim}."

@@ -107,11 +107,12 @@ class RunWriter:
             (self.folder / "results.jsonl").unlink(missing_ok=True)
         self.save_header()
         self.write("results.jsonl", (_line(*result) for result in run.results))
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            for finding in json.loads((self.folder / "findings.json").read_bytes()):
+                for suffix in (".c", ".md"):
+                    (self.folder / "repro" / Path(finding["key"] + suffix).name).unlink(missing_ok=True)
         for name in _DERIVED:
             (self.folder / name).unlink(missing_ok=True)
-        for path in (self.folder / "repro").glob("*.[cm]*"):
-            if path.suffix in (".c", ".md") and b"rmacheck" in path.read_bytes():
-                path.unlink()
         self._results = (self.folder / "results.jsonl").open("a", buffering=1 << 18)
 
     def _marked(self, case: Case, outcome: Outcome) -> Outcome:

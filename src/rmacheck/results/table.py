@@ -22,7 +22,7 @@ FEATURES = (
     *OF_THE_TYPE,
     *("window", "racing", "call", "fetches", "single", "request", "count", "bytes", "derived"),
     *("layout", "origin_layout", "result_layout", "layout_by", "origin_layout_by", "result_layout_by"),
-    *("target", "race", "order", "overlap", "arguments", "address", "memory", "info", "entry"),
+    *("target", "order", "race", "overlap", "arguments", "address", "memory", "info", "entry"),
     *("completion", "pending", "operands", "sync", "epoch", "passive"),
 )
 NUMERIC = ("count", "bytes", "pending")
@@ -48,7 +48,7 @@ class Table:
         counts, sizes = (np.array(self.values[feature])[self.codes[feature]] for feature in ("count", "size"))
         distinct, number_of = np.unique(counts * sizes, return_inverse=True)
         self._add("bytes", distinct.tolist(), number_of)
-        self.racing: Mask = np.array(self.values["racing"])[self.codes["racing"]]
+        self.racing = self.having("racing", True)
         self._allowing = lru_cache(maxsize=max(32, (1 << 26) // len(cases)))(self._allow)
 
     def _add(self, feature: str, values: list[Any], number_of: Rows) -> None:
@@ -61,6 +61,10 @@ class Table:
         lookup = np.zeros(len(self.values[feature]), bool)
         lookup[list(allowed)] = True
         return lookup.take(self.codes[feature])
+
+    def having(self, feature: str, value: Any) -> Mask:
+        values = self.values[feature]
+        return np.equal(self.codes[feature], values.index(value) if value in values else len(values))
 
     def tally(self, feature: str, rows: Rows | Mask) -> Rows:
         """How many of these rows have each value."""

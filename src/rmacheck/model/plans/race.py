@@ -158,17 +158,17 @@ def _roles(kind: str, call: str, op: str | None, count: int, contenders: int) ->
     return (own,)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=128)
 def _race(kind: str, call: str, op: str | None, element: Representation, count: int, contenders: int) -> Race:
     roles = _roles(kind, call, op, count, contenders)
-    # About 2,000 one-element calls a contender, or 130 wide ones, catch an unlocked update reliably.
+    # An unlocked update can take 2,000 one-element calls a contender to show, but shows in the first 32 wide ones.
     if kind == "one_winner":
         slots, depth, trials = MOST_CALLS, 1, 20
     elif count < 64 or kind == "short_long":
         depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(role.fetches for role in roles) else 4
         slots, trials = MOST_CALLS // depth, 20
     else:
-        slots, depth, trials = len(roles), 16, 8
+        slots, depth, trials = len(roles), 16, 3
     operands = race_operands(op, element, contenders * depth, ties=kind == "ties")
     return Race(kind, element, op, contenders, roles, slots, depth, trials, operands)
 

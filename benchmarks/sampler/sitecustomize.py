@@ -1,0 +1,69 @@
+"""Loaded into the ranks by the benchmark: notes every millisecond of CPU time what the rank is doing."""
+
+import json
+import os
+import signal
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+from types import FrameType
+
+# The innermost frame whose file and function match one of these decides.
+ACTIVITIES = (
+    ("importlib", "launch"),
+    ("results/journal.py", "journal"),
+    ("model/compare.py", "checking"),
+    ("model/referee.py", "checking"),
+    ("model/history.py", "checking"),
+    ("trial.py:collect", "checking"),
+    ("trial.py:load", "checking"),
+    ("trial.py:_snapshot", "checking"),
+    ("runner.py:_explain", "checking"),
+    ("model/plans/", "planning"),
+    ("trial.py:__init__", "planning"),
+    ("contest.py:__init__", "planning"),
+    ("suites/test_", "MPI"),
+    ("ranks/epoch.py", "MPI"),
+    ("ranks/windows.py", "MPI"),
+    ("runner.py:_agree", "agreeing on verdicts"),
+    ("contest.py:judge", "agreeing on verdicts"),
+    ("ranks/runner.py", "planning"),
+    ("rmacheck/ranks/", "MPI"),
+    (":pytest_runtestloop", "pytest items"),
+    (":pytest_collection", "collection"),
+)
+
+
+class Sampler:
+    def __init__(self, path: Path) -> None:
+        self.path, self.seconds = path, Counter[str]()
+        self.sampled = self.saved = time.monotonic()
+        self.by_code: dict[object, str | None] = {}
+
+    def activity(self, frame: FrameType | None) -> str:
+        while frame:
+            code = frame.f_code
+            if code not in self.by_code:
+                place = f"{code.co_filename}:{code.co_name}"
+                self.by_code[code] = next((name for part, name in ACTIVITIES if part in place), None)
+            if found := self.by_code[code]:
+                return found
+            frame = frame.f_back
+        return "launch"
+
+    def __call__(self, _: int, frame: FrameType | None) -> None:
+        now = time.monotonic()
+        elapsed, self.sampled = now - self.sampled, now
+        self.seconds[self.activity(frame)] += elapsed
+        if now - self.saved > 0.05:  # a rank may die at any time
+            self.saved = now
+            with self.path.open("a") as file:
+                file.write(json.dumps(self.seconds) + "\n")
+            self.seconds.clear()
+
+
+if any(argument.startswith("--rma-orders") for argument in sys.orig_argv):
+    signal.signal(signal.SIGPROF, Sampler(Path(os.environ["SAMPLES"], str(os.getpid()))))
+    signal.siginterrupt(signal.SIGPROF, False)
+    signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)

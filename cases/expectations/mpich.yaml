@@ -1,0 +1,26 @@
+# Faults of MPICH. Each was seen in plain C too: `rmacheck repro CASE_ID` writes the program.
+format: 1
+library: MPICH
+expected:
+  - reason: A fetch of padded pairs goes wrong, or is refused, once the data no longer fits one message.
+    match: {padded_pair: true, window: [create, dynamic], fetches: true, target: [peer, remote], bytes: 16384..}
+
+  - reason: Fetch_and_op on SHORT_INT fetches a wrong index wherever the target is reached directly.
+    match:
+      - {datatype: SHORT_INT, call: fetch_and_op, window: [allocate, shared]}
+      - {datatype: SHORT_INT, call: fetch_and_op, target: self}
+
+  - reason: A long fetch of 32-byte complex numbers fails an assertion in typerep_yaksa_pack.c.
+    match: {kind: complex, size: 32, window: [create, dynamic], fetches: true, target: [peer, remote], count: 500..}
+    outcome: crash
+    example: values/get_accumulate/SUM/C_LONG_DOUBLE_COMPLEX/window=create,sync=fence,count=5003
+
+  - reason: The one-element calls refuse the types of Type_create_f90_*, although these are predefined.
+    match: {unnamed: true, single: true}
+
+  - reason: Compare_and_swap refuses the Fortran logical types.
+    match: {call: compare_and_swap, datatype: [LOGICAL, LOGICAL1, LOGICAL2, LOGICAL4, LOGICAL8, LOGICAL16]}
+
+  - reason: Operators give wrong values on REAL2 and INTEGER16, on which Reduce_local is right.
+    versions: "5"
+    match: {datatype: [REAL2, INTEGER16], family: [extremum, arithmetic, bitwise]}

@@ -1,0 +1,54 @@
+"""Two hosts and a batch system, started by the scripts beside this file."""
+
+from pathlib import Path
+
+import pytest
+from launching import case, run
+
+pytestmark = pytest.mark.cluster
+HERE = Path(__file__).parent
+CANNOT_START = 77
+ON_TWO_HOSTS = {
+    "MPICH": "-launcher rsh -launcher-exec $REMOTE_SHELL -hosts $HOST_A:2,$HOST_B:2",
+    "Open MPI": "--prtemca plm_ssh_agent $REMOTE_SHELL --host $HOST_A:2,$HOST_B:2",
+}
+
+
+def run_in(rig, folder, launcher, *arguments):
+    """The rig's variables are expanded in the launcher's options. It ends with status 99 if anything is left."""
+    finished = run(folder, *arguments, before=[HERE / rig, "sh", "-c", f'"$@" --mpiexec "{launcher}"', "sh"])
+    if finished.status == CANNOT_START:
+        pytest.skip(finished.output)
+    return finished
+
+
+@pytest.fixture
+def on_two_hosts(tmp_path, installation, library):
+    launcher = f"{installation.launcher[0]} {ON_TWO_HOSTS[library['name']]}"
+    return lambda *arguments: run_in("two-hosts", tmp_path, launcher, "-n", "4", *arguments)
+
+
+def test_results_say_where_origin_and_target_were(on_two_hosts):
+    race = "atomicity/accumulate/SUM/INT/window=create,sync=fence,count=1024,race=wide"
+    cases = [case("SUM"), case("SUM", ",target=remote"), case("SUM", ",target=self"), case("PROD", window="shared")]
+    finished = on_two_hosts(*cases, race)
+    assert finished.status == 0
+    placements = ["same-host", "other-host", "same-rank", "same-host", "same-host+other-host"]
+    assert [result["placement"] for result in finished.results] == placements
+
+
+@pytest.mark.parametrize(("how", "verdict"), [("kill", "crash"), ("stall", "hang"), ("scribble", "fail")])
+def test_a_rank_on_the_other_host_goes_wrong_and_nothing_is_left_there(on_two_hosts, sabotage, how, verdict):
+    settings = [f"--env={setting}" for setting in (*sabotage(how), "SABOTAGED_HOST=host-b")]
+    finished = on_two_hosts(
+        case("MAX"), case("MIN"), case("SUM"), *settings, "--timeout=2", "--no-hold-back", "--no-confirm"
+    )
+    assert (finished.status, finished.verdicts) == (1, ["pass", verdict, "pass"])
+    assert finished.header["environment"]["hosts"][-1] in finished.findings[0]["hosts"]
+
+
+def test_a_run_under_srun_survives_a_crash(tmp_path, library, sabotage):
+    launcher = f"srun --mpi={'pmix' if library['name'] == 'Open MPI' else 'pmi2'}"
+    settings = [f"--env={setting}" for setting in sabotage("kill")]
+    finished = run_in("slurm", tmp_path, launcher, case("MAX"), case("MIN"), case("SUM", count=1), *settings)
+    assert (finished.status, finished.verdicts) == (1, ["pass", "crash", "pass"])

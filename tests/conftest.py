@@ -1,0 +1,38 @@
+import os
+import subprocess
+from pathlib import Path
+
+import launching
+import pytest
+from hypothesis import settings
+
+from rmacheck.launch.installation import find_installation
+from rmacheck.model.selection import Selection, select
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def quick():
+    return select(Selection())
+
+
+@pytest.fixture(scope="session")
+def installation():
+    return find_installation(None, None, dict(os.environ))
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory):
+    """The name and version of the MPI in this environment."""
+    return launching.run(tmp_path_factory.mktemp("probe"), launching.case("SUM")).header["environment"]["library"]
+
+
+@pytest.fixture(scope="session")
+def sabotage(tmp_path_factory, installation):
+    """The settings that make MPI_MIN go wrong in a named way."""
+    built = tmp_path_factory.mktemp("saboteur") / "libsaboteur.so"
+    source = Path(__file__).parent / "launches" / "saboteur.c"
+    subprocess.run([*installation.compiler, "-shared", "-fPIC", "-Wall", "-Werror", source, "-o", built], check=True)
+    return lambda how: [f"LD_PRELOAD={built}", f"SABOTAGE={how}"]

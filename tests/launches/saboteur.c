@@ -1,0 +1,51 @@
+/* Preloaded into the ranks, harms MPI_Accumulate with MPI_MIN in the way that SABOTAGE names. Works on any library. */
+#include <mpi.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static int poisoned;
+
+static int is(const char *name) { return getenv("SABOTAGE") && !strcmp(getenv("SABOTAGE"), name); }
+
+/* SABOTAGED_HOST, if set, is part of the name of the one host on which to do harm. */
+static int on_a_spared_host(void) {
+    char name[256] = "";
+    gethostname(name, sizeof name - 1);
+    return getenv("SABOTAGED_HOST") && !strstr(name, getenv("SABOTAGED_HOST"));
+}
+
+static void harm(const void *origin, MPI_Op op) {
+    if (poisoned && op == MPI_SUM && is("poison"))
+        raise(SIGSEGV);
+    if (op != MPI_MIN || on_a_spared_host())
+        return;
+    if (is("kill"))
+        raise(SIGKILL);
+    while (is("stall"))
+        pause();
+    if (is("scribble") || is("poison")) /* only the origin's rank can see this */
+        ((char *)origin)[-1] ^= 1;
+    poisoned = 1;
+}
+
+int MPI_Accumulate(const void *origin, int n, MPI_Datatype type, int rank, MPI_Aint disp, int target_n,
+                   MPI_Datatype target_type, MPI_Op op, MPI_Win win) {
+    harm(origin, op);
+    return PMPI_Accumulate(origin, n, type, rank, disp, target_n, target_type, op, win);
+}
+
+#if MPI_VERSION >= 4
+int MPI_Accumulate_c(const void *origin, MPI_Count n, MPI_Datatype type, int rank, MPI_Aint disp, MPI_Count target_n,
+                     MPI_Datatype target_type, MPI_Op op, MPI_Win win) {
+    harm(origin, op);
+    return PMPI_Accumulate_c(origin, n, type, rank, disp, target_n, target_type, op, win);
+}
+#endif
+
+int MPI_Win_free(MPI_Win *win) {
+    if (poisoned && is("late"))
+        raise(SIGKILL);
+    return PMPI_Win_free(win);
+}

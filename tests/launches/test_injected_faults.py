@@ -1,0 +1,35 @@
+"""The fast part of tests/injector/score.py: one fault of each kind."""
+
+import re
+
+import pytest
+from score import FAULTS, HERE, build_injector, cited, new_failures, run_cases, within_reach
+
+from rmacheck.results.findings import find
+
+pytestmark = pytest.mark.launches
+SLOW_KINDS = ("crash", "hang")  # test_survival.py has these
+ONE_OF_EACH_KIND = {fault["kind"]: name for name, fault in reversed(FAULTS.items()) if fault["kind"] not in SLOW_KINDS}
+
+
+@pytest.fixture(scope="module")
+def injector(tmp_path_factory, library):
+    if library["name"] != "MPICH":
+        pytest.skip("the faults are chosen to stay clear of MPICH's own")
+    return build_injector(tmp_path_factory.mktemp("injector"))
+
+
+def test_the_list_and_the_c_table_name_the_same_faults():
+    assert re.findall(r'\.name = "(\w+)"', (HERE / "faults.c").read_text()) == list(FAULTS)
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH_KIND.values())
+def test_quick_catches_the_fault_and_cites_the_right_clause(tmp_path, quick, injector, name):
+    assert cited(FAULTS[name], run_cases(within_reach(FAULTS[name], quick), tmp_path, injector, [name]))
+
+
+def test_with_no_fault_on_nothing_fails_and_two_faults_at_once_stay_apart(tmp_path, quick, injector):
+    cases = [case for case in quick if case.datatype in ("UINT32_T", "UINT64_T")]
+    assert not new_failures(run_cases(cases, tmp_path, injector))
+    found = find(run_cases(cases, tmp_path, injector, ["max_uint32_signed", "band_uint64_ignored"]))
+    assert sorted(finding.sentence.split(" leaves")[0] for finding in found) == ["BAND on UINT64_T", "MAX on UINT32_T"]

@@ -1,0 +1,41 @@
+"""Makes run folders from outcomes that a test chooses."""
+
+from rmacheck.model.problem import Problem
+from rmacheck.model.selection import Selection
+from rmacheck.model.verdict import judge_problems
+from rmacheck.report.publish import publish
+from rmacheck.results.expectations import load_expectations
+from rmacheck.results.run import Result, Run, new_header
+from rmacheck.results.store import RunWriter
+
+PASS = {"verdict": "pass", "placement": "same-host"}
+
+
+def environment(version="1.2.3", version_string="Some MPI", settings=None):
+    library = {"name": "Some MPI", "version": version, "version_string": version_string, "file": "libmpi.so"}
+    return {
+        "library": library | {"edition": "4.1"},
+        "ranks": 2,
+        "hosts": ["node", "node"],
+        "platform": "Linux x86_64",
+        "settings": {"given": settings or {}},
+    }
+
+
+def outcome_of(case, symptom, detail="as the test chose"):
+    return judge_problems(case, [Problem(symptom, detail)], (4, 1)) if symptom else PASS
+
+
+def in_memory(cases, symptom_of):
+    results = [Result(case, outcome_of(case, symptom_of(case))) for case in cases]
+    return Run(new_header(Selection(), [], environment()), results)
+
+
+def store(folder, cases, symptom_of, expect=None, detail="as the test chose", **about):
+    with RunWriter(folder) as writer:
+        expectations = load_expectations(expect and str(expect), environment(**about))
+        writer.begin(Run(new_header(Selection(), cases, environment(**about))), expectations)
+        for case in cases:
+            writer.add(case, outcome_of(case, symptom_of(case), detail))
+        publish(writer, cases, "")
+    return writer.run

@@ -1,0 +1,70 @@
+"""Failing cases become a few findings, each of which names its real condition."""
+
+import random
+
+from stored import in_memory
+
+from rmacheck.model.case import parse_id
+from rmacheck.model.features import features
+from rmacheck.report.answers import answers
+from rmacheck.results.findings import find
+
+
+def fault(symptom, **wanted):
+    def symptom_of(case):
+        known = features(case)
+        return symptom if case.suite != "open" and all(known[name] in wanted[name] for name in wanted) else None
+
+    return symptom_of
+
+
+def either(*faults):
+    return lambda case: next(filter(None, (symptom_of(case) for symptom_of in faults)), None)
+
+
+BAND = fault("unchanged", op=["BAND"], size=[8], count=[1], window=["create"])
+
+
+def test_a_finding_says_what_fails_and_what_does_not(quick):
+    (finding,) = find(in_memory(quick, BAND))
+    assert finding.sentence.startswith(
+        "BAND on 64-bit types leaves the target unchanged, on Win_create windows, with count 1; it is right on Win_allocate"
+    )
+    assert finding.conditions == {"op": "BAND", "size": 8, "window": "create", "count": 1}
+    assert finding.smallest == "values/accumulate/BAND/LONG/window=create,sync=fence,count=1"
+    assert not BAND(parse_id(finding.nearest_pass))
+    assert parse_id(finding.nearest_pass)[:4] == parse_id(finding.smallest)[:4]
+
+
+def test_unrelated_faults_stay_apart_and_each_failure_is_in_one_finding(quick):
+    faults = [
+        BAND,
+        fault("unchanged", op=["LXOR"], datatype=["INT"], count=[1], window=["create"]),
+        fault("wrong_value", layout=["subarray"]),
+        fault("wrong_fetch", call=["fetch_and_op"], window=["shared"], datatype=["FLOAT"]),
+    ]
+    run = in_memory(quick, either(*faults))
+    found = find(run)
+    assert sorted(case for finding in found for case in finding.cases) == sorted(
+        result.case.id for result in run.results if result.verdict == "fail"
+    )
+    assert len(found) == len(faults)
+    assert {"layout": "subarray"} in [finding.conditions for finding in found]
+
+
+def test_a_fault_that_comes_and_goes_is_still_one_finding_with_one_key(quick):
+    def flaky(seed):
+        chance, region = random.Random(seed), fault("wrong_value", datatype=["DOUBLE_INT"], window=["dynamic"])
+        return lambda case: region(case) if case.axes.count == 1 or chance.random() < 0.8 else None
+
+    (first,), (second,) = (find(in_memory(quick, flaky(seed))) for seed in (1, 2))
+    assert first.conditions == {"datatype": "DOUBLE_INT", "window": "dynamic"}
+    assert first.key == second.key
+
+
+def test_each_pair_gets_one_line_with_a_way_out(quick):
+    cases = [case for case in quick if case.op == "BAND" and case.datatype in ("INT", "LONG")]
+    safe, unsafe = answers(in_memory(cases, BAND))
+    assert safe.startswith("BAND with INT: safe in all that was tried")
+    assert unsafe.startswith("BAND with LONG: UNSAFE on Win_create windows, with count")
+    assert "All passed on Win_allocate" in unsafe

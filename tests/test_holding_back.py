@@ -1,0 +1,45 @@
+"""After a death, its family is held back, and little else."""
+
+from stored import PASS
+
+from rmacheck.launch.holding import HeldBack
+from rmacheck.model.case import parse_id
+from rmacheck.results.run import Result
+
+
+def case(head="accumulate/MAXLOC/SHORT_INT", window="create", count=5003, more=""):
+    return parse_id(f"layouts/{head}/window={window},sync=fence,count={count}{more}")
+
+
+def test_one_death_holds_its_datatype_window_and_count_class_for_any_operator_and_call():
+    held = HeldBack([])
+    held.blame(case(), "hung", confirmed=True)
+    assert (
+        held.outcome(case("get_accumulate/REPLACE/SHORT_INT", count=6000, more=",layout=vector"))["cause"] == case().id
+    )
+    assert not any(map(held.outcome, [case(count=8), case(window="shared"), case("accumulate/MAXLOC/2INT")]))
+
+
+def test_a_death_in_a_layout_does_not_hold_the_plain_case():
+    held = HeldBack([])
+    held.blame(case(more=",layout=vector"), "hung", confirmed=True)
+    assert not held.outcome(case())
+
+
+def test_a_mere_suspect_must_be_blamed_twice():
+    held = HeldBack([])
+    held.blame(case(), "crashed", confirmed=False)
+    assert not held.outcome(case("accumulate/MINLOC/SHORT_INT"))
+    held.blame(case("accumulate/REPLACE/SHORT_INT"), "crashed", confirmed=False)
+    assert held.outcome(case("accumulate/MINLOC/SHORT_INT"))
+
+
+def test_three_deaths_hold_a_layout_that_they_share_unless_it_has_passed():
+    def after_three_deaths(results):
+        held = HeldBack(results)
+        for datatype in ("INT", "SHORT", "LONG"):
+            held.blame(case(f"accumulate/SUM/{datatype}", more=",layout=darray"), "crashed", confirmed=True)
+        return held.outcome(case("accumulate/SUM/FLOAT", more=",layout=darray"))
+
+    assert after_three_deaths([])
+    assert not after_three_deaths([Result(case("accumulate/SUM/DOUBLE", more=",layout=darray"), PASS)])
