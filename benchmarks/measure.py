@@ -134,7 +134,10 @@ def main(full: bool) -> None:
         commands = {"--help": ["--help"], "list": ["list"], "run ONE_ID": ["run", ONE_CASE, "--out", work / "one"]}
         table(
             "Work",
-            ((f"`rmacheck {name}`", f"{min(timed(*line).seconds for _ in range(3)):.2f} s") for name, line in commands.items()),
+            (
+                (f"`rmacheck {name}`", f"{min(timed(*line).seconds for _ in range(3)):.2f} s")
+                for name, line in commands.items()
+            ),
             whole_run("quick", work / "quick"),
             whole_run("quick, `--expect known`", work / "known", "--expect=known"),
             small_cases(work / "known", work),

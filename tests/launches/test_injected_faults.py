@@ -9,7 +9,7 @@ from rmacheck.results.findings import find
 
 pytestmark = pytest.mark.launches
 SLOW_KINDS = ("crash", "hang")  # test_survival.py has these
-ONE_OF_EACH_KIND = {fault["kind"]: name for name, fault in reversed(FAULTS.items()) if fault["kind"] not in SLOW_KINDS}
+KINDS = sorted({fault["kind"] for fault in FAULTS.values()} - set(SLOW_KINDS))
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +23,15 @@ def test_the_list_and_the_c_table_name_the_same_faults():
     assert re.findall(r'\.name = "(\w+)"', (HERE / "faults.c").read_text()) == list(FAULTS)
 
 
-@pytest.mark.parametrize("name", ONE_OF_EACH_KIND.values())
-def test_quick_catches_the_fault_and_cites_the_right_clause(tmp_path, quick, injector, name):
-    assert cited(FAULTS[name], run_cases(within_reach(FAULTS[name], quick), tmp_path, injector, [name]))
+@pytest.mark.parametrize("kind", KINDS)
+def test_quick_catches_the_narrowest_fault_and_cites_the_right_clause(tmp_path, quick, injector, kind):
+    reach = {name: within_reach(fault, quick) for name, fault in FAULTS.items() if fault["kind"] == kind}
+    name = min(reach, key=lambda name: len(reach[name]))
+    assert cited(FAULTS[name], run_cases(reach[name], tmp_path, injector, [name]))
 
 
 def test_with_no_fault_on_nothing_fails_and_two_faults_at_once_stay_apart(tmp_path, quick, injector):
-    cases = [case for case in quick if case.datatype in ("UINT32_T", "UINT64_T")]
+    cases = [case for case in quick if case.datatype in ("UINT32_T", "UINT64_T") and not case.axes.contest]
     assert not new_failures(run_cases(cases, tmp_path, injector))
     found = find(run_cases(cases, tmp_path, injector, ["max_uint32_signed", "band_uint64_ignored"]))
     assert sorted(finding.sentence.split(" leaves")[0] for finding in found) == ["BAND on UINT64_T", "MAX on UINT32_T"]

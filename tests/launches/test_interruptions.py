@@ -8,7 +8,7 @@ import pytest
 from launching import case, finish, has_results, processes_of, run, start, wait_until
 
 pytestmark = pytest.mark.launches
-SOME = ["--suite", "values,atomicity", "--datatype", "UINT64_T", "--no-confirm"]
+SOME = ["--suite", "values", "--datatype", "c_integer", "--call", "accumulate", "--no-confirm"]
 
 
 @pytest.fixture

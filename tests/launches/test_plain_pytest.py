@@ -13,7 +13,7 @@ from rmacheck.folders import SUITES
 from rmacheck.launch import tuning
 
 pytestmark = pytest.mark.launches
-SETTINGS = tuning.to_start(2) | {"UCX_TLS": "sm,self", "OMPI_MCA_btl": "^ofi"}
+SETTINGS = tuning.to_start() | tuning.to_oversubscribe() | {"UCX_TLS": "sm,self", "OMPI_MCA_btl": "^ofi"}
 THREE = [f"--rma-case={case(op)}" for op in ("MAX", "MIN", "SUM")]
 
 
@@ -25,7 +25,16 @@ def under_mpiexec(tmp_path, installation):
     shutil.copytree(SUITES, tmp_path / "suites")
 
     def run_pytest(*arguments, settings=()):
-        pytest_line = [sys.executable, "-m", "pytest", "--with-mpi", "suites/", "--rma-out=out", *arguments]
+        pytest_line = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "--with-mpi",
+            "--color=no",
+            "suites/",
+            "--rma-out=out",
+            *arguments,
+        ]
         line = [*installation.launcher, "-n", "2", "env", *settings, *pytest_line]
         done = subprocess.run(
             line, cwd=tmp_path, env=SETTINGS | dict(os.environ), capture_output=True, text=True, timeout=TIME_LIMIT

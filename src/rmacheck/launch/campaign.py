@@ -1,7 +1,7 @@
 """A whole run: from selected cases to a published folder."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,8 +101,6 @@ def carry_out(campaign: Campaign, stop: Stop, audience: Audience) -> Run:
                 supervisor.run(campaign.cases, hold_back=campaign.hold_back)
             except RunError as error:
                 reason = str(error)
-        confirm: Callable[[Case, Path], tuple[str, str]] | None = None
-        if campaign.confirm:
-            confirm = Confirmer(setup, target.timeout, stop)
+        confirm = Confirmer(setup, target.timeout, stop) if campaign.confirm else None
         publish(writer, campaign.cases, reason or stop.reason or "the run was cut short", confirm)
     return run

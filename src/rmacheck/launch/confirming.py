@@ -4,9 +4,11 @@ import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
+from rmacheck.folders import GENERATORS
 from rmacheck.launch.job import TICK, Job
 from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
@@ -15,12 +17,13 @@ from rmacheck.model.patience import allowance, start_allowance
 
 CONFIRMED, NOT_REPRODUCED, NOT_TRIED = "confirmed in C", "not reproduced", "not tried"
 _RACE_SECONDS = 10  # a race's program runs many trials before it gives up
+_ANNOUNCED = re.compile(r"^rmacheck-rank: (\S+) (\d+) (\d+) (.*)$", re.MULTILINE)
 
 
 class Confirmer:
     def __init__(self, setup: Setup, timeout: float, stop: Stop) -> None:
         self._setup, self._timeout, self._stop = setup, timeout, stop
-        self._library = setup.environment["library"]
+        self._library, self._work = setup.environment["library"], setup.launcher.work
 
     @cached_property
     def _compiler_settings(self) -> dict[str, str]:
@@ -31,30 +34,47 @@ class Confirmer:
 
     def _compile(self, arguments: list[str], settings: dict[str, str]) -> subprocess.CompletedProcess[str]:
         command = [*(self._setup.installation.compiler or []), *arguments]
-        return subprocess.run(
-            command, capture_output=True, text=True, errors="replace", env=settings | dict(os.environ)
-        )
+        environment = settings | dict(os.environ)
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment)
 
-    def __call__(self, case: Case, source: Path) -> tuple[str, str]:
-        """Whether the program showed the fault, and what it printed."""
-        if not self._setup.installation.compiler:
-            return NOT_TRIED, "no mpicc was found; name one with --mpicc"
+    def _build(self, source: Path) -> str | None:
+        """Why it could not be built, if it could not."""
         if self._stop.reason:
-            return NOT_TRIED, self._stop.reason
-        program = self._setup.launcher.work / "program"
-        search = [f"-Wl,-rpath,{Path(self._library['file']).parent}"] if self._library["file"] else []
-        built = self._compile(
-            [str(source.absolute()), "-pthread", *search, "-o", str(program)], self._compiler_settings
-        )
-        if built.returncode:
-            return NOT_TRIED, f"it did not compile:\n{built.stderr[-1000:]}"
+            return self._stop.reason
+        linking = [str(self._work / "announce.o"), "-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread", "-pthread"]
+        linking += [f"-Wl,-rpath,{Path(self._library['file']).parent}"] if self._library["file"] else []
+        output = ["-o", str(self._work / source.stem)]
+        built = self._compile([str(source.absolute()), *linking, *output], self._compiler_settings)
+        return f"it did not compile:\n{built.stderr[-1000:]}" if built.returncode else None
+
+    def __call__(self, programs: list[tuple[Case, Path]]) -> list[tuple[str, str]]:
+        """For each program: whether it showed the fault, and what it printed."""
+        if not (programs and self._setup.installation.compiler):
+            return [(NOT_TRIED, "no mpicc was found; name one with --mpicc")] * len(programs)
+        announcing = ["-c", str(GENERATORS / "c" / "announce.c"), "-o", str(self._work / "announce.o")]
+        self._compile(announcing, self._compiler_settings)
+        with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
+            obstacles = list(pool.map(self._build, (source for _, source in programs)))
+        return [
+            (NOT_TRIED, reason) if (reason := obstacle or self._stop.reason) else self._run(case, source.stem)
+            for (case, source), obstacle in zip(programs, obstacles)
+        ]
+
+    def _run(self, case: Case, name: str) -> tuple[str, str]:
         ranks = self._setup.environment["ranks"]
-        with Job(self._setup.launcher, [str(program)]) as job:
+        with Job(self._setup.launcher, [str(self._work / name)]) as job:
             for _ in range(int(start_allowance(self._timeout, ranks) / TICK)):
                 if "library:" in job.log() or job.status() is not None or self._stop.reason:
                     break
             seconds = allowance(self._timeout, case, ranks) + _RACE_SECONDS * bool(case.axes.contest)
             status = job.wait(seconds, self._stop)
+            job.finalized = bool(re.search("^(RIGHT|WRONG)", job.log(), re.MULTILINE)) and status in (0, 1)
+            job.report_ranks(
+                [
+                    {"host": host, "pid": int(pid), "started": int(started), "files": [file]}
+                    for host, pid, started, file in _ANNOUNCED.findall(job.log())
+                ]
+            )
             return self._judge(status, job.log(), job.log_excerpt(), seconds)
 
     def _judge(self, status: int | None, log: str, excerpt: str, seconds: float) -> tuple[str, str]:

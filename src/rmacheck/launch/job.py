@@ -22,8 +22,10 @@ from rmacheck.launch.stopping import Stop
 TICK = 0.02
 PYTHON = (sys.executable, "-P")  # -P keeps the user's folder off the import path
 _SCAFFOLDING = re.compile(
-    r"^(.*(/_pytest/|/pluggy/|/pytest/|runpy|libpython).*|Extension modules:.*|\s*)\n", re.MULTILINE
+    r"^(.*(/_pytest/|/pluggy/|/pytest/|runpy|libpython).*|(Extension modules|rmacheck-rank):.*|\s*)\n", re.MULTILINE
 )
+_FOLDER = re.compile(r"(?<![\w:/.])(/[\w.+-]+)+/")
+_STAMP = re.compile(r"^(\[[^]]*\] *)+|(?<=object )0x\w+")  # a time, host or process
 _LOG_ENDS = 1500  # bytes kept from each end of a log
 
 
@@ -105,7 +107,9 @@ class Job:
         return self._log.read_text(errors="replace")
 
     def log_excerpt(self) -> str:
-        text = _SCAFFOLDING.sub("", self.log()).strip()
+        """Without repeats, or the folders of this machine, since reports get published."""
+        text = _FOLDER.sub("", _SCAFFOLDING.sub("", self.log()))
+        text = "\n".join({_STAMP.sub("", line): line for line in text.splitlines()}.values()).strip()
         return text if len(text) < 2 * _LOG_ENDS else f"{text[:_LOG_ENDS]}\n[...]\n{text[-_LOG_ENDS:]}"
 
     def __exit__(self, *_: object) -> None:
@@ -126,9 +130,9 @@ class Job:
             process.kill()
         assert process.stdin
         process.stdin.close()
-        clean = process.wait() == 0
+        process.wait()
         leftovers.clear(self._record)
-        if self._record["processes"] and launcher.spans_hosts and not (clean and self.finalized):
+        if self._record["processes"] and launcher.spans_hosts and not self.finalized:
             sweep(launcher)
         (launcher.work / "ranks.json").unlink(missing_ok=True)
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +81,7 @@ def _ask(launcher: Launcher, options: list[str], seconds: float, stop: Stop) -> 
                 f"the launcher ended with status {status}. It must belong to the library that mpi4py loads, and "
                 f"every host must see {PYTHON[0]} and {launcher.work.parent}."
             )
-        raise RunError(f"the ranks could not be started: {cause}\n{job.log_excerpt()}".strip())
+        raise RunError(f"the ranks could not be started: {cause}\n{job.log()[-3000:]}".strip())
 
 
 def prepare(target: Target, work: Path, stop: Stop, probe_options: list[str] | None = None) -> Setup:
@@ -95,9 +96,16 @@ def prepare(target: Target, work: Path, stop: Stop, probe_options: list[str] | N
     )
     # Launchers differ in what they pass on to other hosts, so the user's settings are passed explicitly.
     passed_on = in_environment | target.settings | loading
-    launcher = Launcher(command, work, tuning.to_start(1 << 30 if counts_itself else ranks), passed_on)
+    launcher = Launcher(command, work, tuning.to_start(), passed_on)
     sweep(launcher)
-    environment, output = _ask(launcher, probe_options or [], start_allowance(target.timeout, ranks), stop)
+    ask = partial(_ask, launcher, probe_options or [], start_allowance(target.timeout, ranks), stop)
+    try:
+        environment, output = ask()
+    except RunError as error:
+        if "not enough slots" not in str(error):
+            raise
+        launcher.own_settings |= tuning.to_oversubscribe()
+        environment, output = ask()
     library, processes = environment["library"], environment.pop("processes")
     if environment["ranks"] < 2:
         raise _world_of_one(installation, library)

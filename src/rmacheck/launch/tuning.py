@@ -5,8 +5,6 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 _FAST_NETWORKS = ("infiniband", "cxi", "gni")
 
 
@@ -19,16 +17,20 @@ def _named_for_prte(word: str) -> bool:
     return file.is_file() and word in file.read_text(errors="replace")
 
 
-def to_start(ranks: int) -> dict[str, str]:
-    """What Open MPI's launcher needs before it starts anything. Others ignore these."""
-    settings: dict[str, str] = {}
-    if os.geteuid() == 0:
-        settings |= {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    if ranks > min(psutil.cpu_count(logical=False) or 1, len(os.sched_getaffinity(0))):
-        settings["OMPI_MCA_rmaps_base_oversubscribe"] = "1"
-        if not _named_for_prte("mapping_policy"):
-            settings["PRTE_MCA_rmaps_default_mapping_policy"] = ":oversubscribe"
+def _unless_set(settings: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in settings.items() if name not in os.environ}
+
+
+def to_start() -> dict[str, str]:
+    """Open MPI's launcher refuses to run as root without these. Others ignore them."""
+    as_root = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+    return _unless_set(as_root) if os.geteuid() == 0 else {}
+
+
+def to_oversubscribe() -> dict[str, str]:
+    """Only for when Open MPI has found too few slots, since these also change which hosts get ranks."""
+    prte = {} if _named_for_prte("mapping_policy") else {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+    return _unless_set({"OMPI_MCA_rmaps_base_oversubscribe": "1", **prte})
 
 
 def for_open_mpi_launcher(command: list[str], own: dict[str, str]) -> dict[str, str]:

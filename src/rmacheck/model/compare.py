@@ -18,7 +18,10 @@ _CHUNK = 1 << 20
 def changed_cells(element: Representation, expected: Any, observed: Any) -> NDArray[np.int64]:
     word = f"u{min(element.extent, 8)}"
     differs = np.flatnonzero(np.frombuffer(expected, word) != np.frombuffer(observed, word))
-    return differs if element.extent <= 8 else np.unique(differs // (element.extent // 8))
+    if element.extent <= 8 or not len(differs):
+        return differs
+    differs //= element.extent // 8
+    return differs[np.append(True, differs[1:] != differs[:-1])]
 
 
 @lru_cache(maxsize=1024)
@@ -30,13 +33,19 @@ def wrong_values(
     element: Representation, expected: NDArray[np.void], observed: NDArray[np.void], *, as_truth: bool
 ) -> NDArray[np.int64]:
     """Which of these elements differ by value, whatever their padding holds."""
-    flipped = (expected.view(np.uint8) ^ observed.view(np.uint8)).reshape(-1, element.extent) & value_mask(element)
-    suspects = np.flatnonzero(flipped.any(axis=1))
+    if element.padded:
+        mask = value_mask(element)
+        expected, observed = (
+            cells(side.view(np.uint8).reshape(-1, len(mask)) & mask, element) for side in (expected, observed)
+        )
+    suspects = changed_cells(element, expected, observed)
     if not as_truth and all(part.kind != "real" for part in element.parts):
         return suspects
-    pairs = list(zip(expected[suspects].tolist(), observed[suspects].tolist()))
-    wrong = {pair for pair in set(pairs) if not _same_value(element, *pair, as_truth)}
-    return suspects[[pair in wrong for pair in pairs]] if wrong else suspects[:0]
+    # A long buffer holds few distinct pairs of values, and decoding is slow.
+    both = np.stack([expected[suspects], observed[suspects]], axis=1).view(f"V{2 * element.extent}").ravel().tolist()
+    half = element.extent
+    right = {pair for pair in set(both) if _same_value(element, pair[:half], pair[half:], as_truth)}
+    return suspects[[pair not in right for pair in both]] if right else suspects
 
 
 def stray_write(

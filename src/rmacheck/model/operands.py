@@ -45,7 +45,15 @@ def _integer_pairs(op: str, scalar: Scalar) -> Pairs:
         halves = [(half, half - 1), (half + 1, half + half // 2)]
         return [*_both_ways([(1, 2), (1, top), (high - 1, high), *halves, (-3, -2)]), (5, 5)]
     if family == "logical":
-        return [(0, 0), (1, 1), (2, 1), (2, 4), (top, half), (top, top), *_both_ways([(0, 1), (0, 2), (0, half), (0, top)])]
+        return [
+            (0, 0),
+            (1, 1),
+            (2, 1),
+            (2, 4),
+            (top, half),
+            (top, top),
+            *_both_ways([(0, 1), (0, 2), (0, half), (0, top)]),
+        ]
     patterns = [("f0", "cc"), ("cc", "aa"), ("0123456789abcdef", "f7e6d5c4b3a29180"), ("ff", "81"), ("00", "5a")]
     return [(_pattern(scalar, a), _pattern(scalar, b)) for a, b in patterns] + [(top + 1, 3), (6, 0)]
 

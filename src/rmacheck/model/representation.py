@@ -9,7 +9,7 @@ import math
 import sys
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -122,6 +122,7 @@ def _real_to_bits(encoding: Encoding, value: Number) -> int:
     return head << encoding.mantissa_bits | significand % (1 << encoding.mantissa_bits)
 
 
+@lru_cache(maxsize=1 << 14)
 def _bits_to_real(encoding: Encoding, bits: int) -> Number:
     one = 1 << encoding.precision - 1
     head, significand = divmod(bits, 1 << encoding.mantissa_bits)

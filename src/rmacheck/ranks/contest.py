@@ -67,15 +67,17 @@ class Contest(Epoch):
 
     def _arguments(self, played: list[int], origin: memoryview) -> list[Transfer]:
         race, datatype, transfers = self.race, self._datatype, list[Transfer]()
-        expected = self.box(0) if race.op is None else None
+        result, expected = self._result, self.box(0) if race.op is None else None
         for contender in played:
             for slot in range(race.slots):
                 role, disp = (race.role(contender, slot), self._start + race.address(contender, slot) * self._extent)
                 target, op = (disp, role.shape.count, self._types.of(role.shape)), operator(role.op)
-                for _ in range(race.depth):
-                    start, count = len(transfers) * race.width * self._extent, role.shape.elements
-                    local = ((origin[start:], count, datatype), expected, (self._result[start:], count, datatype))
-                    transfers.append(Transfer(role.call, *local, self.rank, target, disp, op))
+                call, count, stride = role.call, role.shape.elements, race.width * self._extent
+                first, rest = len(transfers) * stride, (self.rank, target, disp, op)
+                transfers += [
+                    Transfer(call, (origin[at:], count, datatype), expected, (result[at:], count, datatype), *rest)
+                    for at in range(first, first + race.depth * stride, stride)
+                ]
         return transfers
 
     def box(self, value: int = 0) -> Box:

@@ -1,5 +1,7 @@
 """Runs MPI_Reduce_local on a failed case's operands, to tell a wrong operator from a wrong RMA path."""
 
+from functools import cache
+
 import numpy as np
 from mpi4py import MPI
 
@@ -16,17 +18,22 @@ _LONGEST = 1 << 16
 
 def reduce_local_opinion(case: Case) -> str | None:
     """ "right", "wrong" or "refused"; None where the case's operator is not a reduction."""
-    if case.op in (None, "REPLACE", "NO_OP") or case.suite == "erroneous" or not case.axes.count:
+    if not case.op or case.op in ("REPLACE", "NO_OP") or case.suite == "erroneous" or not case.axes.count:
         return None
-    handle, element = predefined(case.datatype)
-    (table,) = tables(case.op, element, case.axes.operands, case.axes.point, split=False)
-    count, rows = min(case.axes.count, _LONGEST), len(table.before.values)
+    return _opinion(case.op, case.datatype, case.axes.operands, case.axes.point, min(case.axes.count, _LONGEST))
+
+
+@cache
+def _opinion(op: str, datatype: str, operands: str, point: str, count: int) -> str:
+    handle, element = predefined(datatype)
+    (table,) = tables(op, element, operands, point, split=False)
+    rows = len(table.before.values)
     chosen = pick(np.arange(-(-rows // count) * count), rows)
     origin, target = table.origin.encoded.take(chosen), table.before.encoded.take(chosen)
     try:
         for start in range(0, len(chosen), count):
-            operator(case.op).Reduce_local(*((side[start:].view(np.uint8), count, handle) for side in (origin, target)))
+            operator(op).Reduce_local(*((side[start:].view(np.uint8), count, handle) for side in (origin, target)))
     except MPI.Exception:
         return "refused"
-    wrong = wrong_values(element, table.after.encoded.take(chosen), target, as_truth=oracle.is_logical(case.op))
+    wrong = wrong_values(element, table.after.encoded.take(chosen), target, as_truth=oracle.is_logical(op))
     return "wrong" if len(wrong) else "right"

@@ -61,7 +61,9 @@ class SupervisedSession:
                 self._journal.publish()
 
     def start(self) -> None:
-        gc.freeze()  # the collector need not go through pytest's objects again and again
+        # Cases make many objects and few cycles, and the collector would go through all kept plans each time.
+        gc.freeze()
+        gc.set_threshold(100_000)
         self.world.comm.Barrier()
         self._runner.busy = True
         self.phase(None)

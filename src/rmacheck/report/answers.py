@@ -55,8 +55,8 @@ def _answer(results: list[Result]) -> str:
         return _unsafe(results)
     if held := [result.outcome["cause"] for result in results if "cause" in result.outcome]:
         return (
-            f"PROBABLY UNSAFE: {counted(len(held), 'case')} held back after {held[0]} failed; --no-hold-back runs them. "
-            f"{_alternative(results, None)}"
+            f"PROBABLY UNSAFE: {counted(len(held), 'case')} held back after {held[0]} failed; "
+            f"--no-hold-back runs them. {_alternative(results, None)}"
         )
     others = [result for result in results if result.verdict != "pass"]
     reasons = dict(reversed([(result.verdict, result.outcome) for result in others]))

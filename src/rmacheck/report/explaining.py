@@ -47,7 +47,8 @@ def _pair(op: str | None, datatype: str) -> Iterator[str]:
     if not calls:
         yield f"{name} is not legal. {pair_problem('get_accumulate' if op else 'compare_and_swap', op, datatype)}."
         return
-    yield f"{name} is legal: {datatype} is in the group {about.group}. See {clauses()['USE-OP-TYPE'].cite(_OLDEST_EDITION)}."
+    rule = clauses()["USE-OP-TYPE"].cite(_OLDEST_EDITION)
+    yield f"{name} is legal: {datatype} is in the group {about.group}. See {rule}."
     if about.optional:
         yield "A library may lack this type; its cases are then unsupported."
     yield f"Calls that take it: {', '.join(calls)}."
@@ -75,7 +76,8 @@ def _case(case: Case) -> Iterator[str]:
         yield f"{case.id} is not legal: {problem}."
         return
     suite, axes = SUITES[case.suite], case.axes
-    yield f"{case.id} is {'an invalid' if suite.isolated else 'a legal' if suite.binding else 'a doubtful'} program. {suite.says}"
+    standing = "an invalid" if suite.isolated else "a legal" if suite.binding else "a doubtful"
+    yield f"{case.id} is {standing} program. {suite.says}"
     if point := open_operands(case):
         yield f"Its operands touch {point}, so its verdict is advisory: {clauses()[point].says}"
     yield f"MPI_{case.call.capitalize()}{f' with {case.op}' if case.op else ''} on {axes.count:,} {case.datatype}."

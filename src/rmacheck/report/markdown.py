@@ -30,7 +30,7 @@ def fenced(words: str, language: str = "") -> str:
 def interpretations(finding: Finding) -> list[Clause]:
     """The clauses behind a finding that the standard does not spell out."""
     keys = [finding.clause, *(key for key in checked_clauses(parse_id(finding.smallest)) if key == "ACC-DERIVED-PAIR")]
-    return [clauses()[key] for key in keys if clauses()[key].interpretation]
+    return [clauses()[key] for key in keys if key in clauses() and clauses()[key].interpretation]
 
 
 @cache
@@ -52,9 +52,7 @@ def _render(name: str, run: Run, **values: Any) -> str:
 
 
 def bug_report(finding: Finding, run: Run) -> str:
-    return _render(
-        "bug_report.md.j2", run, finding=finding, settings=effective_settings(run.environment)
-    )
+    return _render("bug_report.md.j2", run, finding=finding, settings=effective_settings(run.environment))
 
 
 def summary(run: Run) -> str:

@@ -18,7 +18,7 @@ from rmacheck.results.run import Finding, Run
 from rmacheck.results.settings import effective_settings
 from rmacheck.results.store import RunWriter
 
-Confirm = Callable[[Case, Path], tuple[str, str]]
+Confirm = Callable[[list[tuple[Case, Path]]], list[tuple[str, str]]]
 _MOST_CONFIRMED = 60  # a library that is broken throughout should not keep the report waiting
 
 
@@ -53,12 +53,14 @@ def publish(writer: RunWriter, planned: list[Case], reason: str, confirm: Confir
     writer.save_header()
     seconds["findings"], began = time.monotonic() - began, time.monotonic()
 
-    for number, finding in enumerate(run.findings):
+    for finding in run.findings:
         finding.program, finding.source = f"repro/{finding.key}.c", program_for(finding, run)
         writer.write(finding.program, [finding.source])
-        if confirm and number < _MOST_CONFIRMED:
-            verdict = confirm(parse_id(finding.smallest), writer.folder / finding.program)
-            finding.confirmation, finding.confirmation_detail = verdict
+    tried = run.findings[:_MOST_CONFIRMED]
+    programs = [(parse_id(finding.smallest), writer.folder / str(finding.program)) for finding in tried]
+    for finding, verdict in zip(tried, confirm(programs) if confirm else []):
+        finding.confirmation, finding.confirmation_detail = verdict
+    for finding in run.findings:
         writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run)])
     seconds["programs"], began = time.monotonic() - began, time.monotonic()
 

@@ -75,7 +75,8 @@ def closing_lines(run: Run) -> Iterator[str]:
     for finding in run.findings[:_MOST_FINDINGS]:
         held = f", {finding.held_back:,} held back" if finding.held_back else ""
         yield f"{'known' if finding.expected else 'NEW  '} {finding.sentence}"
-        yield f"      {counted(len(finding.cases), 'case')}{held}; {finding.clause}; {finding.confirmation}; {finding.program}"
+        cases = counted(len(finding.cases), "case")
+        yield f"      {cases}{held}; {finding.clause}; {finding.confirmation}; {finding.program}"
     if len(run.findings) > _MOST_FINDINGS:
         yield f"and {len(run.findings) - _MOST_FINDINGS} more findings in the report"
     if len(run.results) == 1 and run.results[0].verdict != "pass":

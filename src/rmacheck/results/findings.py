@@ -103,7 +103,9 @@ class Analysis:
         symptoms = Counter(member.outcome["symptom"] for member in members).most_common(3)
         leading = [name for name, times in symptoms if times >= _MINOR_SYMPTOM * len(members) or name == symptoms[0][0]]
         passed = telling(self.table, rows, self.passed)
-        always = self.table.count(rule, passed if self.table.racing[rows].all() else passed & ~self.table.racing) <= 0.1 * len(rows)
+        always = self.table.count(
+            rule, passed if self.table.racing[rows].all() else passed & ~self.table.racing
+        ) <= 0.1 * len(rows)
         opinions = Counter(member.outcome["reduce_local"] for member in members if "reduce_local" in member.outcome)
         nearest, ids = self.nearest_pass(ordered[0]), [member.case.id for member in members]
         name = f"{smallest.op or 'cas'}-{smallest.datatype}".lower()

@@ -178,7 +178,8 @@ class Grouper:
             twins = (
                 other
                 for other, its_rule in kept
-                if _alike(rule, its_rule) and (group.symptoms & other.symptoms or rule.keys() - {*OF_THE_TYPE, "window"})
+                if _alike(rule, its_rule)
+                and (group.symptoms & other.symptoms or rule.keys() - {*OF_THE_TYPE, "window"})
             )
             if twin := next(twins, None):
                 self._take_in(twin, group.rows)

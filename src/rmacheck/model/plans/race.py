@@ -1,7 +1,8 @@
 """Plans for races: who strikes which cells, how often and with what."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
+from functools import cache, cached_property, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,18 @@ from rmacheck.model.standard import CALLS
 MOST_CONTENDERS = 4  # more ranks make more groups, so narrow types stay in range at any scale
 OWNER_STEP = 7
 _DEEPEST = MOST_CALLS // MOST_CONTENDERS
+_SHORT_CALLS = 4 * MOST_CALLS  # in one trial
 _CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
+
+
+@lru_cache(maxsize=256)
+def _outcomes(op: str | None, form: str, operands: RaceOperands, contenders: int) -> dict[int, Value]:
+    return {}
+
+
+@lru_cache(maxsize=1024)
+def _encoded(element: Representation, values: tuple[Value, ...]) -> NDArray[np.void]:
+    return Column("", element, values).encoded
 
 
 class Role(NamedTuple):
@@ -94,9 +106,13 @@ class Race:
         decisive = self.operands.decisive
         return decisive if number == owner and decisive is not None else self.operands.background[number]
 
-    def origin_image(self, contender: int) -> bytes:
+    @cached_property
+    def origin_image(self) -> Callable[[int], bytes]:
+        return cache(self._draw_origin)
+
+    def _draw_origin(self, contender: int) -> bytes:
         _, background, decisive = self.operands
-        encoded = Column("", self.element, (*background, background[0] if decisive is None else decisive)).encoded
+        encoded = _encoded(self.element, (*background, background[0] if decisive is None else decisive))
         numbers = np.arange(contender, self.calls, self.contenders)[:, None]
         rows = np.tile(numbers, (self.slots, 1, self.width))
         for slot in range(self.slots if decisive is not None else 0):
@@ -126,9 +142,14 @@ class Race:
         """The outcome if the calls ran in the order of their numbers. Only swaps depend on the order."""
         image = bytearray(self.before)
         struck = np.flatnonzero(self.writers)
-        signatures, rows = np.unique(self.writers[struck] * self.calls + self.owner(struck), return_inverse=True)
-        outcomes = tuple(self._outcome(*divmod(signature, self.calls)) for signature in signatures.tolist())
-        cells(image, self.element)[struck] = Column("", self.element, outcomes).encoded.take(rows)
+        owners = self.owner(struck) * (self.operands.decisive is not None)
+        signatures, rows = np.unique(self.writers[struck] * self.calls + owners, return_inverse=True)
+        # Most types of one form race with the same small numbers, so they share the arithmetic.
+        known = _outcomes(self.op, self.element.form, self.operands, self.contenders)
+        for signature in set(signatures.tolist()) - known.keys():
+            known[signature] = self._outcome(*divmod(signature, self.calls))
+        outcomes = tuple(known[signature] for signature in signatures.tolist())
+        cells(image, self.element)[struck] = _encoded(self.element, outcomes).take(rows)
         return image
 
     def step(self, value: Value, operand: Value) -> Value:
@@ -158,15 +179,15 @@ def _roles(kind: str, call: str, op: str | None, count: int, contenders: int) ->
     return (own,)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=16)
 def _race(kind: str, call: str, op: str | None, element: Representation, count: int, contenders: int) -> Race:
     roles = _roles(kind, call, op, count, contenders)
     # An unlocked update can take 2,000 one-element calls a contender to show, but shows in the first 32 wide ones.
     if kind == "one_winner":
-        slots, depth, trials = MOST_CALLS, 1, 20
+        slots, depth, trials = _SHORT_CALLS, 1, 5
     elif count < 64 or kind == "short_long":
         depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(role.fetches for role in roles) else 4
-        slots, trials = MOST_CALLS // depth, 20
+        slots, trials = _SHORT_CALLS // depth, 5
     else:
         slots, depth, trials = len(roles), 16, 3
     operands = race_operands(op, element, contenders * depth, ties=kind == "ties")

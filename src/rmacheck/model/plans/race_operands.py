@@ -1,5 +1,6 @@
 """Operands for races: every lost update changes the outcome, and every order stays exact and in range."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from rmacheck.model.representation import ENCODINGS, Representation, Scalar, Value, power_of_two
@@ -32,6 +33,7 @@ def _token(scalar: Scalar, number: int) -> Value:
     return _in_every_byte(scalar, number)
 
 
+@lru_cache(maxsize=1024)
 def race_operands(op: str | None, element: Representation, calls: int, *, ties: bool = False) -> RaceOperands:
     assert calls <= MOST_CALLS
     scalar, numbers = element.parts[0], range(1, calls + 1)
