@@ -245,10 +245,12 @@ def test_fetch_and_op_exclusive(rma, op, datatype):
             counter, number, seen = trial.cell(0), trial.box(), trial.box()
             for turn in trial.turns:
                 win.Lock(trial.rank, MPI.LOCK_EXCLUSIVE)
-                win.Fetch_and_op(seen, number, trial.rank, counter, MPI.NO_OP)
-                trial.flush()
-                following = trial.box(number.value + 1)
-                win.Fetch_and_op(following, seen, trial.rank, counter, MPI.REPLACE)
-                trial.flush()
-                win.Unlock(trial.rank)
+                try:
+                    win.Fetch_and_op(seen, number, trial.rank, counter, MPI.NO_OP)
+                    trial.flush()
+                    following = trial.box(number.value + 1)
+                    win.Fetch_and_op(following, seen, trial.rank, counter, MPI.REPLACE)
+                    trial.flush()
+                finally:  # a refused call must not leave the others waiting for the lock
+                    win.Unlock(trial.rank)
                 trial.took(turn, number)

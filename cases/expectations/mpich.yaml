@@ -9,6 +9,7 @@ expected:
     match:
       - {datatype: SHORT_INT, call: fetch_and_op, window: [allocate, shared]}
       - {datatype: SHORT_INT, call: fetch_and_op, target: self}
+      - {datatype: SHORT_INT, call: fetch_and_op, racing: true}
 
   - reason: A long fetch of 32-byte complex numbers fails an assertion in typerep_yaksa_pack.c.
     match: {kind: complex, size: 32, window: [create, dynamic], fetches: true, target: [peer, remote], count: 500..}
@@ -24,3 +25,11 @@ expected:
   - reason: Operators give wrong values on REAL2 and INTEGER16, on which Reduce_local is right.
     versions: "5"
     match: {datatype: [REAL2, INTEGER16], family: [extremum, arithmetic, bitwise]}
+
+  - reason: Derived datatypes over the 16-byte Fortran types move only 10 bytes of each element.
+    match: {datatype: [REAL16, COMPLEX32, INTEGER16, LOGICAL16], noncontiguous: true}
+
+  - reason: After a lock with MPI_MODE_NOCHECK, the next plain lock on that target is never released.
+    match: {sync: lock_after_nocheck}
+    profiles: full
+    outcome: hang

@@ -1,7 +1,7 @@
 # Sets of datatypes that matrices may name, besides the standard's groups.
 c_pairs: [2INT, FLOAT_INT, SHORT_INT, DOUBLE_INT, LONG_INT, LONG_DOUBLE_INT]
 # Every kind of element: each form and width, and each padded pair.
-kinds: [UINT8_T, SHORT, INT, UINT64_T, FLOAT, DOUBLE, LONG_DOUBLE, C_BOOL, C_FLOAT_COMPLEX, C_DOUBLE_COMPLEX,
+kinds: [UINT8_T, SHORT, INT, UINT64_T, FLOAT, DOUBLE, LONG_DOUBLE, REAL16, C_BOOL, C_FLOAT_COMPLEX, C_DOUBLE_COMPLEX,
         C_LONG_DOUBLE_COMPLEX, 2INT, SHORT_INT, DOUBLE_INT, LONG_INT, LONG_DOUBLE_INT]
 # One type for each size and group.
 representatives: [UINT8_T, SHORT, INT, UINT64_T, AINT, BYTE, FLOAT, DOUBLE, LONG_DOUBLE, INTEGER1, INTEGER2, INTEGER,

@@ -105,6 +105,7 @@ def expectations_schema() -> Schema:
             "outcome": _scalar("fail, crash or hang", ("fail", "crash", "hang")),
             "example": _scalar("the id of a case that shows the fault"),
             "intermittent": _scalar("true or false", (True, False)),
+            "profiles": _names(PROFILES),
             "versions": _names(),
             "settings": _names(),
         },

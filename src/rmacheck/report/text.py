@@ -85,7 +85,8 @@ def closing_lines(run: Run) -> Iterator[str]:
     yield from (f"error in {counted(times, 'case')}: {detail}" for detail, times in errors.most_common(3))
     for death in [death for death in run.deaths if not death["expected"] and not death["finding"]][:5]:
         yield f"NEW   A {death['verdict']} in {death['during']} that no case can be charged with, at {death['case']}"
-    for entry in stale_entries(run):
-        yield f"The expectation at line {entry['line']} {entry['state']}: {entry['reason'][:70]}"
+    for state in ("now passes", "matches nothing"):
+        if lines := [str(entry["line"]) for entry in stale_entries(run) if entry["state"] == state]:
+            yield f"In {run.header['expectations']['source']}, the entry at line {', '.join(lines)} {state}."
     yield totals_line(run) + (f"; {counted(len(run.deaths), 'uncharged death')}" if run.deaths else "")
     yield headline(run)

@@ -11,6 +11,7 @@ from rmacheck.folders import CASES
 from rmacheck.model.case import Case, parse_id
 from rmacheck.model.conditions import Conditions, parse_conditions, parse_truth
 from rmacheck.model.dimensions import KEY_SYNONYMS
+from rmacheck.model.matrix import profile_name
 from rmacheck.model.problem import FAILING
 from rmacheck.model.schema import expectations_schema
 from rmacheck.model.selection import id_matcher
@@ -32,6 +33,7 @@ class Entry:
     outcome: str
     example: Case | None
     intermittent: bool
+    profiles: list[str]  # elsewhere, it need not match anything
     versions: list[str]
     settings: list[str]
 
@@ -80,6 +82,7 @@ def _entry(path: Path, node: Any) -> Entry:
         parsed("outcome", _outcome_name, "fail"),
         parsed("example", parse_id, None),
         parsed("intermittent", parse_truth, False),
+        parsed("profiles", lambda names: [profile_name(name) for name in as_list(names)], []),
         as_list(node.get("versions", [])),
         as_list(node.get("settings", [])),
     )

@@ -16,7 +16,8 @@ def _standing(entry: Entry, run: Run) -> dict[str, Any]:
     if failures:
         state = "fails"
     elif not verdicts:
-        state = "matches nothing"
+        elsewhere = entry.profiles and run.header["selection"]["profile"] not in entry.profiles
+        state = "not in this profile" if elsewhere else "matches nothing"
     elif entry.intermittent:
         state = "not seen this time"
     else:
