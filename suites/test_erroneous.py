@@ -72,9 +72,7 @@ def test_raccumulate(rma, op, datatype):
     """
     for trial in rma.trials(op, datatype):
         with trial as win:
-            requests = [
-                win.Raccumulate(t.origin, t.rank, t.target, t.op) for t in trial.transfers
-            ]
+            requests = [win.Raccumulate(t.origin, t.rank, t.target, t.op) for t in trial.transfers]
             trial.complete(requests)
 
 
@@ -87,7 +85,5 @@ def test_rget_accumulate(rma, op, datatype):
     """
     for trial in rma.trials(op, datatype):
         with trial as win:
-            requests = [
-                win.Rget_accumulate(t.origin, t.result, t.rank, t.target, t.op) for t in trial.transfers
-            ]
+            requests = [win.Rget_accumulate(t.origin, t.result, t.rank, t.target, t.op) for t in trial.transfers]
             trial.complete(requests)

@@ -45,8 +45,8 @@ def test_a_pairs_padding_is_not_judged():
 
 
 def test_any_true_value_may_be_written_but_the_old_one_must_be_fetched():
-    planned = traffic("get_accumulate", "LAND/INT")
-    for buffer, expected in (("target", []), ("result", ["wrong_fetch"])):
+    for op, buffer, expected in (("LOR", "target", []), ("LAND", "result", ["wrong_fetch"])):
+        planned = traffic("get_accumulate", f"{op}/INT")
         observed = bytearray(planned.image(buffer, after=True))
         start = first_element(planned, buffer)
         true = next(at for at in range(start, start + 32, 4) if any(observed[at : at + 4]))

@@ -28,7 +28,7 @@ BAND = fault("unchanged", op=["BAND"], size=[8], count=[1], window=["create"])
 def test_a_finding_says_what_fails_and_what_does_not(quick):
     (finding,) = find(in_memory(quick, BAND))
     assert finding.sentence.startswith(
-        "BAND on 64-bit types leaves the target unchanged, on Win_create windows, with count 1; it is right on Win_allocate"
+        "BAND on 64-bit types leaves the target unchanged, on Win_create windows, with count 1; it is right on"
     )
     assert finding.conditions == {"op": "BAND", "size": 8, "window": "create", "count": 1}
     assert finding.smallest == "values/accumulate/BAND/LONG/window=create,sync=fence,count=1"

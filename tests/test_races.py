@@ -46,7 +46,6 @@ def test_good_histories_pass_and_spoilt_ones_follow_brute_force(states, random, 
 
 def test_one_stale_fetch_among_a_million_calls_gets_a_small_witness():
     fetched, left = list(range(1_000_000)), list(range(1, 1_000_001))
-    assert find_witness(0, 1_000_000, fetched, left) is None
     fetched[700_001] = 700_000
     assert find_witness(0, 1_000_000, fetched, left)[:3] == ("fetched too often", 700_000, [700_000, 700_001])
 

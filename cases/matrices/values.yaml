@@ -89,4 +89,4 @@
   op: NO_OP
   call: [get_accumulate, rget_accumulate]
   datatype: kinds
-  arguments: null_origin
+  arguments: [null_origin, zero_origin]

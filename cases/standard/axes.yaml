@@ -36,7 +36,8 @@ arguments:
     null_origin:
       says: "NULL, 0 and MPI_DATATYPE_NULL as the origin"
       clauses: [GACC-NO-OP]
-      only: {op: [NO_OP], single: [false], origin_layout: [plain]}
+      only: &ignored {op: [NO_OP], single: [false], origin_layout: [plain]}
+    zero_origin: {says: "NULL, 0 and the real datatype as the origin", clauses: [GACC-NO-OP], only: *ignored}
     bottom_origin: {says: MPI_BOTTOM as the origin, clauses: [ACC-DERIVED], only: {single: [false]}}
     bottom_result: {says: MPI_BOTTOM as the result, clauses: [ACC-DERIVED], only: {single: [false], fetches: [true]}}
     freed_types:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rmacheck.generate.c_calls import NO_BUFFER, Argument, Invocation
 from rmacheck.generate.c_layouts import DerivedTypes, times, total
 from rmacheck.generate.c_values import Spelling, packed
+from rmacheck.model.layout import shape
 from rmacheck.model.plans.addressing import entry_point
 from rmacheck.model.plans.parts import NOISE_SEEDS, Batch, Column, Place, Plan, Strip, Traffic, Transfer, pick
 from rmacheck.model.standard import CALLS
@@ -158,7 +159,8 @@ class TrafficProgram:
 
     def _argument(self, place: Place | None) -> Argument:
         if place is None:
-            return NO_BUFFER
+            typed = self._case.axes.arguments == "zero_origin"
+            return Argument("NULL", 0, self.types.handle(shape("plain", 0))) if typed else NO_BUFFER
         if self._from_bottom(place):
             return Argument("MPI_BOTTOM", 1, "absolute[slot]")
         axes, address = self._case.axes, f"&{place.buffer}.data[{cell(place)}]"

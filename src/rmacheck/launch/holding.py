@@ -78,6 +78,11 @@ class HeldBack:
                 self._hold(shared, cause, reason)
         self._blamed.append(traits)
 
+    def hold_window(self, cause: Case) -> None:
+        """The ranks do the same, but a restart would make them forget."""
+        family = frozenset(trait for trait in _traits(cause) if trait[0] in ("window", "memory", "info", "address"))
+        self._hold(family, cause, "this kind of window could not be made")
+
     def hold_expected(self, cases: Iterable[Case], example: Case, entry: Entry) -> None:
         self._by_case |= dict.fromkeys(cases, _held(example, f"its family is expected to {entry.outcome}"))
 

@@ -87,6 +87,11 @@ class Supervisor:
                 queue.extendleft(reversed(batch[self._launch(batch) :]))
             self._tick()
 
+    def _record(self, case: Case, outcome: Outcome) -> None:
+        self._writer.add(case, outcome)
+        if outcome.get("symptom") == "no_window":
+            self._held.hold_window(case)
+
     def _tick(self) -> None:
         self._writer.flush()
         self._show_progress()
@@ -95,7 +100,7 @@ class Supervisor:
         """How many of the cases got their verdict."""
         # An invalid call may be let through and kill the job later, so its outcome waits for the launch's end.
         isolated, waiting = SUITES[batch[0].suite].isolated, list[Outcome]()
-        record = (lambda _, outcome: waiting.append(outcome)) if isolated else self._writer.add
+        record = (lambda _, outcome: waiting.append(outcome)) if isolated else self._record
         patience = Patience(self._timeout, self._run.environment["ranks"], self._held.deadly_datatypes)
         ending = Watch(self._launcher, batch, patience, record).run(self._stop, self._tick)
         for settings in _OTHER_HEAPS:

@@ -21,7 +21,7 @@ def changed_cells(element: Representation, expected: Any, observed: Any) -> NDAr
     if element.extent <= 8 or not len(differs):
         return differs
     differs //= element.extent // 8
-    return differs[np.append(True, differs[1:] != differs[:-1])]
+    return np.compress(np.append(True, differs[1:] != differs[:-1]), differs)
 
 
 @lru_cache(maxsize=1024)

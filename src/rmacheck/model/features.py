@@ -1,6 +1,6 @@
 """Named properties of a case. Constraints, expectations and findings are all written in these terms."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from rmacheck.model import layout
@@ -57,7 +57,7 @@ def kept_orderings(info: str) -> frozenset[str]:
     return frozenset(ORDERINGS if listed is None else set(listed.split(",")) & set(ORDERINGS))
 
 
-@cache
+@lru_cache(maxsize=1 << 14)
 def axes_features(axes: Axes) -> Features:
     mode = SYNC_MODES[axes.sync]
     kept = kept_orderings(axes.info)

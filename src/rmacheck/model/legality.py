@@ -1,6 +1,6 @@
 """Whether a combination of names makes a case, and if not, why."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from rmacheck.model import layout, operands
@@ -86,7 +86,7 @@ def _item_needs(suite: str, call: str, op: str | None, datatype: str) -> tuple[s
     return _settle(needs, item_features(suite, call, op, datatype))
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _axes_needs(suite: str, axes: Axes) -> tuple[str | None, list[_Need], Features]:
     about = SUITES[suite]
     # Where a short call meets a long one, the count is the long one's.

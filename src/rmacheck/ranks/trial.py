@@ -101,9 +101,9 @@ class Trial(Epoch):
         return transfers
 
     def _buffer_arguments(self, types: DerivedTypes, place: Place | None, slots: int) -> list[Any]:
-        if place is None:
-            return [(None, 0, MPI.DATATYPE_NULL)] * slots
         axes, extent = self.plan.case.axes, self.traffic.element.extent
+        if place is None:
+            return [(None, 0, self._datatype if axes.arguments == "zero_origin" else MPI.DATATYPE_NULL)] * slots
         starts = [(place.at + slot * place.pitch) * extent for slot in range(slots)]
         if axes.arguments == f"bottom_{place.buffer}":
             address = self._buffers.address[place.buffer]

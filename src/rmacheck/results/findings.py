@@ -16,7 +16,7 @@ from rmacheck.results.describing import core, simplified, telling
 from rmacheck.results.grouping import Grouper
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.sentence import Allowed, sentence
-from rmacheck.results.table import FEATURES, NUMERIC, Mask, Rows, Rule, Table
+from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
 
 # How far apart two cases are that differ in a feature. The nearest pass should be one that a user could turn to.
 _DISTANCES = {"window": 1.0, "count": 1.1, "call": 1.3, "datatype": 2.5, "op": 3.0, "racing": 2.0}
@@ -108,12 +108,15 @@ class Analysis:
         ) <= 0.1 * len(rows)
         opinions = Counter(member.outcome["reduce_local"] for member in members if "reduce_local" in member.outcome)
         nearest, ids = self.nearest_pass(ordered[0]), [member.case.id for member in members]
+        named = self.allowed(rule)
+        # In a narrow run, nothing may set the one operator or type apart, but the reader still wants it named.
+        for feature, kin in (("op", OF_THE_OPERATOR), ("datatype", OF_THE_TYPE)):
+            if not rule.keys() & kin and len({getattr(member.case, feature) for member in members}) == 1:
+                named[feature] = [getattr(smallest, feature)]
         name = f"{smallest.op or 'cas'}-{smallest.datatype}".lower()
         return Finding(
             key=f"{name}-{hashlib.sha256(smallest.id.encode()).hexdigest()[:6]}",
-            sentence=sentence(
-                self.allowed(rule), leading, self._right_beside(rule, passed), always=always, stragglers=stragglers
-            ),
+            sentence=sentence(named, leading, self._right_beside(rule, passed), always=always, stragglers=stragglers),
             conditions=Conditions(self.conditions(rows)).spelt(),
             clause=evidence["clause"],
             verdicts=dict(Counter(member.verdict for member in members)),

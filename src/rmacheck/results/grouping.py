@@ -15,6 +15,7 @@ from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TY
 _ONE_VALUE_ONLY = ("op", "family")  # operators of different families run different code
 _SET_PENALTY = 0.9
 _HANDFUL = 30
+_DEAREST = 1.5  # passes that a join may take in, for each failure
 _RACE_PASS_WEIGHT = 0.25  # a race that passed may only have been lucky
 
 
@@ -44,12 +45,13 @@ class Grouper:
         """`symptoms` has each failing row, the simplest case first."""
         passed = telling(table, np.array(list(symptoms)), passed)
         self._table, self._passed, self._symptoms = table, passed, symptoms
+        self._passed_races = passed & table.racing
         self._all_passes = np.flatnonzero(passed)
         self._pass_tallies = {feature: table.tally(feature, self._all_passes) for feature in FEATURES}
 
     def _passes(self, rule: Rule) -> float:
-        covered = self._table.covered(rule, self._passed)
-        return np.count_nonzero(covered) - (1 - _RACE_PASS_WEIGHT) * np.count_nonzero(covered & self._table.racing)
+        lucky = self._table.count(rule, self._passed_races)
+        return self._table.count(rule, self._passed) - (1 - _RACE_PASS_WEIGHT) * lucky
 
     def _best_cut(self, feature: str, seed: int, failing: Rows, passing: Rows) -> _Cut:
         """The values to keep, the seed's among them, that most raise the share of failures (FOIL's gain)."""
@@ -86,14 +88,21 @@ class Grouper:
             failing, passing = (rows[lookup[self._table.codes[cut.feature][rows]]] for rows in (failing, passing))
         return failing
 
+    def _minds_operator(self, rows: Rows) -> bool:
+        families, datatypes = (self._table.codes[name][rows].tolist() for name in ("family", "datatype"))
+        if len(set(families)) == 2 and len(set(zip(families, datatypes))) == len(set(datatypes)):
+            return True  # two families that never fail on the same type
+        rule = simplified(self._table, rows, self._passed)
+        return any(2 * len(rule[name]) <= len(self._table.values[name]) for name in rule.keys() & {"op", "family"})
+
     def _pure_groups(self) -> list[Group]:
         groups = []
         for symptom in dict.fromkeys(self._symptoms.values()):
             left = np.array([row for row, own in self._symptoms.items() if own == symptom])
             while len(left):
                 rows = self._grow(left)
-                # A rule for a handful of failures may ignore the operator by mere chance.
-                families = self._table.codes["family"][rows] * (len(rows) < _HANDFUL)
+                # A rule for a handful of failures may span families by mere chance.
+                families = self._table.codes["family"][rows] * (len(rows) < _HANDFUL and self._minds_operator(rows))
                 for part in (rows[families == family] for family in np.unique(families)):
                     rule = self._table.shared(part)
                     groups.append(Group(part, rule, {symptom}, self._passes(rule)))
@@ -117,7 +126,10 @@ class Grouper:
                 return np.inf
             joined = {name: allowed for name, allowed in joined.items() if name not in ("op", "family")}
         added = self._passes(joined) - large.passes - small.passes
-        return added / (len(small.rows) + 0.02 * len(large.rows)) * (1 if meet("family") and meet("datatype") else 4)
+        cost = added / (len(small.rows) + 0.02 * len(large.rows)) * (1 if meet("family") and meet("datatype") else 4)
+        if cost <= _DEAREST and not meet("family") and self._minds_operator(np.append(large.rows, small.rows)):
+            return np.inf
+        return cost
 
     def _take_in(self, group: Group, rows: Rows) -> None:
         group.rows = np.concatenate([group.rows, rows])
@@ -136,7 +148,7 @@ class Grouper:
                 self._take_in(large, small.rows)
         return kept
 
-    def _home(self, hosts: list[tuple[Group, Rule]], row: int, any_window: bool) -> Group | None:
+    def _home(self, hosts: list[tuple[Group, Rule]], row: int, stragglers: float) -> Group | None:
         """The nearest group on whose very operators and types a straggler lies, with its window or else its symptom."""
 
         def misfits(rule: Rule) -> set[str]:
@@ -147,7 +159,8 @@ class Grouper:
         if not near:
             return None
         differences, group = min(near, key=lambda entry: len(entry[0]))
-        return group if "window" not in differences or (any_window and self._symptoms[row] in group.symptoms) else None
+        few = stragglers < max(_HANDFUL, len(group.rows) / 8)
+        return group if "window" not in differences or (few and self._symptoms[row] in group.symptoms) else None
 
     def _without_stragglers(self, groups: list[Group], *, any_window: bool) -> list[Group]:
         kept: list[Group] = []
@@ -155,7 +168,7 @@ class Grouper:
         adopted: dict[Group | None, list[int]] = {}
         for group in sorted(groups, key=lambda group: -len(group.rows)):
             larger = [host for host in hosts if len(host[0].rows) >= 2 * len(group.rows)]
-            homes = [self._home(larger, row, any_window and len(group.rows) < _HANDFUL) for row in group.rows.tolist()]
+            homes = [self._home(larger, row, len(group.rows) if any_window else np.inf) for row in group.rows.tolist()]
             if all(homes):
                 for row, home in zip(group.rows.tolist(), homes):
                     adopted.setdefault(home, []).append(row)
@@ -189,6 +202,6 @@ class Grouper:
 
     def groups(self) -> list[Group]:
         groups = self._without_stragglers(self._pure_groups(), any_window=False)
-        for most_cost in (0.2, 0.8, 1.5):
+        for most_cost in (0.2, 0.8, _DEAREST):
             groups = self._joined(groups, most_cost)
         return self._across_operators(self._without_stragglers(groups, any_window=True))

@@ -49,7 +49,7 @@ class Table:
         distinct, number_of = np.unique(counts * sizes, return_inverse=True)
         self._add("bytes", distinct.tolist(), number_of)
         self.racing = self.having("racing", True)
-        self._allowing = lru_cache(maxsize=max(32, (1 << 26) // len(cases)))(self._allow)
+        self._allowing = lru_cache(maxsize=max(64, (1 << 27) // len(cases)))(self._allow)
 
     def _add(self, feature: str, values: list[Any], number_of: Rows) -> None:
         distinct = list(dict.fromkeys(values))
@@ -57,10 +57,11 @@ class Table:
         code_of = {value: code for code, value in enumerate(self.values[feature])}
         self.codes[feature] = np.array([code_of[value] for value in values], np.uint16)[number_of]
 
-    def _allow(self, feature: str, allowed: frozenset[int]) -> Mask:
+    def _allow(self, feature: str, allowed: frozenset[int]) -> NDArray[np.uint8]:
+        """One bit for each row."""
         lookup = np.zeros(len(self.values[feature]), bool)
         lookup[list(allowed)] = True
-        return lookup.take(self.codes[feature])
+        return np.packbits(lookup[self.codes[feature]])
 
     def having(self, feature: str, value: Any) -> Mask:
         values = self.values[feature]
@@ -70,14 +71,17 @@ class Table:
         """How many of these rows have each value."""
         return np.bincount(self.codes[feature][rows], minlength=len(self.values[feature]))
 
-    def covered(self, rule: Rule, among: Mask) -> Mask:
-        mask = among.copy()
+    def _bits(self, rule: Rule, among: Mask) -> NDArray[np.uint8]:
+        bits = np.packbits(among)
         for feature, allowed in rule.items():
-            mask &= self._allowing(feature, allowed)
-        return mask
+            bits &= self._allowing(feature, allowed)
+        return bits
+
+    def covered(self, rule: Rule, among: Mask) -> Mask:
+        return np.unpackbits(self._bits(rule, among), count=len(among)).view(bool)
 
     def count(self, rule: Rule, among: Mask) -> int:
-        return int(np.count_nonzero(self.covered(rule, among)))
+        return int.from_bytes(self._bits(rule, among).tobytes()).bit_count()
 
     def _narrowing(self, present: dict[str, frozenset[int]]) -> Rule:
         spans = {

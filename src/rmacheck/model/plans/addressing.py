@@ -50,9 +50,13 @@ def place_window(
     return window, size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")
 
 
+def lacks_origin(axes: Axes) -> bool:
+    return axes.arguments in ("null_origin", "zero_origin") or axes.point == "fop_null"
+
+
 def entry_point(axes: Axes) -> str:
     """`int` stands in for the binding where mpi4py would alter or refuse the arguments."""
     if axes.count >= 1 << 31:
         return "large"
-    unusual = axes.target == "proc_null" or axes.arguments == "null_origin" or axes.point == "fop_null"
+    unusual = axes.target == "proc_null" or lacks_origin(axes)
     return "int" if axes.entry == "binding" and (unusual or axes.misuse != "none") else axes.entry

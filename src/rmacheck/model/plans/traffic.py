@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from rmacheck.model.case import Case
-from rmacheck.model.plans.addressing import unit_cells, window_edge
+from rmacheck.model.plans.addressing import lacks_origin, unit_cells, window_edge
 from rmacheck.model.plans.independent import Request, independent_traffic
 from rmacheck.model.plans.ordered import OrderRequest, ordered_traffic
 from rmacheck.model.plans.parts import Traffic
@@ -36,7 +36,7 @@ def traffic_for(case: Case, element: Representation) -> Traffic:
             axes.operands,
             axes.point,
             axes.misuse,
-            axes.arguments == "null_origin" or axes.point == "fop_null",
+            lacks_origin(axes),
             axes.target == "proc_null",
             window_edge(axes),
             unit_cells(axes),
