@@ -2,7 +2,7 @@
 # Submit from a folder that all nodes see, with the MPI's module and rmacheck's environment loaded.
 # The argument is srun's --mpi option: pmix for Open MPI, pmi2 for MPICH and Intel MPI.
 #SBATCH --job-name=rmacheck
-#SBATCH --nodes=2
+#SBATCH --nodes=1-2
 #SBATCH --ntasks=4
 #SBATCH --time=10
 #SBATCH --output=rmacheck-%j.log

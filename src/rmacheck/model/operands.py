@@ -1,6 +1,7 @@
 """Operands that can tell a right library from a wrong one."""
 
 import math
+import re
 from fractions import Fraction
 from functools import cache
 from itertools import cycle
@@ -166,7 +167,7 @@ def parse_own_rows(text: str) -> tuple[Row, ...]:
     rows = []
     for row in text.split("_"):
         try:
-            if "/" in row:
+            if not re.fullmatch(r"[0-9a-z.+@:-]+", row):  # an id must stay safe in a shell
                 raise ValueError(row)
             values = [tuple(map(_parse_number, value.split("@"))) for value in row.split(":")]
             rows.append(Row(*(parts[0] if len(parts) == 1 else parts for parts in values)))

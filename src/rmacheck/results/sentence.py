@@ -17,6 +17,7 @@ _FLAGS = {
     "single": ("through the one-element calls", "through calls that take counts"),
     "request": ("through request-based calls", "through calls without a request"),
     "derived": ("with derived datatypes", "with no derived datatype"),
+    "noncontiguous": ("with derived datatypes", "with no derived datatype"),
     "passive": ("under locks", "under active-target synchronisation"),
 }
 _FRAMES = {
