@@ -22,4 +22,4 @@ expected:
     example: values/accumulate/MAXLOC/SHORT_INT/window=create,sync=fence,count=8
 
   - reason: MAXLOC and MINLOC go wrong on derived datatypes over SHORT_INT.
-    match: {family: location, datatype: SHORT_INT, derived: true}
+    match: {family: location, datatype: SHORT_INT, noncontiguous: true}

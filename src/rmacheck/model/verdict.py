@@ -36,6 +36,10 @@ def _excuse(case: Case, symptom: str, edition: Edition, element: Representation 
     return open_operands(case, element)
 
 
+def _silence(case: Case) -> Outcome:
+    return {"verdict": "advisory", "clause": broken_clause(case, ""), "detail": "accepted in silence"}
+
+
 def judge_problems(
     case: Case, problems: list[Problem], edition: Edition, element: Representation | None = None
 ) -> Outcome:
@@ -49,6 +53,8 @@ def judge_problems(
     verdict = "advisory" if excuse else leading.symptom if leading.symptom in ("crash", "hang") else "fail"
     if case.suite == "erroneous" and leading.symptom == "refused":
         return {"verdict": "pass", "detail": f"detected: {leading.detail}"}
+    if case.suite == "erroneous" and leading.symptom not in ("crash", "hang"):
+        return _silence(case)  # an invalid call has no right values
     return {
         "verdict": verdict,
         "symptom": leading.symptom,
@@ -61,7 +67,7 @@ def judge_problems(
 def judge_clean(case: Case, element: Representation) -> Outcome | None:
     """The outcome of a case in which nothing went wrong, unless it is a bare pass."""
     if case.suite == "erroneous":
-        return {"verdict": "advisory", "clause": broken_clause(case, ""), "detail": "accepted in silence"}
+        return _silence(case)
     if case.suite == "open":
         return {"verdict": "pass", "detail": f"this library {AXES['point'].values[case.axes.point].says}"}
     if point := open_operands(case, element):

@@ -17,7 +17,7 @@ def telling(table: Table, rows: Rows, passed: Mask) -> Mask:
 
 def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
     """What these rows share, less each condition that keeps hardly any pass out."""
-    rule = table.shared(rows)
+    rule = narrowest = table.shared(rows)
     passed = telling(table, rows, passed)
 
     def dispensability(feature: str) -> tuple[int, int]:
@@ -40,6 +40,9 @@ def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
         for span in (downward, range(min(rule[feature]), len(table.values[feature]))):
             if is_no_worse(wider := rule | {feature: rule[feature].union(span)}):
                 rule = wider
+    # Some counts occur only in the layouts suite, and would otherwise stand in for the real condition.
+    if "count" in rule and table.having("derived", True)[rows].all() and not any("layout" in name for name in rule):
+        rule = rule | {name: narrowest[name] for name in narrowest.keys() & {"derived"}}
     return rule
 
 

@@ -34,6 +34,8 @@ def _patterns(analysis: Analysis, rows: Rows, *, loose: bool) -> dict[str, Any]:
     patterns = [Conditions(analysis.conditions(typical))]
     if rest := [row for row in rows if not patterns[0].match(analysis.table.cases[row])]:
         patterns.append(Conditions(analysis.conditions(np.array(rest))))
+    if all(patterns[-1].match(analysis.table.cases[row]) for row in rows):
+        patterns = patterns[-1:]
     if not all(pattern.allowed for pattern in patterns):
         return {"ids": "*"}
     spelt = [_on_one_line(pattern.spelt()) for pattern in patterns]
@@ -66,7 +68,7 @@ def _new_entries(run: Run, known: Expectations) -> Iterator[dict[str, Any]]:
         )
         for case, outcome in run.results
     ]
-    explained = {result.case.id for result in results if result.verdict in FAILING}
+    explained = {result.case.id for result in results if result.verdict in FAILING or "cause" in result.outcome}
     if any(result.outcome.get("expected") is False for result in results):
         analysis = Analysis(results)
         for rows in analysis.groups():

@@ -149,6 +149,9 @@ def find(run: Run) -> list[Finding]:
         analysis = Analysis(run.results)
         findings = [analysis.finding(rows) for rows in analysis.groups()]
     owner = {case_id: finding for finding in findings for case_id in finding.cases}
+    if run.deaths:
+        causes = ((case.id, outcome["cause"]) for case, outcome in run.results if "cause" in outcome)
+        owner |= {case_id: owner[cause] for case_id, cause in causes if cause in owner}
     for death in run.deaths:
         culprit = next((owner[case_id] for case_id in [*death["suspects"], death["case"]] if case_id in owner), None)
         death["finding"] = culprit.key if culprit else None

@@ -95,15 +95,26 @@ class Grouper:
         rule = simplified(self._table, rows, self._passed)
         return any(2 * len(rule[name]) <= len(self._table.values[name]) for name in rule.keys() & {"op", "family"})
 
+    def _lists_unlike_types(self, rows: Rows) -> bool:
+        """Whether only their names hold the types together, as with one real and one pair type."""
+        several_kinds = np.count_nonzero(self._table.tally("kind", rows)) > 1
+        return bool(several_kinds and "datatype" in simplified(self._table, rows, self._passed))
+
+    def _split(self, rows: Rows) -> list[Rows]:
+        """A grown rule may span families, or kinds of element, by mere chance."""
+        families = self._table.codes["family"][rows] * (len(rows) < _HANDFUL and self._minds_operator(rows))
+        parts = families * len(self._table.values["kind"]) + self._table.codes["kind"][rows] * self._lists_unlike_types(
+            rows
+        )
+        return [rows[parts == part] for part in np.unique(parts)]
+
     def _pure_groups(self) -> list[Group]:
         groups = []
         for symptom in dict.fromkeys(self._symptoms.values()):
             left = np.array([row for row, own in self._symptoms.items() if own == symptom])
             while len(left):
                 rows = self._grow(left)
-                # A rule for a handful of failures may span families by mere chance.
-                families = self._table.codes["family"][rows] * (len(rows) < _HANDFUL and self._minds_operator(rows))
-                for part in (rows[families == family] for family in np.unique(families)):
+                for part in self._split(rows):
                     rule = self._table.shared(part)
                     groups.append(Group(part, rule, {symptom}, self._passes(rule)))
                 left = left[~np.isin(left, rows)]
@@ -127,9 +138,13 @@ class Grouper:
             joined = {name: allowed for name, allowed in joined.items() if name not in ("op", "family")}
         added = self._passes(joined) - large.passes - small.passes
         cost = added / (len(small.rows) + 0.02 * len(large.rows)) * (1 if meet("family") and meet("datatype") else 4)
-        if cost <= _DEAREST and not meet("family") and self._minds_operator(np.append(large.rows, small.rows)):
-            return np.inf
-        return cost
+        if cost > _DEAREST:
+            return cost
+        rows = np.append(large.rows, small.rows)
+        apart = (not meet("family") and self._minds_operator(rows)) or (
+            not meet("kind") and self._lists_unlike_types(rows)
+        )
+        return np.inf if apart else cost
 
     def _take_in(self, group: Group, rows: Rows) -> None:
         group.rows = np.concatenate([group.rows, rows])

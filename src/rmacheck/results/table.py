@@ -20,7 +20,7 @@ OF_THE_TYPE = ("datatype", "unnamed", "padded_pair", "padded", "integer", "kind"
 FEATURES = (
     *OF_THE_OPERATOR,
     *OF_THE_TYPE,
-    *("window", "racing", "call", "fetches", "single", "request", "count", "bytes", "derived", "noncontiguous"),
+    *("window", "racing", "call", "fetches", "single", "request", "derived", "noncontiguous", "count", "bytes"),
     *("layout", "origin_layout", "result_layout", "layout_by", "origin_layout_by", "result_layout_by"),
     *("target", "order", "race", "overlap", "arguments", "address", "memory", "info", "entry"),
     *("completion", "pending", "operands", "sync", "epoch", "passive"),
