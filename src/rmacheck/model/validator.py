@@ -92,6 +92,13 @@ def _cells_of(place: Place, slots: int) -> Any:
     return place.at + np.arange(slots)[:, None] * place.pitch + place.shape.offsets
 
 
+@lru_cache(maxsize=1 << 16)
+def _reach(place: Place, slots: int) -> tuple[int, int, bool]:
+    """The lowest and highest cell, and whether one occurs twice."""
+    where = np.sort(_cells_of(place, slots), axis=None, kind="stable")  # quick on sorted runs
+    return (int(where[0]), int(where[-1]), bool((where[1:] == where[:-1]).any())) if where.size else (0, 0, False)
+
+
 def _transfer_breaches(traffic: Traffic, transfer: Transfer, slots: int) -> Iterator[str]:
     places = [place for place in transfer[2:] if isinstance(place, Place)]
     if any(place.shape.elements != transfer.target.shape.elements for place in places):
@@ -101,10 +108,10 @@ def _transfer_breaches(traffic: Traffic, transfer: Transfer, slots: int) -> Iter
     ):
         yield "USE-DISJOINT"
     for place in places:
-        where = _cells_of(place, slots)
-        if where.size and (where.min() < 0 or where.max() >= traffic.lengths[place.buffer] or place.at < 0):
+        low, high, repeats = _reach(place, slots)
+        if low < 0 or high >= traffic.lengths[place.buffer] or place.at < 0:
             yield "USE-FIT"
-        if place in (transfer.target, transfer.result) and len(np.unique(where)) < where.size:
+        if repeats and place in (transfer.target, transfer.result):
             yield "USE-NO-OVERLAP"
 
 
