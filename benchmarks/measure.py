@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -128,8 +129,9 @@ def table(title: str, *sources: Rows) -> None:
 
 @click.command(help=__doc__)
 @click.option("--full", is_flag=True, help="Also run the full profile, and measure how time grows.")
-def main(full: bool) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+@click.option("--keep", is_flag=True, help="Keep the runs, and say where they are.")
+def main(full: bool, keep: bool) -> None:
+    with nullcontext(tempfile.mkdtemp()) if keep else tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         commands = {"--help": ["--help"], "list": ["list"], "run ONE_ID": ["run", ONE_CASE, "--out", work / "one"]}
         table(
@@ -144,6 +146,8 @@ def main(full: bool) -> None:
             *([whole_run("full", work / "full", "--profile=full"), scaling(work / "full", work)] if full else []),
         )
         table("Part of a sampled quick run", where_time_goes(work))
+        if keep:
+            print(f"\nThe runs are in {work}")
 
 
 if __name__ == "__main__":

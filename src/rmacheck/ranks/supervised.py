@@ -1,5 +1,6 @@
 """A launch under `rmacheck run`: the launcher gives the order of cases, and rank 0 writes the journal."""
 
+import ctypes
 import faulthandler
 import gc
 import os
@@ -89,16 +90,19 @@ class SupervisedSession:
         if error:
             _leave(f"{OWN_ERROR}\n{''.join(traceback.format_exception(error))}")
 
-    def finish(self) -> NoReturn:
+    def finish(self) -> None:
         try:
             self._runner.windows.free_all()
         except MPI.Exception as error:
             self.conclude(error)
         self.phase("MPI_Finalize")
-        if not self._runner.windows.abandoned:
+        finalizing = not self._runner.windows.abandoned
+        if finalizing:
             MPI.Finalize()
-        else:
-            self.world.comm.Barrier()
         if self._journal:
-            self._journal.event(done=True, finalized=MPI.Is_finalized())
-        os._exit(0)  # pytest has nothing to report, and tearing it down takes time
+            self._journal.event(done=True, finalized=finalizing)
+        if not finalizing:
+            self.world.comm.Barrier()  # the first rank to leave gets the others killed
+            os._exit(0)
+        # Tearing pytest down takes time, but C's exit handlers must run: in one, MPICH takes leave of its launcher.
+        ctypes.CDLL(None).exit(0)
