@@ -49,6 +49,7 @@ class Runner:
         self._vote = (self._flags, 1, MPI.INT), (self._agreed, 1, MPI.INT), MPI.BOR
         self._refused_windows: dict[tuple[str, ...], str] = {}
         self._pair: Any = None
+        self._set_aside: list[Buffers] = []
         # For the watchdog.
         self.current: Case | None = None
         self.steps = 0
@@ -143,7 +144,8 @@ class Runner:
         if any(spoilt for _, _, spoilt, _ in reports):
             # Calls may still be pending, so their buffers are set aside with the window.
             self.windows.abandon_last()
-            self.windows.abandoned.append((epoch, self._buffers))
+            self._buffers.arguments.clear()
+            self._set_aside.append(self._buffers)
             self._buffers = Buffers()
         if errors := [error for _, error, _, _ in reports if error]:
             return {"verdict": "error", "detail": errors[0]}

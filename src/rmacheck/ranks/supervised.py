@@ -23,7 +23,7 @@ from rmacheck.ranks.watchdog import watch
 from rmacheck.ranks.world import World
 from rmacheck.results.journal import OWN_ERROR, JournalWriter, Orders
 
-_MOST_ABANDONED = 200  # windows and buffers; a fresh launch is the only way to be rid of them
+_MOST_ABANDONED = 48 << 20  # bytes of windows, each with its buffers; a fresh launch is the only way to be rid of them
 _PATIENCE = 6  # times the launcher's: this watchdog only matters if the launcher cannot reach the rank
 
 
@@ -78,7 +78,7 @@ class SupervisedSession:
             self._journal.event(phase=name)
 
     def trials(self, item: Item) -> Iterator[Epoch]:
-        if len(self._runner.windows.abandoned) > _MOST_ABANDONED:
+        if sum(window.wanted.size for window in self._runner.windows.abandoned) > _MOST_ABANDONED:
             self.finish()
         head = item.suite, item.call, item.op, item.datatype
         return self._runner.trials([Case(*head, parse_axes(text)) for text in self._orders.items[item].split()])

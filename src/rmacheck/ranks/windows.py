@@ -76,7 +76,7 @@ class WindowPool:
     def __init__(self, announce: Callable[[str | None], None]) -> None:
         self._announce = announce
         self._open: dict[Any, OpenWindow] = {}  # the least recently used first
-        self.abandoned: list[Any] = []
+        self.abandoned: list[OpenWindow] = []
 
     def get(self, wanted: Window, seat: Seat) -> OpenWindow:
         symmetric = wanted.size == wanted.origin_size and wanted.unit == wanted.origin_unit and not wanted.regions
@@ -96,7 +96,7 @@ class WindowPool:
 
     def abandon_last(self) -> None:
         """After an error a window's state is undefined, so it is neither used again nor freed."""
-        self.abandoned.append(self._open.popitem())
+        self.abandoned.append(self._open.popitem()[1])
 
     def _free(self, key: Any) -> None:
         self._announce("MPI_Win_free")
