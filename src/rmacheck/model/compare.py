@@ -13,6 +13,7 @@ from rmacheck.model.representation import Representation
 
 MOST_EXAMPLES = 3
 _CHUNK = 1 << 20
+_LARGEST_REMEMBERED = 1 << 19
 
 
 def changed_cells(element: Representation, expected: Any, observed: Any) -> NDArray[np.int64]:
@@ -124,7 +125,14 @@ def compare(traffic: Traffic, buffer: str, observed: Any, *, updated: bool = Tru
     expected = traffic.image(buffer, after=updated)
     if expected == observed:
         return []
-    element = traffic.element
+    if len(expected) > _LARGEST_REMEMBERED:
+        return _differences(traffic, buffer, observed, updated)
+    # Other calls and windows mostly leave the very same bytes.
+    return list(_remembered(traffic, buffer, bytes(observed), updated))
+
+
+def _differences(traffic: Traffic, buffer: str, observed: Any, updated: bool) -> list[Problem]:
+    element, expected = traffic.element, traffic.image(buffer, after=updated)
     stray = changed_cells(element, expected, observed)
     problems = []
     if updated and buffer != "origin":
@@ -140,3 +148,6 @@ def compare(traffic: Traffic, buffer: str, observed: Any, *, updated: bool = Tru
         stray = stray[~is_element[stray]]
         problems = [tally.problem()] if tally.wrong else []
     return [*problems, stray_write(buffer, element, expected, observed, stray)] if len(stray) else problems
+
+
+_remembered = lru_cache(maxsize=12)(_differences)

@@ -20,20 +20,18 @@ def find_witness(
     initial: Hashable, final: Hashable, fetched: Sequence[Hashable], left: Sequence[Hashable]
 ) -> Witness | None:
     """None if a serial order exists. Takes time linear in the number of calls."""
-    written, consumed = Counter(left), Counter(fetched)
-    written[initial] += 1
-    consumed[final] += 1
-    if written != consumed:
+    written, consumed = Counter([*left, initial]), Counter([*fetched, final])
+    if written.items() != consumed.items():
         value = next(value for value, times in consumed.items() if times > written[value])
         calls = [position for position, seen in enumerate(fetched) if seen == value]
         return Witness("fetched too often" if calls else "final value never written", value, calls, written[value])
     successors = defaultdict(list)
     for before, after in zip(fetched, left):
         successors[before].append(after)
-    frontier = [initial]
-    while frontier:
-        frontier += successors.pop(frontier.pop(), ())
-    for position, value in enumerate(fetched):
+    reached = [initial]
+    for value in reached:
         if value in successors:
-            return Witness("cut off", value, [position], written[value])
+            reached += successors.pop(value)
+    for value in successors:
+        return Witness("cut off", value, [fetched.index(value)], written[value])
     return None

@@ -1,8 +1,9 @@
 """Judges one trial of a race from what the ranks recorded."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,14 @@ from rmacheck.model.history import Witness, find_witness
 from rmacheck.model.plans.parts import cells, guard_cells
 from rmacheck.model.plans.race import Race
 from rmacheck.model.problem import Problem
-from rmacheck.model.representation import Value
+from rmacheck.model.representation import Representation, Value
 
 
 class _States(dict[bytes, int]):
     """Numbers each distinct value, so that padding, the sign of zero and which value is true drop out."""
 
-    def __init__(self, race: Race) -> None:
-        self._element, self._truth = race.element, oracle.is_logical(race.op)
+    def __init__(self, op: str | None, element: Representation) -> None:
+        self._element, self._truth = element, oracle.is_logical(op)
         self._numbers: dict[Value, int] = {}
         self.meanings: list[Value] = []
 
@@ -37,24 +38,40 @@ class _States(dict[bytes, int]):
         return self[data]
 
 
-class _Steps(dict[tuple[int, int], int]):
-    """The state that a call leaves, by the state it fetched and the state that is its operand."""
+class _Step(dict[int, int]):
+    """The state that a call with one operand leaves, by the state that it fetched."""
 
-    def __init__(self, race: Race, states: _States) -> None:
-        self._race, self._states = race, states
+    def __init__(self, apply: Callable[[Value], Value], states: _States) -> None:
+        self._apply, self._states = apply, states
 
-    def __missing__(self, key: tuple[int, int]) -> int:
-        self[key] = self._states.number(self._race.step(*(self._states.meanings[state] for state in key)))
-        return self[key]
+    def __missing__(self, fetched: int) -> int:
+        self[fetched] = self._states.number(self._apply(self._states.meanings[fetched]))
+        return self[fetched]
+
+
+class _Arithmetic:
+    """What is learnt about an operator's values. The races of one pair share it."""
+
+    def __init__(self, op: str | None, element: Representation, initial: Value) -> None:
+        self.states = _States(op, element)
+        self._apply = partial(oracle.apply, op, element, compare=initial)
+        self._steps: dict[Value, _Step] = {}
+
+    def step(self, operand: Value) -> _Step:
+        if operand not in self._steps:
+            self._steps[operand] = _Step(partial(self._apply, origin=operand), self.states)
+        return self._steps[operand]
+
+
+_arithmetic = lru_cache(maxsize=64)(_Arithmetic)
 
 
 class Referee:
     def __init__(self, race: Race) -> None:
         self.race, self.element = race, race.element
-        self._states = _States(race)
-        self._steps = _Steps(race, self._states)
+        self._arithmetic = _arithmetic(race.op, race.element, race.operands.initial)
+        self._states = self._arithmetic.states
         self._initial = self._states.number(race.operands.initial)
-        self._operands: dict[int, list[int]] = {}
         self._sound: set[Any] = set()  # histories already judged: most recur, across cells and trials
 
     def judge(self, target: Any, results: Any) -> list[Problem]:
@@ -66,10 +83,12 @@ class Referee:
         if race.program:
             return list(self._counter(final, fetched))
         problems = list(self._final_values(target, final))
-        if race.fetches and not problems:
-            problems += self._whole_fetches(fetched)
         if race.serial and all(problem.symptom == "lost_update" for problem in problems):
-            problems += self._serial_orders(final, fetched)
+            disorder = list(self._serial_orders(final, fetched))
+            # A torn fetch breaks every order too, and is the better explanation.
+            problems += (disorder and not problems and list(self._whole_fetches(fetched))) or disorder
+        elif race.fetches and not problems:
+            problems += self._whole_fetches(fetched)
         if race.kind == "rar" and not problems:
             problems += self._rising_reads(fetched)
         return problems
@@ -124,23 +143,21 @@ class Referee:
             yield stray_write("target", element, race.after, target, changed[~struck])
 
     def _fetchers(self, fetched: NDArray[np.void]) -> Iterator[tuple[int, NDArray[np.void]]]:
-        """Each contender and, for one slot in which it fetches, a calls-by-elements array."""
-        for contender in range(self.race.contenders):
-            for slot in range(self.race.slots):
-                role = self.race.role(contender, slot)
+        """Each contender, and what it fetched in one role, as slots by calls by elements."""
+        for contender, parts in enumerate(self.race.parts):
+            for role, slots, _ in parts:
                 if role.fetches:
-                    yield contender, fetched[contender, slot, :, : role.shape.elements]
+                    yield contender, fetched[contender, slots, :, : role.shape.elements]
 
     def _whole_fetches(self, fetched: NDArray[np.void]) -> Iterator[Problem]:
         if not self._selects:
             return
-        for contender, values in [(None, fetched)] if self.race.serial else self._fetchers(fetched):
+        for contender, values in self._fetchers(fetched):
             flat = values.ravel()
-            # Neighbours mostly agree, so only the first of each run needs a look.
-            heads = flat[np.append(0, changed_cells(self.element, flat[:-1], flat[1:]) + 1)]
-            foreign = {self._states[data] for data in set(heads.tolist())} - self._whole
-            if foreign:
-                who = "a contender" if contender is None else f"contender {contender}"
+            # Neighbours mostly agree, so only the last of each run needs a look.
+            seen = {bytes(flat[-1]), *flat.take(changed_cells(self.element, flat[:-1], flat[1:])).tolist()}
+            if foreign := set(map(self._states.__getitem__, seen)) - self._whole:
+                who = f"contender {contender}"
                 example = {
                     "where": f"a fetch by {who}",
                     "expected": "one whole operand",
@@ -149,21 +166,24 @@ class Referee:
                 yield Problem("torn_fetch", f"{who} fetched a value that nobody wrote", [example])
                 return
 
+    def _steps_at(self, owner: int) -> list[_Step]:
+        steps, decisive = self._background_steps, self.race.operands.decisive
+        return steps if decisive is None else [*steps[:owner], self._arithmetic.step(decisive), *steps[owner + 1 :]]
+
+    @cached_property
+    def _background_steps(self) -> list[_Step]:
+        return list(map(self._arithmetic.step, self.race.operands.background))
+
     def _serial_orders(self, final: NDArray[np.void], fetched: NDArray[np.void]) -> Iterator[Problem]:
-        race, states, steps = self.race, self._states, self._steps
-        where = (
-            guard_cells(self.element) + (np.arange(race.slots)[:, None] * race.pitch + np.arange(race.width)).ravel()
-        )
+        race, states, where = self.race, self._states, self.race.parts[0][0].reach.ravel()
         by_cell = np.ascontiguousarray(fetched.transpose(1, 3, 2, 0)).reshape(len(where), race.calls)
         owners = race.owner(where) * (race.operands.decisive is not None)
         columns = by_cell.view(f"V{race.calls * self.element.extent}").ravel().tolist()
         histories = list(zip(owners.tolist(), final[where].tolist(), columns))
         for history in set(histories) - self._sound:
             owner, last, column = history
-            if owner not in self._operands:
-                self._operands[owner] = [states.number(race.operand(number, owner)) for number in range(race.calls)]
             seen = list(map(states.__getitem__, cells(column, self.element).tolist()))
-            left = list(map(steps.__getitem__, zip(seen, self._operands[owner])))
+            left = list(map(getitem, self._steps_at(owner), seen))
             if witness := find_witness(self._initial, states[last], seen, left):
                 yield self._explain(
                     witness, f"target element {where[histories.index(history)] - guard_cells(self.element)}"
@@ -190,7 +210,7 @@ class Referee:
 
     def _rising_reads(self, fetched: NDArray[np.void]) -> Iterator[Problem]:
         for contender, values in self._fetchers(fetched):
-            columns = np.ascontiguousarray(values.T).view(f"V{len(values) * self.element.extent}")
+            columns = np.ascontiguousarray(values.swapaxes(1, 2)).view(f"V{self.race.depth * self.element.extent}")
             for column in set(columns.ravel().tolist()) - self._sound:
                 reads = [self._states[data] for data in cells(column, self.element).tolist()]
                 for number, (earlier, later) in enumerate(pairwise(reads), 1):
@@ -206,8 +226,8 @@ class Referee:
                 self._sound.add(column)
 
     def _counter(self, final: NDArray[np.void], fetched: NDArray[np.void]) -> Iterator[Problem]:
-        taken = [self._states[data.tobytes()] for data in fetched[:, 0, :, 0].T.ravel()]
-        left = [self._steps[state, self._states.number(1)] for state in taken]
+        taken = list(map(self._states.__getitem__, fetched[:, 0, :, 0].T.ravel().tolist()))
+        left = list(map(self._arithmetic.step(1).__getitem__, taken))
         last = self._states[bytes(final[guard_cells(self.element)])]
         if witness := find_witness(self._initial, last, taken, left):
             yield self._explain(witness, "the counter")

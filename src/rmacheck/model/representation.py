@@ -57,7 +57,7 @@ class Scalar:
     encoding: str = ""
     true: int = 1
 
-    @property
+    @cached_property
     def used(self) -> int:
         """The bytes that carry the value."""
         return 10 if self.encoding == "x87" else self.size
@@ -78,8 +78,8 @@ class Scalar:
 
     def holds_as_normal(self, value: Fraction) -> bool:
         """Whether a real takes this value with no rounding, and not as a subnormal number."""
-        smallest = power_of_two(1 - ENCODINGS[self.encoding].bias)
-        return value == 0 or (abs(value) >= smallest and self.decode(self.encode(value)) == value)
+        least = 1 - ENCODINGS[self.encoding].bias
+        return value == 0 or (_binary_exponent(value) >= least and self.decode(self.encode(value)) == value)
 
     def show(self, value: Number) -> str:
         if self.kind != "real":
@@ -88,9 +88,17 @@ class Scalar:
         return short if isinstance(value, float) or (short and Fraction(short) == value) else hex_float(value)
 
 
-def _binary_exponent(magnitude: Fraction) -> int:
-    estimate = magnitude.numerator.bit_length() - magnitude.denominator.bit_length()
-    return estimate - (magnitude < power_of_two(estimate))
+def _scaled(value: Number, exponent: int) -> tuple[int, int]:
+    """The magnitude times a power of two, as a numerator and a denominator: arithmetic on fractions is slow."""
+    numerator, denominator = value.as_integer_ratio()
+    return abs(numerator) << max(exponent, 0), denominator << max(-exponent, 0)
+
+
+def _binary_exponent(value: Number) -> int:
+    numerator, denominator = value.as_integer_ratio()
+    estimate = numerator.bit_length() - denominator.bit_length()
+    numerator, denominator = _scaled(value, -estimate)
+    return estimate - (numerator < denominator)
 
 
 def hex_float(value: int | Fraction) -> str:
@@ -110,9 +118,10 @@ def _real_to_bits(encoding: Encoding, value: Number) -> int:
     elif value == 0:
         biased = significand = 0
     else:
-        magnitude = abs(Fraction(value))
-        exponent = max(_binary_exponent(magnitude), 1 - encoding.bias)
-        significand = round(magnitude * power_of_two(encoding.precision - 1 - exponent))
+        exponent = max(_binary_exponent(value), 1 - encoding.bias)
+        numerator, denominator = _scaled(value, encoding.precision - 1 - exponent)
+        significand, rest = divmod(numerator, denominator)
+        significand += 2 * rest + significand % 2 > denominator  # a tie goes to the even neighbour
         if significand == 2 * one:
             exponent, significand = exponent + 1, one
         biased = exponent + encoding.bias if significand >= one else 0
@@ -134,8 +143,8 @@ def _bits_to_real(encoding: Encoding, bits: int) -> Number:
         significand |= one
     if significand == 0:
         return -0.0 if negative else 0
-    value = sign * significand * power_of_two(max(biased, 1) - encoding.bias - encoding.precision + 1)
-    return int(value) if value.denominator == 1 else value
+    numerator, denominator = _scaled(significand, max(biased, 1) - encoding.bias - encoding.precision + 1)
+    return Fraction(sign * numerator, denominator) if numerator % denominator else sign * numerator // denominator
 
 
 @dataclass(frozen=True)
@@ -176,14 +185,14 @@ class Representation:
         return (value,) if self.form == "scalar" else tuple(value)
 
     def encode(self, value: Value, pad: int = PAD) -> bytes:
-        return b"".join(
-            part.encode(number).ljust(self.alignment, bytes([pad]))
-            for part, number in zip(self.parts, self.split(value))
-        )
+        parts, width, filler = self.parts, self.alignment, pad.to_bytes()
+        if self.form == "scalar":
+            return parts[0].encode(value).ljust(width, filler)
+        return parts[0].encode(value[0]).ljust(width, filler) + parts[1].encode(value[1]).ljust(width, filler)
 
     def decode(self, data: bytes) -> Value:
-        numbers = tuple(part.decode(data[offset:]) for part, offset in zip(self.parts, self.offsets))
-        return numbers[0] if self.form == "scalar" else numbers
+        first = self.parts[0].decode(data)
+        return first if self.form == "scalar" else (first, self.parts[1].decode(data[self.alignment :]))
 
     def nearest(self, value: Value) -> Value:
         return self.decode(self.encode(value))
@@ -204,9 +213,15 @@ def _usual_scalar(name: str) -> Scalar:
 
 
 @cache
+def interned(element: Representation) -> Representation:
+    """One object for all equal ones, so that caches keyed by them need not compare their parts."""
+    return element
+
+
+@cache
 def usual_representation(name: str) -> Representation:
     """C's on this platform. For other types, what most builds have: the ranks ask the library."""
     datatype = DATATYPES[name]
     if datatype.parts:
-        return Representation(datatype.group, tuple(map(_usual_scalar, datatype.parts)))
-    return Representation("scalar", (_usual_scalar(name),))
+        return interned(Representation(datatype.group, tuple(map(_usual_scalar, datatype.parts))))
+    return interned(Representation("scalar", (_usual_scalar(name),)))

@@ -7,6 +7,7 @@ from mpi4py import MPI
 from rmacheck.ranks.windows import aligned_bytes
 
 _USUAL_SIZE = 1 << 21
+_MOST_VIEW_LISTS = 256
 _SLACK = 1 << 12  # so that a library's overrun lands on nothing of ours
 
 
@@ -16,6 +17,7 @@ class Buffers:
         self.address: dict[str, int] = {}
         # Argument lists that point into `memory`, kept while one (operator, datatype) runs.
         self.arguments: dict[Any, Any] = {}
+        self._views: dict[tuple[str, range], list[memoryview]] = {}
 
     def reserve(self, name: str, size: int) -> memoryview:
         room = len(self.memory.get(name, b""))
@@ -23,4 +25,13 @@ class Buffers:
             self.memory[name] = aligned_bytes(max(size + _SLACK, _USUAL_SIZE))
             self.address[name] = MPI.Get_address(self.memory[name])
             self.arguments.clear()
+            self._views.clear()
         return self.memory[name][:size]
+
+    def views(self, name: str, starts: range) -> list[memoryview]:
+        """A buffer from each of these bytes on. Most cases start their calls where some earlier case did."""
+        if (name, starts) not in self._views:
+            if len(self._views) > _MOST_VIEW_LISTS:
+                self._views.clear()
+            self._views[name, starts] = [self.memory[name][start:] for start in starts]
+        return self._views[name, starts]

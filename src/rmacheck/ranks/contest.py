@@ -3,11 +3,12 @@
 import os
 import threading
 import time
+from array import array
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import islice, product
 from typing import Any
 
-import numpy as np
 import psutil
 from mpi4py import MPI
 
@@ -18,7 +19,7 @@ from rmacheck.model.referee import Referee
 from rmacheck.model.representation import Representation
 from rmacheck.ranks.buffers import Buffers
 from rmacheck.ranks.derived import DerivedTypes
-from rmacheck.ranks.epoch import Epoch, Transfer, operator
+from rmacheck.ranks.epoch import Epoch, Transfer, as_transfer, operator
 from rmacheck.ranks.windows import OpenWindow
 from rmacheck.ranks.world import Seat
 
@@ -62,22 +63,22 @@ class Contest(Epoch):
         if seat.is_origin and not race.program:
             origin = buffers.reserve("origin", race.buffer_bytes * len(played))
             origin[:] = b"".join(map(race.origin_image, played))
-            self.transfers = self._arguments(played, origin)
+            self.transfers = self._arguments(played, buffers)
         self.parallelism = 0.0
 
-    def _arguments(self, played: list[int], origin: memoryview) -> list[Transfer]:
-        race, datatype, transfers = self.race, self._datatype, list[Transfer]()
-        result, expected = self._result, self.box(0) if race.op is None else None
-        for contender in played:
-            for slot in range(race.slots):
-                role, disp = (race.role(contender, slot), self._start + race.address(contender, slot) * self._extent)
-                target, op = (disp, role.shape.count, self._types.of(role.shape)), operator(role.op)
-                call, count, stride = role.call, role.shape.elements, race.width * self._extent
-                first, rest = len(transfers) * stride, (self.rank, target, disp, op)
-                transfers += [
-                    Transfer(call, (origin[at:], count, datatype), expected, (result[at:], count, datatype), *rest)
-                    for at in range(first, first + race.depth * stride, stride)
-                ]
+    def _arguments(self, played: list[int], buffers: Buffers) -> list[Transfer]:
+        race, datatype, rank, transfers = self.race, self._datatype, self.rank, list[Transfer]()
+        starts = range(0, len(self._result), race.width * self._extent)
+        local = zip(buffers.views("origin", starts), buffers.views("result", starts))
+        expected = self.box(0) if race.op is None else None
+        for contender, slot in product(played, range(race.slots)):
+            call, op, shape, _ = race.role(contender, slot)
+            disp, count = self._start + race.address(contender, slot) * self._extent, shape.elements
+            remote = rank, (disp, shape.count, self._types.of(shape)), disp, operator(op)
+            transfers += [
+                as_transfer((call, (origin, count, datatype), expected, (result, count, datatype), *remote))
+                for origin, result in islice(local, race.depth)
+            ]
         return transfers
 
     def box(self, value: int = 0) -> Box:
@@ -166,25 +167,17 @@ class Contest(Epoch):
         team.Barrier()
         inside, cpu = time.perf_counter() - self._began, time.thread_time() - self._cpu_began
         team.Barrier()
-        own = np.array(
-            [
-                time.perf_counter() - self._span_began,
-                inside,
-                self._issued - self._began,
-                cpu,
-                self.parallelism,
-                self.refused,
-            ]
-        )
-        everyone = np.empty((team.Get_size(), len(own)))
+        span = time.perf_counter() - self._span_began
+        own = array("d", [span, inside, self._issued - self._began, cpu, self.parallelism, self.refused])
+        everyone = own * team.Get_size()
         team.Allgather((own, MPI.DOUBLE), (everyone, MPI.DOUBLE))
-        rows = everyone.tolist()
-        self.parallelism = rows[1][4] if race.kind == "threads" else parallelism([Timing(*row[:4]) for row in rows])
+        *timings, of_threads, refusals = (everyone[field :: len(own)] for field in range(len(own)))
+        self.parallelism = of_threads[1] if race.kind == "threads" else parallelism(list(map(Timing, *timings)))
         if self._gathered is not None and race.kind == "threads":
             team.Bcast((self._gathered if self.referee else self._result, MPI.BYTE), root=1)
         elif self._gathered is not None:
             team.Gather((self._result, MPI.BYTE), (self._gathered, MPI.BYTE))
-        if self.referee and not any(row[5] for row in rows):
+        if self.referee and not any(refusals):
             self.problems += self.referee.judge(self._final, self._gathered)
         return self.parallelism > LEAST_PARALLELISM
 

@@ -22,7 +22,7 @@ Action = Callable[[], Any] | str  # a string names a method of the epoch
 class Transfer(NamedTuple):
     """The arguments of one call, as mpi4py takes them."""
 
-    call: str
+    call: str | None  # None: the call under test
     origin: Any
     compare: Any
     result: Any
@@ -30,6 +30,9 @@ class Transfer(NamedTuple):
     target: tuple[int, int, MPI.Datatype]
     disp: int
     op: MPI.Op
+
+
+as_transfer: Callable[[tuple[Any, ...]], Transfer] = partial(tuple.__new__, Transfer)  # Transfer._make, but in C
 
 
 def operator(name: str | None) -> MPI.Op:
@@ -88,10 +91,14 @@ def _compile(sync: str, win: MPI.Win, seat: Seat, own_locking: bool) -> tuple[li
     return opening, closing
 
 
+@cache
+def _class_name(number: int) -> str:
+    return next((name for name in dir(MPI) if name.startswith("ERR_") and getattr(MPI, name) == number), "ERR_UNKNOWN")
+
+
 def describe_error(error: MPI.Exception) -> str:
     lines = [line.strip() for line in error.Get_error_string().splitlines() if line.strip()]
-    classes = [name for name in dir(MPI) if name.startswith("ERR_") and getattr(MPI, name) == error.Get_error_class()]
-    return f"MPI_{classes[0] if classes else 'ERR_UNKNOWN'} ({lines[-1][:200] if lines else 'no message'})"
+    return f"MPI_{_class_name(error.Get_error_class())} ({lines[-1][:200] if lines else 'no message'})"
 
 
 class Epoch:

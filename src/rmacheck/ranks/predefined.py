@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mpi4py import MPI
 
-from rmacheck.model.representation import LONG_DOUBLE_ENCODING, Representation, Scalar, usual_representation
+from rmacheck.model.representation import LONG_DOUBLE_ENCODING, Representation, Scalar, interned, usual_representation
 from rmacheck.model.standard import DATATYPES, Datatype, parse_edition
 from rmacheck.ranks.direct import symbol, symbol_address
 
@@ -115,7 +115,7 @@ def _learn(datatype: Datatype) -> Predefined:
         raise Unavailable(
             "not-run", f"MPI_{datatype.name} has an extent of {handle.Get_extent()[1]}, which its parts do not explain"
         )
-    return Predefined(handle, element)
+    return Predefined(handle, interned(element))
 
 
 @cache

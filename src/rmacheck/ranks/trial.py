@@ -1,8 +1,9 @@
 """One origin's calls in one epoch: sets the buffers up, hands out the arguments and checks the data."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache
+from itertools import chain, repeat
 from typing import Any
 
 from mpi4py import MPI
@@ -10,14 +11,14 @@ from mpi4py import MPI
 from rmacheck.model.compare import compare
 from rmacheck.model.plans.addressing import entry_point
 from rmacheck.model.plans.parts import Place, Plan, Traffic
-from rmacheck.model.standard import CALLS
 from rmacheck.ranks import completion
 from rmacheck.ranks.buffers import Buffers
 from rmacheck.ranks.derived import DerivedTypes
-from rmacheck.ranks.epoch import Epoch, Transfer, operator
+from rmacheck.ranks.epoch import Epoch, Transfer, as_transfer, operator
 from rmacheck.ranks.windows import OpenWindow
 from rmacheck.ranks.world import Seat
 
+Span = tuple[str, slice]  # a buffer, and bytes of it
 _WATCHED_BYSTANDER = 1 << 15  # up to this size, ranks that are no target check their windows too
 _LARGEST_SNAPSHOT = 1 << 26
 _SCRIBBLE = 0x3C
@@ -47,11 +48,15 @@ class Trial(Epoch):
         self._collected = False
         self.transfers = []
         if seat.is_origin:
-            self._local = {name: self._fill(name) for name in ("origin", "result")}
+            self._local = {"origin": self._fill("origin")}
+            if traffic.fetches:
+                self._local["result"] = self._fill("result")
             try:
                 self.transfers = self._arguments()
             except MPI.Exception as error:
                 self.refuse(error)
+        elif seat.is_target:
+            traffic.image("target", after=True)  # drawn now, while the origin is busy anyway
 
     def _fill(self, name: str) -> memoryview:
         image = self.traffic.image(name, after=False)
@@ -63,7 +68,7 @@ class Trial(Epoch):
         case, seat = self.plan.case, self.seat
         rank = MPI.PROC_NULL if case.axes.target == "proc_null" else seat.target
         start = self.window.starts[seat.target] + self.plan.image_at
-        key = self.traffic, case.call, case.axes.arguments, rank, start, self.plan.window.unit
+        key = self.traffic, case.axes.arguments, rank, start, self.plan.window.unit
         transfers: list[Transfer] | None = self._buffers.arguments.get(key)
         if transfers is None:
             self._types = DerivedTypes(self._datatype, self.traffic.element.extent)
@@ -73,38 +78,30 @@ class Trial(Epoch):
         return transfers
 
     def _build(self, types: DerivedTypes, rank: int, start: int) -> list[Transfer]:
-        case, extent, unit = self.plan.case, self.traffic.element.extent, self.plan.window.unit
-        transfers = []
+        case, unit = self.plan.case, self.plan.window.unit
+        transfers = list[Transfer]()
         for batch in self.traffic.batches:
             columns = []
             for call, op, target, origin, result, compared in batch.transfers:
-                disps = [(start + (target.at + slot * target.pitch) * extent) // unit for slot in range(batch.slots)]
-                count, datatype = target.shape.count, types.of(target.shape)
+                disps = [(start + at) // unit for at in self._starts(target, batch.slots)]
+                targets = zip(disps, repeat(target.shape.count), repeat(types.of(target.shape)))
                 mpi_op = _user_operator() if case.axes.misuse == "user_op" else operator(op)
-                local = (self._buffer_arguments(types, place, batch.slots) for place in (origin, compared, result))
-                columns.append(
-                    [
-                        Transfer(
-                            call or case.call,
-                            given,
-                            compared_with,
-                            fetched,
-                            rank,
-                            (disp, count, datatype),
-                            disp,
-                            mpi_op,
-                        )
-                        for disp, given, compared_with, fetched in zip(disps, *local)
-                    ]
-                )
-            transfers += [transfer for slot in zip(*columns) for transfer in slot]
+                local = [self._buffer_arguments(types, place, batch.slots) for place in (origin, compared, result)]
+                fields = zip(repeat(call), *local, repeat(rank), targets, disps, repeat(mpi_op))
+                columns.append(map(as_transfer, fields))
+            transfers += chain.from_iterable(zip(*columns))
         return transfers
 
-    def _buffer_arguments(self, types: DerivedTypes, place: Place | None, slots: int) -> list[Any]:
-        axes, extent = self.plan.case.axes, self.traffic.element.extent
+    def _starts(self, place: Place, slots: int) -> range:
+        """In bytes."""
+        extent = self.traffic.element.extent
+        return range(place.at * extent, (place.at + slots * place.pitch) * extent, place.pitch * extent)
+
+    def _buffer_arguments(self, types: DerivedTypes, place: Place | None, slots: int) -> Iterable[Any]:
+        axes = self.plan.case.axes
         if place is None:
-            return [(None, 0, self._datatype if axes.arguments == "zero_origin" else MPI.DATATYPE_NULL)] * slots
-        starts = [(place.at + slot * place.pitch) * extent for slot in range(slots)]
+            return repeat((None, 0, self._datatype if axes.arguments == "zero_origin" else MPI.DATATYPE_NULL))
+        starts = self._starts(place, slots)
         if axes.arguments == f"bottom_{place.buffer}":
             address = self._buffers.address[place.buffer]
             return [(MPI.BOTTOM, 1, types.absolute(place.shape, address + start)) for start in starts]
@@ -113,8 +110,7 @@ class Trial(Epoch):
             count, datatype = 2 * count, MPI.INT
         elif place.buffer == "origin" and axes.misuse == "mismatched_types":
             datatype = MPI.FLOAT
-        memory = self._local[place.buffer]
-        return [(memory[start:], count, datatype) for start in starts]
+        return zip(self._buffers.views(place.buffer, starts), repeat(count), repeat(datatype))
 
     def complete(self, requests: list[MPI.Request]) -> None:
         """Completes the requests in the case's way, and uses each call's buffers as soon as that is allowed."""
@@ -130,25 +126,32 @@ class Trial(Epoch):
         elif method in ("waitall", "flush", "flush_local"):
             MPI.Request.Waitall(requests)
         else:
-            places = [
-                (transfer, slot)
-                for batch in self.traffic.batches
-                for slot in range(batch.slots)
-                for transfer in batch.transfers
-            ]
+            spans = self._spans()
             for positions in completion.one_by_one(method, requests):
-                for transfer, slot in (places[position] for position in positions):
-                    self._collect_one([transfer.result, transfer.origin], slot)
-        if all(CALLS[transfer.call].request for transfer in self.transfers):
+                for position in positions:
+                    self._collect_one(spans[position])
+        if len(requests) == len(self.transfers):
             self.collect()
 
-    def _collect_one(self, places: Sequence[Place | None], slot: int) -> None:
-        extent = self.traffic.element.extent
-        for place in filter(None, places):
-            low, high = ((place.at + slot * place.pitch + bound) * extent for bound in place.shape.bounds)
-            self._early.append((place.buffer, slice(low, high), bytes(self._local[place.buffer][low:high])))
-            if place.buffer == "origin":
-                ctypes.memset(self._buffers.address["origin"] + low, _SCRIBBLE, high - low)
+    def _spans(self) -> list[tuple[Span, ...]]:
+        """For each call, the bytes that it may use of the result and the origin."""
+        extent, spans = self.traffic.element.extent, list[tuple[Span, ...]]()
+
+        def of_place(place: Place, slots: int) -> list[Span]:
+            low, high = (bound * extent for bound in place.shape.bounds)
+            return [(place.buffer, slice(start + low, start + high)) for start in self._starts(place, slots)]
+
+        for slots, _, transfers, _ in self.traffic.batches:
+            columns = [zip(*(of_place(place, slots) for place in (t.result, t.origin) if place)) for t in transfers]
+            spans += chain.from_iterable(zip(*columns))
+        return spans
+
+    def _collect_one(self, spans: tuple[Span, ...]) -> None:
+        for name, span in spans:
+            memory = self._local[name][span]
+            self._early.append((name, span, memory.tobytes()))
+            if name == "origin":
+                memory[:] = _SCRIBBLE.to_bytes() * len(memory)
 
     def _free_early(self) -> None:
         if self._types and self.plan.case.axes.arguments == "freed_types":
@@ -164,7 +167,7 @@ class Trial(Epoch):
         if self._collected or self.refused:
             return
         self._collected = True
-        seen = {"result": _snapshot(self._local["result"]), "origin": _snapshot(self._local["origin"])}
+        seen = {name: _snapshot(memory) for name, memory in reversed(self._local.items())}  # the result first
         if isinstance(seen["origin"], bytearray):
             ctypes.memset(self._buffers.address["origin"], _SCRIBBLE, len(seen["origin"]))
         for name, span, data in self._early:

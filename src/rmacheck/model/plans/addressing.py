@@ -23,13 +23,18 @@ def window_edge(axes: Axes) -> str | None:
     return axes.address if axes.address in ("first", "last") else None
 
 
-@lru_cache(maxsize=4096)
 def place_window(
     axes: Axes, image_bytes: int, extent: int, regions: tuple[tuple[int, int], ...] = ()
 ) -> tuple[Window, int]:
     # Sizes come in few steps so that windows are reused; the slack lets a rank align the buffer.
     needed = image_bytes + 2 * WIDEST_ALIGNMENT
     size = max(SMALLEST_WINDOW, 1 << (needed - 1).bit_length()) if needed < _LOPSIDED_FROM else needed + -needed % 4096
+    window = _window(axes, size, extent, regions)
+    return window, window.size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")
+
+
+@lru_cache(maxsize=4096)
+def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], ...]) -> Window:
     origin_size = SMALLEST_WINDOW if size > _LOPSIDED_FROM and axes.info != "same_size" else size
     unit = origin_unit = 1
     if axes.address in ("unit", "odd_unit"):
@@ -46,14 +51,14 @@ def place_window(
     if any("NOCHECK" in step.arguments for step in mode.steps):
         epoch = "once"  # a library that remembers the assertion would hang a later, innocent case
     lead = extent if axes.address == "odd_base" else 0
-    window = Window(axes.window, axes.memory, axes.info, epoch, size, unit, origin_size, origin_unit, lead, regions)
-    return window, size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")
+    return Window(axes.window, axes.memory, axes.info, epoch, size, unit, origin_size, origin_unit, lead, regions)
 
 
 def lacks_origin(axes: Axes) -> bool:
     return axes.arguments in ("null_origin", "zero_origin") or axes.point == "fop_null"
 
 
+@lru_cache(maxsize=4096)
 def entry_point(axes: Axes) -> str:
     """`int` stands in for the binding where mpi4py would alter or refuse the arguments."""
     if axes.count >= 1 << 31:

@@ -15,7 +15,6 @@ class Request(NamedTuple):
 
     op: str | None
     element: Representation
-    fetches: bool
     count: int  # type: ignore[assignment]
     layouts: tuple[str, str, str]  # target, origin, result
     pending: int
@@ -77,17 +76,16 @@ def _add_batch(builder: Builder, request: Request, table: Table, least_slots: in
     strips = [Strip(target, 0, updated, table.before, after, table.origin)]
     if updated < count:
         strips.append(Strip(target, updated, count, table.before, table.before))
-    origin = compare = result = None
+    origin = compare = None
     if not request.null_origin:
         origin = builder.reserve("origin", shape(origin_layout, updated), slots)
         strips.append(Strip(origin, 0, updated, table.origin, table.origin))
     if table.compare:
         compare = builder.reserve("origin", shape("plain", count), slots)
         strips.append(Strip(compare, 0, count, table.compare, table.compare))
-    if request.fetches:
-        result = builder.reserve("result", shape(result_layout, count), slots)
-        if not request.no_effect:
-            strips.append(Strip(result, 0, count, None, table.before))
+    result = builder.reserve("result", shape(result_layout, count), slots)
+    if not request.no_effect:
+        strips.append(Strip(result, 0, count, None, table.before))
     if request.misuse == "out_of_range":
         target = target._replace(at=target.at + slots * target.pitch)
     transfer = Transfer(None, request.op, target, origin, result, compare)
@@ -95,6 +93,7 @@ def _add_batch(builder: Builder, request: Request, table: Table, least_slots: in
 
 
 def independent_traffic(request: Request) -> Traffic:
+    """For calls that fetch."""
     builder = Builder(request.element, request.edge, request.unit)
     # An invalid call has no right result, and its operator may not exist for the type.
     op = "REPLACE" if request.misuse == "illegal_pair" and request.op else request.op

@@ -13,7 +13,7 @@ from rmacheck.model.representation import PAD, Representation, Value
 
 GUARD_BYTES = 128
 NOISE_SEEDS = {"target": 1, "origin": 86, "result": 171}
-_FILL_CHUNK = 1 << 20
+_FILL_CHUNK = 1 << 16
 
 
 def guard_cells(element: Representation) -> int:
@@ -55,7 +55,7 @@ def picks(first: int, stop: int, rows: int) -> NDArray[np.uint8]:
     period = _pick_period(rows)
     start = first % len(period)
     end = start + stop - first
-    return (period if end <= len(period) else np.resize(period, end))[start:end]
+    return (period if end <= len(period) else np.tile(period, -(-end // len(period))))[start:end]
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,15 +126,27 @@ class Batch(NamedTuple):
 
     def locate(self, strip: Strip, first: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         """The cells of some elements of a strip, and their rows, each as a slots-by-elements array."""
-        place, slot, index = strip.place, np.arange(self.slots)[:, None], np.arange(first, stop)
-        offsets = place.shape.offsets[first:stop] if place.shape.levels else index
-        return place.at + slot * place.pitch + offsets, self.rows(strip, first, stop)
+        _, at, pitch, shape = strip.place
+        offsets = shape.offsets[first:stop] if shape.levels else np.arange(first, stop)
+        return np.arange(at, at + self.slots * pitch, pitch)[:, None] + offsets, self.rows(strip, first, stop)
 
     def rows(self, strip: Strip, first: int, stop: int) -> NDArray[np.uint8]:
         rows = len(strip.after.values)
         if self.slots == 1:
             return picks(first, stop, rows)[None, :]
         return picks(0, self.slots * self.count, rows).reshape(self.slots, self.count)[:, first:stop]
+
+    def fill(self, image: bytearray, strip: Strip, values: NDArray[np.void]) -> None:
+        (_, at, pitch, shape), size = strip.place, values.itemsize
+        for first in range(strip.first, strip.stop, _FILL_CHUNK):
+            stop = min(first + _FILL_CHUNK, strip.stop)
+            if shape.levels:
+                where, rows = self.locate(strip, first, stop)
+                np.frombuffer(image, values.dtype).put(where, values.take(rows))
+            else:
+                grid = self.slots, stop - first
+                block = np.ndarray(grid, values.dtype, image, (at + first) * size, (pitch * size, size))
+                values.take(self.rows(strip, first, stop), out=block, mode="clip")  # the default mode copies twice
 
 
 @dataclass(eq=False)
@@ -146,11 +158,12 @@ class Traffic:
     lengths: dict[str, int]
     truth_only: bool = False  # a target element is right if it is rightly zero or non-zero
     bit_exact: bool = False
-    _images: dict[tuple[str, bool], bytearray] = field(default_factory=dict)
+    # For each buffer, its bytes before and after.
+    _images: dict[str, dict[bool, bytearray]] = field(default_factory=lambda: {name: {} for name in NOISE_SEEDS})
 
-    @property
-    def target_bytes(self) -> int:
-        return self.lengths["target"] * self.element.extent
+    def __post_init__(self) -> None:
+        self.target_bytes = self.lengths["target"] * self.element.extent
+        self.fetches = any([transfer.result for transfer in self.batches[0].transfers])
 
     @property
     def total_bytes(self) -> int:
@@ -172,34 +185,34 @@ class Traffic:
         runs = [spans[start : start + size] for start in range(0, len(spans), size)]
         return tuple((run[0][0] * extent, max(run[-1][1] - run[0][0], 1) * extent) for run in runs)
 
+    @cached_property
+    def without_results(self) -> "Traffic":
+        """The same through calls that fetch nothing. The other two buffers keep their images."""
+        batches = [
+            Batch(
+                slots,
+                count,
+                tuple([transfer._replace(result=None) for transfer in transfers]),
+                tuple([strip for strip in strips if strip.place.buffer != "result"]),
+            )
+            for slots, count, transfers, strips in self.batches
+        ]
+        lengths = self.lengths | {"result": guard_cells(self.element)}
+        return Traffic(self.element, batches, lengths, self.truth_only, self.bit_exact, self._images | {"result": {}})
+
     def image(self, buffer: str, *, after: bool) -> bytearray:
-        after = after and buffer != "origin"
-        if (buffer, after) not in self._images:
-            self._images[buffer, after] = self._draw(buffer, after)
-        return self._images[buffer, after]
+        after, drawn = after and buffer != "origin", self._images[buffer]
+        if after not in drawn:
+            drawn[after] = self._draw(buffer, after)
+        return drawn[after]
 
     def _draw(self, buffer: str, after: bool) -> bytearray:
         image = noise(buffer, self.lengths[buffer] * self.element.extent)
-        view = cells(image, self.element)
         for batch in self.batches:
             for strip in batch.strips:
-                if strip.place.buffer != buffer:
-                    continue
-                column = (
-                    strip.after.encoded if after else strip.before.encoded if strip.before else strip.after.inverted
-                )
-                for first in range(strip.first, strip.stop, _FILL_CHUNK):
-                    stop, place = min(first + _FILL_CHUNK, strip.stop), strip.place
-                    if place.shape.levels:
-                        where, rows = batch.locate(strip, first, stop)
-                        view[where] = column.take(rows)
-                    else:
-                        start, strides = (
-                            (place.at + first) * view.itemsize,
-                            (place.pitch * view.itemsize, view.itemsize),
-                        )
-                        block = np.ndarray((batch.slots, stop - first), view.dtype, image, start, strides)
-                        block[...] = column.take(batch.rows(strip, first, stop))
+                if strip.place.buffer == buffer:
+                    before = strip.before.encoded if strip.before else strip.after.inverted
+                    batch.fill(image, strip, strip.after.encoded if after else before)
         return image
 
 

@@ -1,8 +1,7 @@
 """Plans for races: who strikes which cells, how often and with what."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache, reduce
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +43,14 @@ class Role(NamedTuple):
         return CALLS[self.call].fetches
 
 
+class Part(NamedTuple):
+    """All the slots in which a contender plays one role."""
+
+    role: Role
+    slots: slice
+    reach: NDArray[np.int64]  # the cells that it strikes, as slots by elements
+
+
 @dataclass(frozen=True, eq=False)
 class Race:
     """In each slot, contender r plays role (r + slot) % len(roles), and makes `depth` calls there."""
@@ -58,6 +65,7 @@ class Race:
     trials: int  # how many must overlap for a pass
     operands: RaceOperands
     program: bool = False
+    _origins: dict[int, bytes] = field(default_factory=dict)
 
     @property
     def calls(self) -> int:
@@ -98,6 +106,19 @@ class Race:
     def reach(self, contender: int, slot: int) -> NDArray[np.int64]:
         return self.address(contender, slot) + self.role(contender, slot).shape.offsets
 
+    @cached_property
+    def parts(self) -> list[list[Part]]:
+        """For each contender."""
+        starts, turns = np.arange(self.slots)[:, None] * self.pitch, range(min(len(self.roles), self.slots))
+        return [
+            [
+                Part(self.role(contender, turn), slots, starts[slots] - starts[turn] + self.reach(contender, turn))
+                for turn in turns
+                for slots in [slice(turn, None, len(self.roles))]
+            ]
+            for contender in range(self.contenders)
+        ]
+
     def owner(self, cell: Value) -> Value:
         """The number of the call that is decisive for a cell. Call c of contender r is c * contenders + r."""
         return cell * OWNER_STEP % self.calls
@@ -106,28 +127,30 @@ class Race:
         decisive = self.operands.decisive
         return decisive if number == owner and decisive is not None else self.operands.background[number]
 
-    @cached_property
-    def origin_image(self) -> Callable[[int], bytes]:
-        return cache(self._draw_origin)
+    def origin_image(self, contender: int) -> bytes:
+        if contender not in self._origins:
+            self._origins[contender] = self._draw_origin(contender)
+        return self._origins[contender]
 
     def _draw_origin(self, contender: int) -> bytes:
         _, background, decisive = self.operands
         encoded = _encoded(self.element, (*background, background[0] if decisive is None else decisive))
         numbers = np.arange(contender, self.calls, self.contenders)[:, None]
-        rows = np.tile(numbers, (self.slots, 1, self.width))
-        for slot in range(self.slots if decisive is not None else 0):
-            reach = self.reach(contender, slot)
-            rows[slot, :, : len(reach)][numbers == self.owner(reach)] = self.calls
-        return encoded.take(rows).tobytes()
+        image = np.empty((self.slots, self.depth, self.width), encoded.dtype)
+        image[:] = encoded.take(numbers)
+        for _, slots, reach in self.parts[contender] if decisive is not None else ():
+            turn, owner = np.divmod(self.owner(reach), self.contenders)
+            slot, element = np.nonzero(owner == contender)
+            image[slots][slot, turn[slot, element], element] = encoded[-1]
+        return image.tobytes()
 
     @cached_property
     def writers(self) -> NDArray[np.int64]:
         """For each cell of the target buffer, the contenders that update it, one bit each."""
         bits = np.zeros(self.target_bytes // self.element.extent, np.int64)
-        for slot in range(self.slots):
-            for contender in range(self.contenders):
-                if self.role(contender, slot).op != "NO_OP":
-                    bits[self.reach(contender, slot)] |= 1 << contender
+        for contender, parts in enumerate(self.parts):
+            for part in parts:
+                bits[part.reach] |= (part.role.op != "NO_OP") << contender
         return bits
 
     @cached_property
@@ -143,13 +166,14 @@ class Race:
         image = bytearray(self.before)
         struck = np.flatnonzero(self.writers)
         owners = self.owner(struck) * (self.operands.decisive is not None)
-        signatures, rows = np.unique(self.writers[struck] * self.calls + owners, return_inverse=True)
+        of_cells = self.writers[struck] * self.calls + owners
+        signatures = np.flatnonzero(np.bincount(of_cells))
         # Most types of one form race with the same small numbers, so they share the arithmetic.
         known = _outcomes(self.op, self.element.form, self.operands, self.contenders)
         for signature in set(signatures.tolist()) - known.keys():
             known[signature] = self._outcome(*divmod(signature, self.calls))
         outcomes = tuple(known[signature] for signature in signatures.tolist())
-        cells(image, self.element)[struck] = _encoded(self.element, outcomes).take(rows)
+        cells(image, self.element)[struck] = _encoded(self.element, outcomes).take(signatures.searchsorted(of_cells))
         return image
 
     def step(self, value: Value, operand: Value) -> Value:

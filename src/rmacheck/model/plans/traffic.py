@@ -1,8 +1,9 @@
 """Finds a case's traffic, which many cases share."""
 
 from functools import lru_cache
+from typing import Any
 
-from rmacheck.model.case import Case
+from rmacheck.model.case import Axes, Case
 from rmacheck.model.plans.addressing import lacks_origin, unit_cells, window_edge
 from rmacheck.model.plans.independent import Request, independent_traffic
 from rmacheck.model.plans.ordered import OrderRequest, ordered_traffic
@@ -11,38 +12,29 @@ from rmacheck.model.representation import Representation
 from rmacheck.model.standard import CALLS
 
 
-def _build(request: Request | OrderRequest) -> Traffic:
+def _build(kind: type[Request | OrderRequest], *fields: Any) -> Traffic:
+    request = kind(*fields)
     return ordered_traffic(request) if isinstance(request, OrderRequest) else independent_traffic(request)
 
 
 # The larger the buffers, the fewer are kept.
-_CACHES = [(1 << 12, lru_cache(1024)(_build)), (1 << 18, lru_cache(24)(_build)), (1 << 64, lru_cache(1)(_build))]
+_small, _medium, _large = (lru_cache(size)(_build) for size in (1024, 16, 1))
+
+
+@lru_cache(maxsize=1 << 12)
+def _particulars(axes: Axes) -> tuple[Any, ...]:
+    """The fields of a request that follow from the axes alone."""
+    layouts = axes.layout, axes.origin_layout, axes.result_layout
+    placing = lacks_origin(axes), axes.target == "proc_null", window_edge(axes), unit_cells(axes)
+    return axes.count, layouts, axes.pending, axes.operands, axes.point, axes.misuse, *placing
 
 
 def traffic_for(case: Case, element: Representation) -> Traffic:
-    axes = case.axes
-    request: Request | OrderRequest
-    if case.op and (axes.order != "none" or axes.point in ("order_ops", "order_rmw")):
-        order = axes.point if axes.order == "none" else axes.order
-        request = OrderRequest(order, case.op, element, axes.count, axes.overlap)
-    else:
-        request = Request(
-            case.op,
-            element,
-            CALLS[case.call].fetches,
-            axes.count,
-            (axes.layout, axes.origin_layout, axes.result_layout),
-            axes.pending,
-            axes.operands,
-            axes.point,
-            axes.misuse,
-            lacks_origin(axes),
-            axes.target == "proc_null",
-            window_edge(axes),
-            unit_cells(axes),
-        )
+    _, call, op, _, axes = case
     size = axes.count * element.extent * (axes.pending or 1)
-    for limit, cached in _CACHES:
-        if size < limit:
-            return cached(request)
-    raise AssertionError(size)
+    cached = _small if size < 1 << 12 else _medium if size < 1 << 18 else _large
+    if op and (axes.order != "none" or axes.point in ("order_ops", "order_rmw")):
+        order = axes.point if axes.order == "none" else axes.order
+        return cached(OrderRequest, order, op, element, axes.count, axes.overlap)
+    fetching = cached(Request, op, element, *_particulars(axes))
+    return fetching if CALLS[call].fetches else fetching.without_results
