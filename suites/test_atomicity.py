@@ -22,6 +22,7 @@ The shipped cases come from:
 - atomicity.yaml: counters and locks
 - atomicity.yaml: the same_op promise, under which libraries drop their locks
 - site.yaml
+- threads.yaml: races between ranks under MPI_THREAD_MULTIPLE
 """
 
 import pytest

@@ -16,6 +16,7 @@ The shipped cases come from:
 - layouts.yaml: every pair with each result layout
 - layouts.yaml: thousands of segments on every kind of element
 - site.yaml
+- threads.yaml: each layout under MPI_THREAD_MULTIPLE
 """
 
 import pytest

@@ -11,6 +11,7 @@ The shipped cases come from:
 - ordering.yaml: read after read under each subset
 - ordering.yaml: every pair
 - site.yaml
+- threads.yaml: each ordering under MPI_THREAD_MULTIPLE
 """
 
 import pytest

@@ -8,6 +8,7 @@ The shipped cases come from:
 - requests.yaml: on the origin's own rank, and with a derived layout
 - requests.yaml: every pair with each way to complete
 - site.yaml
+- threads.yaml: each way to complete a request under MPI_THREAD_MULTIPLE
 """
 
 import pytest

@@ -190,6 +190,11 @@ point:
       race: whole
       clauses: [OPEN-PAIR-FETCH]
       only: {call: [get_accumulate], op: [REPLACE], group: [pair]}
+thread_level:  # what the ranks ask for, unless MPI4PY_RC_THREAD_LEVEL is set
+  default: funneled
+  values:
+    funneled: {says: "MPI_THREAD_FUNNELED, under which libraries drop their own locks"}
+    multiple: {says: MPI_THREAD_MULTIPLE}
 misuse:
   default: none
   values:

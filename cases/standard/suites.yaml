@@ -4,7 +4,8 @@ values:
   says: Each operator gives the right value on each type, through each call.
   clauses: [ACC-PREDEFINED-OP, ACC-FOOTPRINT]
   about: [target, entry, operands]
-  also: &general [layout, origin_layout, result_layout, target, entry, arguments, address, memory, info, completion, pending, operands]
+  also: &general [layout, origin_layout, result_layout, target, entry, arguments, address, memory, info, completion, pending, operands,
+                  thread_level]
 layouts:
   says: Derived datatypes reach the right elements and leave the gaps alone.
   clauses: [ACC-DERIVED, ACC-FOOTPRINT]
@@ -13,7 +14,7 @@ layouts:
 sync:
   says: Every synchronisation mode, address and info key delivers the data when it should.
   clauses: [MEM-PUBLISH, MEM-OBSERVE, ACC-ADDRESS]
-  about: [address, memory, info]
+  about: [address, memory, info, thread_level]
   also: *general
 requests:
   says: A completed request frees the origin and delivers the result.
@@ -26,14 +27,14 @@ ordering:
   clauses: [ORD-DEFAULT, ORD-SUBSET]
   needs: order
   about: [order, overlap]
-  also: [target, info, entry]
+  also: [target, info, entry, thread_level]
   only: {call: [accumulate, get_accumulate, fetch_and_op, raccumulate, rget_accumulate], count_class: [one, few, thousands]}
 atomicity:
   says: Concurrent calls on a location behave as if they ran one after another.
   clauses: [ATOM-ELEMENT]
   needs: race
   about: [race]
-  also: [info, entry]
+  also: [info, entry, thread_level]
   only: {count_class: [one, few, thousands]}
 open:
   says: What this library does where the standard is silent. Never a failure.

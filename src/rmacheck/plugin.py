@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Generator, Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -54,10 +55,6 @@ def _release_output(config: pytest.Config) -> None:
 def _session(config: pytest.Config) -> Any:
     if _SESSION in config.stash:
         return config.stash[_SESSION]
-    if orders := config.getoption("--rma-orders"):
-        from rmacheck.ranks.supervised import SupervisedSession
-
-        return config.stash.setdefault(_SESSION, SupervisedSession(orders))
     from rmacheck.model.matrix import profile_name
     from rmacheck.model.selection import Selection
     from rmacheck.ranks.standalone import StandaloneSession
@@ -79,25 +76,22 @@ def _say_now(config: pytest.Config, text: str) -> None:
     os.write(2, text.encode())
 
 
+def _test(marker: pytest.Mark) -> tuple[str, str | None, str]:
+    return marker.kwargs["suite"], marker.kwargs.get("program"), marker.kwargs["call"]
+
+
 def _item(node: pytest.Item) -> "Item | None":
     marker = node.get_closest_marker("rma")
     if marker is None:
         return None
     from rmacheck.model.case import Item
 
-    parameters = node.callspec.params  # type: ignore[attr-defined]
-    return Item(
-        marker.kwargs["suite"],
-        marker.kwargs.get("program"),
-        marker.kwargs["call"],
-        parameters["op"],
-        parameters["datatype"],
-    )
+    return Item(*_test(marker), **node.callspec.params)  # type: ignore[attr-defined]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if marker := metafunc.definition.get_closest_marker("rma"):
-        wanted = marker.kwargs["suite"], marker.kwargs.get("program"), marker.kwargs["call"]
+    if (marker := metafunc.definition.get_closest_marker("rma")) and not metafunc.config.option.rma_orders:
+        wanted = _test(marker)
         pairs = [item[3:] for item in _session(metafunc.config).items if item[:3] == wanted]
         metafunc.parametrize(("op", "datatype"), pairs, ids=["-".join(filter(None, pair)) for pair in pairs])
 
@@ -119,15 +113,30 @@ def pytest_collection(session: pytest.Session) -> Generator[None, Any, Any]:
         _release_output(session.config)
 
 
+def _follow_orders(session: pytest.Session) -> None:
+    """Calls the tests directly. Nobody would read pytest's items and reports, which cost more than most tests."""
+    from rmacheck.ranks.supervised import SupervisedSession
+
+    tests: dict[Any, Any] = {_test(marker): node for node in session.items for marker in node.iter_markers("rma")}
+    supervised = SupervisedSession(session.config.option.rma_orders)
+    supervised.start()
+    for item in takewhile(lambda item: item[:3] in tests, supervised.items):
+        try:
+            tests[item[:3]].function(Rma(supervised, item), item.op, item.datatype)
+        except Exception as error:
+            supervised.conclude(error)
+    supervised.finish()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: pytest.Session) -> None:
     config = session.config
+    if config.option.rma_orders:
+        return _follow_orders(session)
     if _SESSION not in config.stash or config.option.collectonly or not _under_mpi(config):
         return
     ours = config.stash[_SESSION]
-    if config.option.rma_orders:
-        ours.start()
-    elif len(ours.world.hosts) < 2:
+    if len(ours.world.hosts) < 2:
         pytest.exit("rmacheck needs two ranks or more, started by the mpiexec of the library that mpi4py loads", 3)
     elif config.option.rma_out:
         refusal = None
@@ -155,19 +164,6 @@ class Rma:
 @pytest.fixture(scope="session")
 def rma(pytestconfig: pytest.Config) -> Rma:
     return Rma(_session(pytestconfig))
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_protocol(item: pytest.Function) -> bool | None:
-    """Under the launcher nobody reads pytest's reports, which take longer to make than most tests take to run."""
-    if not item.config.option.rma_orders:
-        return None
-    session = item.config.stash[_SESSION]
-    try:
-        item.function(Rma(session, _item(item)), **item.callspec.params)
-    except Exception as error:
-        session.conclude(error)
-    return True
 
 
 @pytest.hookimpl(wrapper=True)

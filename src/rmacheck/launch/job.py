@@ -8,7 +8,7 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
+import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,6 +74,9 @@ class Job:
                 env=os.environ | self._launcher.own_settings | {"TMPDIR": self._record["temporary"]},
                 start_new_session=True,  # Ctrl-C is ours to handle
             )
+        # Popen.wait with a timeout would wake many times, and take a core from the races.
+        self._waiter = threading.Thread(target=self._process.wait, daemon=True)
+        self._waiter.start()
         return self
 
     def tether(self) -> None:
@@ -92,9 +95,8 @@ class Job:
         return not all(map(psutil.pid_exists, here))
 
     def status(self, wait: float = TICK) -> int | None:
-        if self._process.poll() is None:
-            time.sleep(wait)  # Popen.wait would wake many times, and take a core from the races
-        return self._process.poll()
+        self._waiter.join(wait)
+        return self._process.returncode
 
     def wait(self, seconds: float, stop: Stop | None = None) -> int | None:
         """None if it is still running after this long, or when the run must stop."""

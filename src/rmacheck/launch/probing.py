@@ -65,7 +65,7 @@ def _ask(launcher: Launcher, options: list[str], seconds: float, stop: Stop) -> 
     answer = launcher.work / "probe.json"
     answer.write_bytes(b"")
     program = [*PYTHON, "-m", "rmacheck.ranks.probe", str(answer), *options]
-    with Job(launcher, program, {_SHOW_PARAMETERS: "file,enviro"}) as job:
+    with Job(launcher, program, {_SHOW_PARAMETERS: "file,enviro"} | tuning.thread_level(threaded=False)) as job:
         status = job.wait(seconds, stop)
         lines = answer.read_text().splitlines()
         if lines and status is not None and not (status and options):
@@ -135,6 +135,7 @@ def prepare(target: Target, work: Path, stop: Stop, probe_options: list[str] | N
             "library": told,
             "added": launcher.own_settings
             | added
+            | {name: level for name, level in tuning.thread_level(threaded=False).items() if name not in own}
             | {name: loading[name] for name in loading.keys() & {"MPI4PY_LIBMPI"}},
         },
     }

@@ -4,7 +4,7 @@ A call often corrupts the heap and leaves a later one to die of it. So after a d
 case, and charges it only if it dies as the first of its launch.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
@@ -19,12 +19,17 @@ from rmacheck.model.standard import SUITES
 from rmacheck.model.verdict import Outcome, judge_problems
 from rmacheck.results.store import RunWriter
 
-# Cases in a launch. After a death another is likely, and collecting fewer tests makes the restart cheaper.
+# Cases in a launch. One that starts at a dying case mostly ends there, so it gets few.
 _LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10
 _MOST_SUSPECTS = 20
+
+
+def _company(case: Case) -> tuple[str, bool]:
+    """A launch has one thread level, and never mixes cases that can fail the library with ones that may be invalid."""
+    return "" if SUITES[case.suite].binding else case.suite, case.axes.threaded
 
 
 class Supervisor:
@@ -50,7 +55,12 @@ class Supervisor:
         if hold_back:
             self._try_expected_deaths(cases)
         done = {result.case for result in self._run.results}
-        self._work_through(deque(case for case in cases if case not in done))
+        queues = defaultdict[tuple[str, bool], deque[Case]](deque)
+        for case in cases:
+            if case not in done:
+                queues[_company(case)].append(case)
+        for company in sorted(queues):
+            self._work_through(queues[company])
 
     def _try_expected_deaths(self, cases: list[Case]) -> None:
         verdicts = {result.case: result.verdict for result in self._run.results}
@@ -65,15 +75,9 @@ class Supervisor:
                 self._held.hold_expected(covered, example, entry)
 
     def _next_batch(self, queue: deque[Case], *, alone: bool) -> list[Case]:
-        """Cases that can fail the library never share a launch with those that may be invalid."""
         batch: list[Case] = []
-        suite = SUITES[queue[0].suite]
-        size = 1 if suite.isolated else self._batch_size
-        while (
-            queue
-            and len(batch) < size
-            and (SUITES[queue[0].suite] is suite or (suite.binding and SUITES[queue[0].suite].binding))
-        ):
+        size = 1 if SUITES[queue[0].suite].isolated else self._batch_size
+        while queue and len(batch) < size:
             case = queue.popleft()
             if not alone and (held := self._held.outcome(case)):
                 self._writer.add(case, held)
@@ -116,7 +120,7 @@ class Supervisor:
             ending.finished = 0
         if ending.kind == "done" and not ending.finished:
             ending.kind, ending.detail = "error", f"pytest ran no test for {batch[0].id}. Run `rmacheck generate`."
-        self._batch_size = _LARGEST_BATCH if ending.kind == "done" else _BATCH_AFTER_DEATH
+        self._batch_size = _BATCH_AFTER_DEATH if ending.kind != "done" and ending.finished else _LARGEST_BATCH
         self._failed_starts = self._failed_starts + 1 if ending.kind == "no start" else 0
         if self._failed_starts > 2:
             raise RunError(f"three launches in a row ended before their first case.\n{ending.log}")

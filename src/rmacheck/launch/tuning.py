@@ -40,6 +40,11 @@ def for_open_mpi_launcher(command: list[str], own: dict[str, str]) -> dict[str, 
     return {"OMPI_MCA_hwloc_base_binding_policy": "none", "PRTE_MCA_hwloc_default_binding_policy": "none"}
 
 
+def thread_level(*, threaded: bool) -> dict[str, str]:
+    """mpi4py would always ask for MPI_THREAD_MULTIPLE, which few C programs do."""
+    return {"MPI4PY_RC_THREAD_LEVEL": "multiple" if threaded else "funneled"}
+
+
 def is_crowded(processes: list[dict[str, Any]]) -> bool:
     ranks = Counter(process["machine"] for process in processes)
     cores = {

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rmacheck.folders import SUITES
+from rmacheck.launch import tuning
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
 from rmacheck.model.case import Case
@@ -29,6 +30,7 @@ _PYTEST_SETTINGS = {
 }
 # After a wrong value, or on a type that has killed before, a stall is no surprise. A fresh launch gets the full time.
 _IMPATIENCE = 0.2
+_BUSY_TICK = 0.1  # while results come in; each look takes a core from the ranks
 
 
 @dataclass
@@ -92,7 +94,7 @@ class Watch:
     def _follow(self, job: Job, journal: JournalReader, stop: Stop, on_tick: Callable[[], None]) -> None:
         ending, stalled, doubts = self._ending, 0.0, 0
         while ending.kind == "done":
-            status = job.status()
+            status = job.status(TICK if stalled or not self._ready else _BUSY_TICK)
             # Counting ticks, not the clock, keeps a suspended machine from looking like a hang.
             stalled = 0 if self._read(journal, job) else stalled + TICK
             doubts = doubts + 1 if stalled and ending.phase != "MPI_Finalize" and job.ranks_in_doubt() else 0
@@ -112,9 +114,8 @@ class Watch:
         journal = JournalReader(orders.with_suffix(".journal"))
         modules = [str(SUITES / f"test_{suite}.py") for suite in dict.fromkeys(case.suite for case in self._cases)]
         self._began = time.monotonic()
-        with Job(
-            self._launcher, [*PYTHON, *_PYTEST, f"--rma-orders={orders}", *modules], _PYTEST_SETTINGS | (settings or {})
-        ) as job:
+        settings = _PYTEST_SETTINGS | tuning.thread_level(threaded=self._cases[0].axes.threaded) | (settings or {})
+        with Job(self._launcher, [*PYTHON, *_PYTEST, f"--rma-orders={orders}", *modules], settings) as job:
             job.tether()
             self._follow(job, journal, stop, on_tick)
             if ending.kind in ("crash", "hang"):

@@ -79,6 +79,7 @@ class Axes:
     overlap: str
     race: str
     point: str
+    thread_level: str
     misuse: str
 
     def __init__(self, named: dict[str, Any]) -> None:
@@ -91,6 +92,7 @@ class Axes:
         # The kind of race, if the case is one.
         self.contest = "rar" if self.order == "rar" else point.race or named.get("race")
         self.program = self.contest if any(value.program for value in self.described) else None
+        self.threaded = self.thread_level == "multiple" or self.contest == "threads"
 
     def __repr__(self) -> str:
         return self.text

@@ -226,7 +226,7 @@ class Referee:
                 self._sound.add(column)
 
     def _counter(self, final: NDArray[np.void], fetched: NDArray[np.void]) -> Iterator[Problem]:
-        taken = list(map(self._states.__getitem__, fetched[:, 0, :, 0].T.ravel().tolist()))
+        taken = [self._states[data.tobytes()] for data in fetched[:, 0, :, 0].T.ravel()]
         left = list(map(self._arithmetic.step(1).__getitem__, taken))
         last = self._states[bytes(final[guard_cells(self.element)])]
         if witness := find_witness(self._initial, last, taken, left):

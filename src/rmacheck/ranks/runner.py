@@ -74,7 +74,7 @@ class Runner:
             self.world.edition >= (4, 0) and symbol("MPI_Accumulate_c")
         ):
             raise Unavailable("unsupported", "the large-count calls came with MPI-4.0")
-        if case.axes.contest == "threads" and MPI.Query_thread() < MPI.THREAD_MULTIPLE:
+        if case.axes.threaded and MPI.Query_thread() < MPI.THREAD_MULTIPLE:
             raise Unavailable("unsupported", "MPI_THREAD_MULTIPLE is not provided")
 
     def _run(self, case: Case) -> Generator[Epoch, None, Outcome]:

@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,8 @@ class Orders:
 
     @classmethod
     def for_cases(cls, cases: list[Case], timeout: float, launcher_host: str) -> "Orders":
-        texts: dict[Item, list[str]] = {}
-        for case in cases:
-            texts.setdefault(case.item, []).append(case.axes.text)
-        return cls({item: " ".join(axes) for item, axes in texts.items()}, timeout, launcher_host)
+        runs = (list(run) for _, run in groupby(cases, lambda case: (case[:4], case.axes.program)))
+        return cls({run[0].item: " ".join([case.axes.text for case in run]) for run in runs}, timeout, launcher_host)
 
     @classmethod
     def parse(cls, text: str) -> "Orders":

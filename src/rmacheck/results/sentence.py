@@ -36,6 +36,7 @@ _FRAMES = {
     "epoch": "in {} epochs",
     "target": "aimed at {}",
     "race": "in the race {}",
+    "thread_level": "at the thread level {}",
 }
 
 

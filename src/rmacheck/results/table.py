@@ -23,7 +23,7 @@ FEATURES = (
     *("window", "racing", "call", "fetches", "single", "request", "derived", "noncontiguous", "count", "bytes"),
     *("layout", "origin_layout", "result_layout", "layout_by", "origin_layout_by", "result_layout_by"),
     *("target", "order", "race", "overlap", "arguments", "address", "memory", "info", "entry"),
-    *("completion", "pending", "operands", "sync", "epoch", "passive"),
+    *("completion", "pending", "operands", "sync", "epoch", "passive", "thread_level"),
 )
 NUMERIC = ("count", "bytes", "pending")
 

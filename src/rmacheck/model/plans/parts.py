@@ -163,7 +163,7 @@ class Traffic:
 
     def __post_init__(self) -> None:
         self.target_bytes = self.lengths["target"] * self.element.extent
-        self.fetches = any([transfer.result for transfer in self.batches[0].transfers])
+        self.fetches = any(transfer.result for transfer in self.batches[0].transfers)
 
     @property
     def total_bytes(self) -> int:
