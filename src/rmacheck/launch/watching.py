@@ -17,8 +17,8 @@ from rmacheck.model.verdict import Outcome
 from rmacheck.results.journal import OWN_ERROR, JournalReader, Orders
 
 _PYTEST = (
-    *("-m", "pytest", "-c", "/dev/null", "--rootdir", str(SUITES), "--noconftest", "--capture=no", "--assert=plain"),
-    *("-p", "rmacheck.plugin", "-p", "pytest_mpi", "--with-mpi"),
+    *("-m", "rmacheck.ranks.start", "-c", "/dev/null", "--rootdir", str(SUITES), "--noconftest"),
+    *("--capture=no", "--assert=plain", "-p", "rmacheck.plugin", "-p", "pytest_mpi", "--with-mpi"),
     *(f"-pno:{name}" for name in ("cacheprovider", "faulthandler", "logging", "warnings", "junitxml", "doctest")),
     *(f"-pno:{name}" for name in ("unraisableexception", "threadexception", "unittest", "terminal", "debugging")),
 )

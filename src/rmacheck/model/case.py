@@ -84,7 +84,7 @@ class Axes:
 
     def __init__(self, named: dict[str, Any]) -> None:
         self.named = named
-        self.text = _spell(named)
+        self.text = ",".join([f"{name}={value}" for name, value in named.items()])
         self.values: dict[str, Any] = _DEFAULTS | named
         vars(self).update(self.values)
         self.described = [AXES[name].values[value] for name, value in named.items() if value in AXES[name].values]
@@ -98,19 +98,13 @@ class Axes:
         return self.text
 
 
-def _spell(named: dict[str, Any]) -> str:
-    return ",".join([f"{name}={value}" for name, value in named.items()])
-
-
-_interned: dict[str, Axes] = {}
+@cache
+def _axes(*named: tuple[str, Any]) -> Axes:
+    return Axes(dict(named))
 
 
 def make_axes(values: dict[str, Any]) -> Axes:
-    named = {name: values[name] for name in AXES if name in values and values[name] != _DEFAULTS[name]}
-    text = _spell(named)
-    if text not in _interned:
-        _interned[text] = Axes(named)
-    return _interned[text]
+    return _axes(*[(name, values[name]) for name in AXES if name in values and values[name] != _DEFAULTS[name]])
 
 
 @cache

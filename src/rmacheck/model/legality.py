@@ -27,6 +27,13 @@ def _needs(owner: str, only: dict[str, list[Any]]) -> list[_Need]:
     ]
 
 
+_VALUE_NEEDS = {
+    (name, value): _needs(f"{name}={value}", about.only)
+    for name, axis in AXES.items()
+    for value, about in axis.values.items()
+}
+
+
 def _settle(needs: list[_Need], known: Features) -> tuple[str | None, list[_Need]]:
     """The first need that these features break, and the needs that they cannot answer."""
     broken = next(
@@ -92,12 +99,7 @@ def _axes_needs(suite: str, axes: Axes) -> tuple[str | None, list[_Need], Featur
     # Where a short call meets a long one, the count is the long one's.
     mixed_sizes = axes.overlap == "large_small" or axes.race == "short_long"
     known = axes_features(axes) | {"suite": suite, "single_element": axes.count == 1 or mixed_sizes}
-    needs = [
-        need
-        for name, value in axes.named.items()
-        if value in AXES[name].values
-        for need in _needs(f"{name}={value}", AXES[name].values[value].only)
-    ]
+    needs = [need for setting in axes.named.items() for need in _VALUE_NEEDS.get(setting, ())]
     if mixed_sizes and axes.order in ("war", "chain"):
         needs.append(_Need("single", [False], "the long call of this case is the one under test"))
     problem, unanswered = _settle(needs, known)

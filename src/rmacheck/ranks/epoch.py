@@ -52,31 +52,31 @@ def _poll(win: MPI.Win) -> None:
 
 def _action(step: Step, win: MPI.Win, seat: Seat) -> Action:
     assertion = sum(getattr(MPI, f"MODE_{name}") for name in step.arguments if name.startswith("NO"))
-    own, comm = seat.comm.Get_rank(), seat.comm.handle
-    lock_type = MPI.LOCK_EXCLUSIVE if "EXCLUSIVE" in step.arguments else MPI.LOCK_SHARED
-    if step.action in ("post", "start"):
-        ranks = seat.origins if step.action == "post" else (seat.target,)
-        return partial(win.Post if step.action == "post" else win.Start, _group(comm, ranks), assertion)
-    actions: dict[str, Action] = {
-        "barrier": seat.comm.Barrier,
-        "pause": partial(time.sleep, 0.0005),
-        "fence": partial(win.Fence, assertion),
-        "complete": win.Complete,
-        "wait": win.Wait,
-        "test": partial(_poll, win),
-        "lock": partial(win.Lock, seat.target, lock_type, assertion),
-        "unlock": partial(win.Unlock, seat.target),
-        "lock_own": partial(win.Lock, own, MPI.LOCK_EXCLUSIVE),
-        "unlock_own": partial(win.Unlock, own),
-        "lock_all": partial(win.Lock_all, assertion),
-        "unlock_all": win.Unlock_all,
-        "flush": partial(win.Flush, seat.target),
-        "flush_all": win.Flush_all,
-        "flush_local": partial(win.Flush_local, seat.target),
-        "flush_local_all": win.Flush_local_all,
-        "sync": win.Sync,
-    }
-    return actions.get(step.action, step.action)
+    match step.action:
+        case "barrier":
+            return seat.comm.Barrier
+        case "pause":
+            return partial(time.sleep, 0.0005)
+        case "post":
+            return partial(win.Post, _group(seat.comm.handle, seat.origins), assertion)
+        case "start":
+            return partial(win.Start, _group(seat.comm.handle, (seat.target,)), assertion)
+        case "test":
+            return partial(_poll, win)
+        case "lock":
+            kind = MPI.LOCK_EXCLUSIVE if "EXCLUSIVE" in step.arguments else MPI.LOCK_SHARED
+            return partial(win.Lock, seat.target, kind, assertion)
+        case "lock_own":
+            return partial(win.Lock, seat.comm.Get_rank(), MPI.LOCK_EXCLUSIVE)
+        case "unlock_own":
+            return partial(win.Unlock, seat.comm.Get_rank())
+        case "fence" | "lock_all":
+            return partial(getattr(win, step.action.capitalize()), assertion)
+        case "unlock" | "flush" | "flush_local":
+            return partial(getattr(win, step.action.capitalize()), seat.target)
+        case "complete" | "wait" | "sync" | "unlock_all" | "flush_all" | "flush_local_all":
+            return partial(getattr(win, step.action.capitalize()))
+    return step.action
 
 
 def _compile(sync: str, win: MPI.Win, seat: Seat, own_locking: bool) -> tuple[list[Action], list[Action]]:

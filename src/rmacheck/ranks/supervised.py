@@ -65,6 +65,7 @@ class SupervisedSession:
         # Cases make many objects and few cycles, and the collector would go through all kept plans each time.
         gc.freeze()
         gc.set_threshold(100_000)
+        gc.enable()
         self.world.comm.Barrier()
         self._runner.busy = True
         self.phase(None)

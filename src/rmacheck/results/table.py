@@ -1,13 +1,15 @@
 """The features of many cases as columns, and rules that pick rows out of them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.model.case import Case
+from rmacheck.model.case import AXES, Case
 from rmacheck.model.features import axes_features, item_features
 
 Rows = NDArray[np.intp]
@@ -17,20 +19,21 @@ Rule = dict[str, frozenset[int]]  # for each feature, the codes of the values th
 OF_THE_OPERATOR = ("op", "family", "updates")
 OF_THE_TYPE = ("datatype", "unnamed", "padded_pair", "padded", "integer", "kind", "size", "group")
 # Of two features that tell the same story, a finding names the earlier.
-FEATURES = (
+_IN_ORDER = (
     *OF_THE_OPERATOR,
     *OF_THE_TYPE,
     *("window", "racing", "call", "fetches", "single", "request", "derived", "noncontiguous", "count", "bytes"),
     *("layout", "origin_layout", "result_layout", "layout_by", "origin_layout_by", "result_layout_by"),
     *("target", "order", "race", "overlap", "arguments", "address", "memory", "info", "entry"),
-    *("completion", "pending", "operands", "sync", "epoch", "passive", "thread_level"),
+    *("completion", "pending", "operands", "sync", "epoch", "passive"),
 )
+FEATURES = tuple(dict.fromkeys([*_IN_ORDER, *(name for name in AXES if name not in ("point", "misuse"))]))
 NUMERIC = ("count", "bytes", "pending")
 
 
 def _numbered(keys: Iterable[Any]) -> tuple[list[Any], Rows]:
-    numbers: dict[Any, int] = {}
-    codes = np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.intp)
+    numbers = defaultdict[Any, int](count().__next__)
+    codes = np.fromiter(map(numbers.__getitem__, keys), np.intp)
     return list(numbers), codes
 
 
@@ -71,17 +74,14 @@ class Table:
         """How many of these rows have each value."""
         return np.bincount(self.codes[feature][rows], minlength=len(self.values[feature]))
 
-    def _bits(self, rule: Rule, among: Mask) -> NDArray[np.uint8]:
+    def covered(self, rule: Rule, among: Mask) -> Mask:
         bits = np.packbits(among)
         for feature, allowed in rule.items():
             bits &= self._allowing(feature, allowed)
-        return bits
-
-    def covered(self, rule: Rule, among: Mask) -> Mask:
-        return np.unpackbits(self._bits(rule, among), count=len(among)).view(bool)
+        return np.unpackbits(bits, count=len(among)).view(bool)
 
     def count(self, rule: Rule, among: Mask) -> int:
-        return int.from_bytes(self._bits(rule, among).tobytes()).bit_count()
+        return int(np.count_nonzero(self.covered(rule, among)))
 
     def _narrowing(self, present: dict[str, frozenset[int]]) -> Rule:
         spans = {
