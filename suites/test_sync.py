@@ -14,7 +14,7 @@ The shipped cases come from:
 - sync.yaml: every pair under each synchronisation mode
 - sync.yaml: a plain epoch after an asserted one
 - threads.yaml: each call, window kind and basic synchronisation under MPI_THREAD_MULTIPLE
-- threads.yaml: each synchronisation mode, operator and kind of element under MPI_THREAD_MULTIPLE
+- threads.yaml: each synchronisation mode and window kind under MPI_THREAD_MULTIPLE
 """
 
 import pytest

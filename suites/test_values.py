@@ -5,6 +5,7 @@ Entering a trial fills the buffers and opens the epoch. Leaving it closes the ep
 The shipped cases come from:
 - pairs.yaml
 - site.yaml
+- threads.yaml: each operator on every kind of element under MPI_THREAD_MULTIPLE
 - threads.yaml: every pair, call and window kind under MPI_THREAD_MULTIPLE
 - values.yaml: every pair, call, window kind and count class
 - values.yaml: every pair and window kind through the one-element calls

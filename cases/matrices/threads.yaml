@@ -11,11 +11,14 @@
   target: [peer, self]
   spread: [op, datatype]
 - <<: *multiple
-  name: each synchronisation mode, operator and kind of element under MPI_THREAD_MULTIPLE
-  datatype: kinds
+  name: each synchronisation mode and window kind under MPI_THREAD_MULTIPLE
   sync: all
-  spread: [count, target]
-  pairwise: [sync, op, datatype, call, window]
+  spread: [op, datatype, call, count, target]
+- <<: *multiple
+  name: each operator on every kind of element under MPI_THREAD_MULTIPLE
+  suite: values
+  datatype: kinds
+  spread: [call, window, sync, count, target]
 - <<: *multiple
   name: every pair, call and window kind under MPI_THREAD_MULTIPLE
   suite: values

@@ -47,4 +47,6 @@ def _run_command() -> int:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads would take cores from the races
     gc.disable()  # cases are many, long-lived and free of cycles
-    sys.exit(_run_command())
+    status = _run_command()
+    gc.freeze()  # or Python would still go through them all as it ends
+    sys.exit(status)

@@ -18,6 +18,7 @@ from rmacheck.results.run import Result
 
 Traits = frozenset[tuple[str, object]]
 _RECENT_DEATHS = 12
+_OF_THE_WINDOW = ("window", "memory", "info", "address", "thread_level")
 
 
 @cache
@@ -25,6 +26,8 @@ def _axes_traits(axes: Axes, about_sync: bool) -> Traits:
     named = axes.named | {"count": count_class(axes.count)}
     if not about_sync or len(named) > 3:
         del named["sync"]
+    if axes.threaded:
+        named["thread_level"] = "multiple"
     return frozenset(named.items())
 
 
@@ -80,7 +83,7 @@ class HeldBack:
 
     def hold_window(self, cause: Case) -> None:
         """The ranks do the same, but a restart would make them forget."""
-        family = frozenset(trait for trait in _traits(cause) if trait[0] in ("window", "memory", "info", "address"))
+        family = frozenset(trait for trait in _traits(cause) if trait[0] in _OF_THE_WINDOW)
         self._hold(family, cause, "this kind of window could not be made")
 
     def hold_expected(self, cases: Iterable[Case], example: Case, entry: Entry) -> None:

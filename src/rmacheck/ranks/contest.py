@@ -29,15 +29,15 @@ _referee = lru_cache(maxsize=8)(Referee)  # it remembers the histories that it h
 
 
 class Box(list[Any]):
-    """A one-element buffer argument, for programs that decide their next call from the last."""
+    """A buffer argument of one integer, for programs that decide their next call from the last."""
 
     def __init__(self, element: Representation, datatype: MPI.Datatype, value: int) -> None:
-        super().__init__([bytearray(element.encode(value)), 1, datatype])
-        self._element = element
+        self._integer = element.parts[0]
+        self += bytearray(self._integer.encode(value)), 1, datatype
 
     @property
     def value(self) -> int:
-        return int(self._element.decode(self[0]))
+        return int(self._integer.decode(self[0]))
 
 
 class Contest(Epoch):

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from mpi4py import MPI
 
-from rmacheck.model.case import Case
+from rmacheck.model.case import Axes, Case
 from rmacheck.model.plans import make_plan
 from rmacheck.model.plans.parts import Plan
 from rmacheck.model.problem import Problem
@@ -48,6 +48,7 @@ class Runner:
         self._flags, self._agreed = array.array("i", [0]), array.array("i", [0])
         self._vote = (self._flags, 1, MPI.INT), (self._agreed, 1, MPI.INT), MPI.BOR
         self._refused_windows: dict[tuple[str, ...], str] = {}
+        self._seats = cache(self._seat)
         self._pair: Any = None
         self._set_aside: list[Buffers] = []
         # For the watchdog.
@@ -69,21 +70,22 @@ class Runner:
             self.steps += 1
         self.current = None
 
-    def _require_features(self, case: Case) -> None:
-        if (case.axes.entry == "large" or case.axes.count >= 1 << 31) and not (
+    def _seat(self, axes: Axes) -> Seat:
+        """Raises Unavailable if this launch lacks what the axes need."""
+        if (axes.entry == "large" or axes.count >= 1 << 31) and not (
             self.world.edition >= (4, 0) and symbol("MPI_Accumulate_c")
         ):
             raise Unavailable("unsupported", "the large-count calls came with MPI-4.0")
-        if case.axes.threaded and MPI.Query_thread() < MPI.THREAD_MULTIPLE:
+        if axes.threaded and MPI.Query_thread() < MPI.THREAD_MULTIPLE:
             raise Unavailable("unsupported", "MPI_THREAD_MULTIPLE is not provided")
+        return self.world.seat(axes.target, axes.contest, axes.window)
 
     def _run(self, case: Case) -> Generator[Epoch, None, Outcome]:
         axes = case.axes
         datatype, element = predefined(case.datatype)
-        self._require_features(case)
-        seat = self.world.seat(axes.target, axes.contest, axes.window)
+        seat = self._seats(axes)
         plan: Plan[Any] = make_plan(case, element, len(seat.members) or 2)
-        if cause := self._refused_windows.get(plan.window[:3]):
+        if self._refused_windows and (cause := self._refused_windows.get(plan.window[:3])):
             raise Unavailable("not-run", "this kind of window could not be made", cause)
         try:
             window = self.windows.get(plan.window, seat)

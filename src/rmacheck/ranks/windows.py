@@ -76,13 +76,14 @@ class WindowPool:
     def __init__(self, announce: Callable[[str | None], None]) -> None:
         self._announce = announce
         self._open: dict[Any, OpenWindow] = {}  # the least recently used first
+        self._spent = False  # the latest may not be used again
         self.abandoned: list[OpenWindow] = []
 
     def get(self, wanted: Window, seat: Seat) -> OpenWindow:
         symmetric = wanted.size == wanted.origin_size and wanted.unit == wanted.origin_unit and not wanted.regions
         key = wanted if symmetric else (wanted, seat)
-        if self._open and (latest := next(reversed(self._open.items())))[1].wanted.epoch == "once":
-            self._free(latest[0])
+        if self._spent:
+            self._free(next(reversed(self._open)))
         window = self._open.pop(key, None)
         if window is None:
             while self._open and (
@@ -91,15 +92,17 @@ class WindowPool:
             ):
                 self._free(next(iter(self._open)))
             window = OpenWindow(wanted, seat)
-        self._open[key] = window
+        self._open[key], self._spent = window, wanted.epoch == "once"
         return window
 
     def abandon_last(self) -> None:
         """After an error a window's state is undefined, so it is neither used again nor freed."""
         self.abandoned.append(self._open.popitem()[1])
+        self._spent = False
 
     def _free(self, key: Any) -> None:
         self._announce("MPI_Win_free")
+        self._spent = False
         self._open.pop(key).free()
         self._announce(None)
 

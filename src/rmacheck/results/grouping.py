@@ -58,6 +58,8 @@ class Grouper:
         table = self._table
         own, fails = int(table.codes[feature][seed]), table.tally(feature, failing)
         passes = self._pass_tallies[feature] if passing is self._all_passes else table.tally(feature, passing)
+        if passes[own] == len(passing):
+            return _Cut(0, feature, passing[:0])
         if feature in NUMERIC:
             orders = [np.arange(len(fails)), np.arange(len(fails))[::-1]]
         else:

@@ -18,11 +18,12 @@ from rmacheck.results.expectations import Expectations
 from rmacheck.results.run import Result, Run
 
 _LOCK, _WORK = ".rmacheck-lock", ".rmacheck-work"
+_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _DERIVED = ("findings.json", "junit.xml", "report.html", "summary.md")
 
 
 def _members(fields: dict[str, Any]) -> str:
-    return json.dumps(fields, separators=(",", ":"))[1:-1]
+    return _COMPACT.encode(fields)[1:-1]
 
 
 @cache

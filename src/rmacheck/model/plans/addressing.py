@@ -7,6 +7,7 @@ from rmacheck.model.plans.parts import Window
 from rmacheck.model.standard import SYNC_MODES
 
 SMALLEST_WINDOW = 1 << 19
+_SMALLEST_UNSHARED = 1 << 15
 WIDEST_ALIGNMENT = 16
 _LOPSIDED_FROM = 1 << 26  # past this, only the target pays for a large window
 
@@ -28,13 +29,20 @@ def place_window(
 ) -> tuple[Window, int]:
     # Sizes come in few steps so that windows are reused; the slack lets a rank align the buffer.
     needed = image_bytes + 2 * WIDEST_ALIGNMENT
-    size = max(SMALLEST_WINDOW, 1 << (needed - 1).bit_length()) if needed < _LOPSIDED_FROM else needed + -needed % 4096
+    step = max(_SMALLEST_UNSHARED, 1 << (needed - 1).bit_length())
+    size = step if needed < _LOPSIDED_FROM else needed + -needed % 4096
     window = _window(axes, size, extent, regions)
     return window, window.size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")
 
 
 @lru_cache(maxsize=4096)
 def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], ...]) -> Window:
+    mode = SYNC_MODES[axes.sync]
+    epoch = "passive" if mode.passive else mode.epoch
+    if any("NOCHECK" in step.arguments for step in mode.steps):
+        epoch = "once"  # a library that remembers the assertion would hang a later, innocent case
+    else:
+        size = max(size, SMALLEST_WINDOW)
     origin_size = SMALLEST_WINDOW if size > _LOPSIDED_FROM and axes.info != "same_size" else size
     unit = origin_unit = 1
     if axes.address in ("unit", "odd_unit"):
@@ -46,10 +54,6 @@ def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], 
         size, origin_size = size + 3 * step, 13 * step
     elif axes.address == "empty_origin":
         origin_size = 0
-    mode = SYNC_MODES[axes.sync]
-    epoch = "passive" if mode.passive else mode.epoch
-    if any("NOCHECK" in step.arguments for step in mode.steps):
-        epoch = "once"  # a library that remembers the assertion would hang a later, innocent case
     lead = extent if axes.address == "odd_base" else 0
     return Window(axes.window, axes.memory, axes.info, epoch, size, unit, origin_size, origin_unit, lead, regions)
 
