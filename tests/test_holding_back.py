@@ -7,8 +7,8 @@ from rmacheck.model.case import parse_id
 from rmacheck.results.run import Result
 
 
-def case(head="accumulate/MAXLOC/SHORT_INT", window="create", count=5003, more=""):
-    return parse_id(f"layouts/{head}/window={window},sync=fence,count={count}{more}")
+def case(head="accumulate/MAXLOC/SHORT_INT", window="create", count=5003, more="", suite="layouts"):
+    return parse_id(f"{suite}/{head}/window={window},sync=fence,count={count}{more}")
 
 
 def test_one_death_holds_its_datatype_window_and_count_class_for_any_operator_and_call():
@@ -18,6 +18,19 @@ def test_one_death_holds_its_datatype_window_and_count_class_for_any_operator_an
         held.outcome(case("get_accumulate/REPLACE/SHORT_INT", count=6000, more=",layout=vector"))["cause"] == case().id
     )
     assert not any(map(held.outcome, [case(count=8), case(window="shared"), case("accumulate/MAXLOC/2INT")]))
+
+
+def test_in_the_values_suite_calls_that_fetch_get_a_try_of_their_own():
+    held = HeldBack([])
+    held.blame(case(suite="values"), "hung", confirmed=True)
+    assert held.outcome(case("raccumulate/MINLOC/SHORT_INT", suite="values"))
+    assert not held.outcome(case("get_accumulate/MAXLOC/SHORT_INT", suite="values"))
+
+
+def test_a_death_under_thread_multiple_does_not_hold_the_funneled_case():
+    held = HeldBack([])
+    held.blame(case(more=",thread_level=multiple"), "hung", confirmed=True)
+    assert not held.outcome(case())
 
 
 def test_a_death_in_a_layout_does_not_hold_the_plain_case():

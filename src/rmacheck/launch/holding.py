@@ -70,7 +70,8 @@ class HeldBack:
         traits, reason = _traits(cause), f"a case of its family {how}"
         self.deadly_datatypes.add(cause.datatype)
         if confirmed or _any_call(traits) in map(_any_call, self._blamed):
-            self._hold(_any_call(traits), cause, reason)
+            # Calls that fetch run other code, which is worth a second death where cases are plainest.
+            self._hold(traits if cause.suite == "values" else _any_call(traits), cause, reason)
         for shared in {traits & a & b for a, b in combinations(self._blamed[-_RECENT_DEATHS:], 2)}:
             names = {name for name, _ in shared}
             if {"datatype", "window"} <= names:
