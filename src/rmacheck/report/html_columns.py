@@ -7,28 +7,17 @@ import sys
 import zlib
 from array import array
 from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from rmacheck.model.case import Axes, Case
 from rmacheck.model.citing import checked_clauses
 from rmacheck.model.problem import FAILING
 from rmacheck.model.verdict import Outcome
+from rmacheck.results.numbering import Numbering
 from rmacheck.results.run import Run
 
-Value = TypeVar("Value", bound=Hashable)
 ABSENT = 0  # the outcome number of a case that a run does not hold
 _COMPRESSION = 4  # higher levels take twice as long to save a few percent
-
-
-class Numbering(dict[Value, int]):
-    """Numbers values in the order in which they are first looked up."""
-
-    def __missing__(self, value: Value) -> int:
-        self[value] = number = len(self)
-        return number
-
-    def column(self, values: Iterable[Value]) -> "array[int]":
-        return array("I", map(self.__getitem__, values))
 
 
 def packed(column: "array[int]") -> str:

@@ -1,16 +1,14 @@
 """The features of many cases as columns, and rules that pick rows out of them."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from functools import lru_cache
-from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.model.case import AXES, Case
+from rmacheck.model.case import AXES, Axes, Case
 from rmacheck.model.features import axes_features, item_features
+from rmacheck.results.numbering import Numbering
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -31,19 +29,14 @@ FEATURES = tuple(dict.fromkeys([*_IN_ORDER, *(name for name in AXES if name not 
 NUMERIC = ("count", "bytes", "pending")
 
 
-def _numbered(keys: Iterable[Any]) -> tuple[list[Any], Rows]:
-    numbers = defaultdict[Any, int](count().__next__)
-    codes = np.fromiter(map(numbers.__getitem__, keys), np.intp)
-    return list(numbers), codes
-
-
 class Table:
     def __init__(self, cases: list[Case]) -> None:
         self.cases = cases
         self.values: dict[str, list[Any]] = {}  # by code; numbers are in rising order
         self.codes: dict[str, NDArray[np.uint16]] = {}
-        heads, head_of = _numbered(case[:4] for case in cases)
-        axes, axes_of = _numbered(case.axes for case in cases)
+        heads, axes = Numbering[tuple[Any, ...]](), Numbering[Axes]()
+        head_of = np.array(heads.column(case[:4] for case in cases), np.intp)
+        axes_of = np.array(axes.column(case.axes for case in cases), np.intp)
         sides = [([item_features(*head) for head in heads], head_of), (list(map(axes_features, axes)), axes_of)]
         for described, number_of in sides:
             for feature in (feature for feature in FEATURES if feature in described[0]):
