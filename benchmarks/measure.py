@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import click
 
 from rmacheck.cli.console import Console
+from rmacheck.launch import tuning
 from rmacheck.launch.campaign import Campaign, carry_out
 from rmacheck.launch.job import PYTHON, Job
 from rmacheck.launch.probing import Target, prepare
@@ -74,7 +75,8 @@ def small_cases(quick: Path, work: Path) -> Rows:
     spent = run_cases(small, work / "small").header["seconds"]
     seconds = spent["launches"] - spent["starting"]
     (work / "ids").write_text("\n".join(case.id for case in small))
-    with Job(prepare(Target(), work, Stop()).launcher, [*PYTHON, str(HERE / "floor.py"), str(work / "ids")]) as job:
+    launcher, program = prepare(Target(), work, Stop()).launcher, [*PYTHON, str(HERE / "floor.py"), str(work / "ids")]
+    with Job(launcher, program, tuning.thread_level(threaded=False)) as job:
         job.wait(120)
         floor = float(re.findall(r"floor: (\S+)", job.log())[0])
     yield f"floor, on {len(small):,} small value cases", f"{len(small) / floor:,.0f} a second"

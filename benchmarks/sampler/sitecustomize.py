@@ -30,7 +30,7 @@ ACTIVITIES = (
     ("contest.py:judge", "agreeing on verdicts"),
     ("ranks/runner.py", "planning"),
     ("rmacheck/ranks/", "MPI"),
-    (":pytest_runtestloop", "pytest items"),
+    (":pytest_runtestloop", "calling the tests"),
     (":pytest_collection", "collection"),
 )
 

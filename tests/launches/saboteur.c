@@ -16,6 +16,12 @@ static int on_a_spared_host(void) {
     return getenv("SABOTAGED_HOST") && !strstr(name, getenv("SABOTAGED_HOST"));
 }
 
+static int is_threaded(void) {
+    int level;
+    MPI_Query_thread(&level);
+    return level == MPI_THREAD_MULTIPLE;
+}
+
 static void harm(const void *origin, MPI_Op op) {
     if (poisoned && op == MPI_SUM && is("poison"))
         raise(SIGSEGV);
@@ -25,7 +31,7 @@ static void harm(const void *origin, MPI_Op op) {
         raise(SIGKILL);
     while (is("stall"))
         pause();
-    if (is("scribble") || is("poison")) /* only the origin's rank can see this */
+    if (is("scribble") || is("poison") || (is("threaded") && is_threaded())) /* only the origin's rank can see this */
         ((char *)origin)[-1] ^= 1;
     poisoned = 1;
 }

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from rmacheck.generate.reproducer import reproducer
+from rmacheck.launch import tuning
 from rmacheck.model.case import AXES, Case, make_axes
 from rmacheck.model.legality import why_illegal
 from rmacheck.model.selection import legal_case
@@ -17,15 +18,7 @@ from rmacheck.model.standard import CALLS, SUITES, SYNC_MODES
 
 pytestmark = pytest.mark.launches
 
-SETTINGS = {
-    "UCX_TLS": "sm,self",
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_btl": "^ofi",
-    "OMPI_MCA_opal_signal": "",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
-}
+SETTINGS = tuning.to_start() | tuning.to_oversubscribe() | {"UCX_TLS": "sm,self", "OMPI_MCA_btl": "^ofi"}
 # Types, operators and windows that released libraries get right, so that a failure is the program's own.
 DATATYPES = ["INT", "UINT64_T", "DOUBLE", "C_FLOAT_COMPLEX", "2INT"]
 OPERATORS = ["SUM", "BXOR", "REPLACE", "MAXLOC", None]
@@ -36,6 +29,7 @@ PARTICULAR = [
     "result_layout=struct,arguments=bottom_result",
     "layouts/accumulate/SUM/INT/window=create,sync=fence,count=12,layout=darray,arguments=freed_types,address=odd_unit",
     "sync/get_accumulate/MAX/DOUBLE/window=dynamic,sync=lock_all,count=8,address=regions",
+    "sync/accumulate/SUM/INT/window=allocate,sync=pscw,count=8,thread_level=multiple",
     "requests/rget_accumulate/SUM/INT/window=allocate,sync=lock_all,count=8,completion=waitsome",
     "requests/raccumulate/SUM/INT/window=allocate,sync=lock_all,count=8,completion=mixed",
     "ordering/get_accumulate/SUM/INT/window=allocate,sync=fence,count=8,order=raw,overlap=derived_plain",
