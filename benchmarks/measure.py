@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from random import Random
+from statistics import median
 from typing import Any, NamedTuple
 
 import click
@@ -32,6 +33,8 @@ from rmacheck.results.run import Run
 
 HERE = Path(__file__).parent
 ONE_CASE = "values/accumulate/SUM/INT/window=create,sync=fence,count=8"
+REPEATS = 3
+ORIGIN = 1  # the rank that makes the calls
 Rows = Iterator[tuple[str, str]]
 
 
@@ -58,40 +61,64 @@ def timed(*arguments: object) -> Timed:
     return Timed(time.perf_counter() - began, usage.ru_maxrss / 1024)
 
 
-def whole_run(name: str, folder: Path, *arguments: str) -> Rows:
-    seconds, megabytes = timed("run", *arguments, "--out", folder)
+def whole_run(name: str, folder: Path, *arguments: str, repeats: int = REPEATS) -> Rows:
+    seconds, megabytes = zip(*(timed("run", *arguments, "--out", folder) for _ in range(repeats)))
     header = json.loads((folder / "run.json").read_text())
     judged = sum(header["totals"][verdict] for verdict in JUDGED)
-    yield name, f"{seconds:.1f} s; {judged:,} judged; {header['launches']} launches; {megabytes:.0f} MB"
+    spread = f"{median(seconds):.1f} s ({min(seconds):.1f} to {max(seconds):.1f})"
+    yield name, f"{spread}; {judged:,} judged; {header['launches']} launches; {max(megabytes):.0f} MB"
 
 
-def run_cases(cases: list[Case], folder: Path) -> Run:
-    return carry_out(Campaign(Selection(), cases, Target(), folder, "known", confirm=False), Stop(), Quiet())
+def run_cases(cases: list[Case], folder: Path, settings: dict[str, str] | None = None) -> Run:
+    campaign = Campaign(Selection(), cases, Target(settings=settings or {}), folder, "known", confirm=False)
+    return carry_out(campaign, Stop(), Quiet())
+
+
+def sampling(folder: Path) -> dict[str, str]:
+    folder.mkdir()
+    return {"PYTHONPATH": str(HERE / "sampler"), "SAMPLES": str(folder)}
+
+
+def sampled(folder: Path, *ranks: int) -> Counter[str]:
+    """Seconds by activity, as the mean of these ranks."""
+    spent = Counter[str]()
+    for rank in ranks:
+        for line in (folder / str(rank)).read_text().splitlines():
+            spent.update({name: seconds / len(ranks) for name, seconds in json.loads(line).items()})
+    return spent
+
+
+def floor_seconds(cases: list[Case], work: Path) -> float:
+    (work / "ids").write_text("\n".join(case.id for case in cases))
+    launcher, program = prepare(Target(), work, Stop()).launcher, [*PYTHON, str(HERE / "floor.py"), str(work / "ids")]
+    with Job(launcher, program, tuning.thread_level(threaded=False)) as job:
+        job.wait(120)
+        return float(re.findall(r"floor: (\S+)", job.log())[0])
+
+
+def checked_seconds(cases: list[Case], work: Path) -> float:
+    spent = run_cases(cases, work / "small").header["seconds"]
+    return spent["launches"] - spent["starting"]
 
 
 def small_cases(quick: Path, work: Path) -> Rows:
     passed = (result.case for result in load_run(quick, with_findings=False).results if result.verdict == "pass")
     small = [case for case in passed if case.suite == "values" and case.axes.count <= 8 and len(case.axes.named) == 3]
-    spent = run_cases(small, work / "small").header["seconds"]
-    seconds = spent["launches"] - spent["starting"]
-    (work / "ids").write_text("\n".join(case.id for case in small))
-    launcher, program = prepare(Target(), work, Stop()).launcher, [*PYTHON, str(HERE / "floor.py"), str(work / "ids")]
-    with Job(launcher, program, tuning.thread_level(threaded=False)) as job:
-        job.wait(120)
-        floor = float(re.findall(r"floor: (\S+)", job.log())[0])
+    turns = [(floor_seconds(small, work), checked_seconds(small, work)) for _ in range(REPEATS)]
+    floor, seconds = map(median, zip(*turns))
     yield f"floor, on {len(small):,} small value cases", f"{len(small) / floor:,.0f} a second"
     yield "rmacheck on the same cases", f"{len(small) / seconds:,.0f} a second; {seconds / floor:.1f} times the floor"
+    run_cases(small, work / "small", sampling(work / "small-samples"))
+    for name, spent in sampled(work / "small-samples", ORIGIN).most_common():
+        if name not in ("launch", "collection"):
+            yield f"a small case at the origin, sampled: {name}", f"{1e6 * spent / len(small):.0f} microseconds"
 
 
 def where_time_goes(work: Path) -> Rows:
-    (work / "samples").mkdir()
-    sampling = [f"--env=PYTHONPATH={HERE / 'sampler'}", f"--env=SAMPLES={work / 'samples'}"]
-    total = timed("run", *sampling, "--out", work / "sampled").seconds
+    settings = (f"--env={name}={value}" for name, value in sampling(work / "samples").items())
+    total = timed("run", *settings, "--out", work / "sampled").seconds
     header = json.loads((work / "sampled" / "run.json").read_text())
-    spent, in_ranks = header["seconds"], Counter[str]()
-    for path in (work / "samples").iterdir():
-        for line in path.read_text().splitlines():
-            in_ranks.update({name: seconds / 2 for name, seconds in json.loads(line).items()})
+    spent, in_ranks = header["seconds"], sampled(work / "samples", 0, 1)
     in_ranks["launch"] = spent["starting"] - in_ranks["collection"]
     first_launch = spent["starting"] / header["launches"]
     parts = {
@@ -136,16 +163,17 @@ def main(full: bool, keep: bool) -> None:
     with nullcontext(tempfile.mkdtemp()) if keep else tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         commands = {"--help": ["--help"], "list": ["list"], "run ONE_ID": ["run", ONE_CASE, "--out", work / "one"]}
+        of_full = whole_run("full", work / "full", "--profile=full", repeats=1), scaling(work / "full", work)
         table(
             "Work",
             (
-                (f"`rmacheck {name}`", f"{min(timed(*line).seconds for _ in range(3)):.2f} s")
+                (f"`rmacheck {name}`", f"{median(timed(*line).seconds for _ in range(REPEATS)):.2f} s")
                 for name, line in commands.items()
             ),
             whole_run("quick", work / "quick"),
             whole_run("quick, `--expect known`", work / "known", "--expect=known"),
             small_cases(work / "known", work),
-            *([whole_run("full", work / "full", "--profile=full"), scaling(work / "full", work)] if full else []),
+            *(of_full if full else []),
         )
         table("Part of a sampled quick run", where_time_goes(work))
         if keep:

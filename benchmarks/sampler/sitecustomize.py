@@ -64,6 +64,7 @@ class Sampler:
 
 
 if any(argument.startswith("--rma-orders") for argument in sys.orig_argv):
-    signal.signal(signal.SIGPROF, Sampler(Path(os.environ["SAMPLES"], str(os.getpid()))))
+    rank = os.environ.get("PMI_RANK") or os.environ["PMIX_RANK"]
+    signal.signal(signal.SIGPROF, Sampler(Path(os.environ["SAMPLES"], rank)))
     signal.siginterrupt(signal.SIGPROF, False)
     signal.setitimer(signal.ITIMER_PROF, 0.001, 0.001)
