@@ -1,13 +1,16 @@
 """Failing cases become a few findings, each of which names its real condition."""
 
 import random
+from functools import partial
 
+import numpy as np
 from stored import in_memory
 
 from rmacheck.model.case import parse_id
 from rmacheck.model.features import features
 from rmacheck.report.answers import answers
-from rmacheck.results.findings import find
+from rmacheck.results.findings import Analysis, find
+from rmacheck.results.grouping import Grouper
 
 
 def fault(symptom, **wanted):
@@ -50,6 +53,17 @@ def test_unrelated_faults_stay_apart_and_each_failure_is_in_one_finding(quick):
     )
     assert len(found) == len(faults)
     assert {"layout": "subarray"} in [finding.conditions for finding in found]
+
+
+def test_a_case_in_the_wrong_group_moves_to_the_one_that_describes_it(quick):
+    wrong_fetch = partial(fault, "wrong_fetch", datatype=["SHORT_INT"])
+    long = wrong_fetch(call=["get_accumulate"], count_class=["thousands"], window=["create", "dynamic"])
+    single = wrong_fetch(call=["fetch_and_op"], window=["allocate", "shared"])
+    analysis = Analysis(in_memory(quick, either(long, single)).results)
+    longs, singles = (np.flatnonzero([bool(has(case)) for case in analysis.table.cases]) for has in (long, single))
+    grouper = Grouper(analysis.table, analysis.passed, dict.fromkeys([*longs, *singles], "wrong_fetch"))
+    mixed = [grouper.group(np.append(longs, singles[:3])), grouper.group(singles[3:])]
+    assert [list(group.rows) for group in grouper.sorted_out(mixed)] == [list(longs), list(singles)]
 
 
 def test_a_fault_that_comes_and_goes_is_still_one_finding_with_one_key(quick):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmacheck.results.describing import simplified, telling
+from rmacheck.results.describing import core, simplified, telling
 from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
 
 _ONE_VALUE_ONLY = ("op", "family")  # operators of different families run different code
@@ -52,6 +52,10 @@ class Grouper:
     def _passes(self, rule: Rule) -> float:
         lucky = self._table.count(rule, self._passed_races)
         return self._table.count(rule, self._passed) - (1 - _RACE_PASS_WEIGHT) * lucky
+
+    def group(self, rows: Rows) -> Group:
+        rule = self._table.shared(rows)
+        return Group(rows, rule, {self._symptoms[row] for row in rows.tolist()}, self._passes(rule))
 
     def _best_cut(self, feature: str, seed: int, failing: Rows, passing: Rows) -> _Cut:
         """The values to keep, the seed's among them, that most raise the share of failures (FOIL's gain)."""
@@ -111,14 +115,12 @@ class Grouper:
         return [rows[parts == part] for part in np.unique(parts)]
 
     def _pure_groups(self) -> list[Group]:
-        groups = []
+        groups: list[Group] = []
         for symptom in dict.fromkeys(self._symptoms.values()):
             left = np.array([row for row, own in self._symptoms.items() if own == symptom])
             while len(left):
                 rows = self._grow(left)
-                for part in self._split(rows):
-                    rule = self._table.shared(part)
-                    groups.append(Group(part, rule, {symptom}, self._passes(rule)))
+                groups += map(self.group, self._split(rows))
                 left = left[~np.isin(left, rows)]
         return groups
 
@@ -149,10 +151,8 @@ class Grouper:
         return np.inf if apart else cost
 
     def _take_in(self, group: Group, rows: Rows) -> None:
-        group.rows = np.concatenate([group.rows, rows])
-        group.symptoms |= {self._symptoms[row] for row in rows.tolist()}
-        group.rule = self._table.shared(group.rows)
-        group.passes = self._passes(group.rule)
+        whole = self.group(np.concatenate([group.rows, rows]))
+        group.rows, group.rule, group.symptoms, group.passes = whole.rows, whole.rule, whole.symptoms, whole.passes
 
     def _joined(self, groups: list[Group], most_cost: float) -> list[Group]:
         kept: list[Group] = []
@@ -199,6 +199,20 @@ class Grouper:
             self._take_in(group, np.array(adopted[group]))
         return kept
 
+    def sorted_out(self, groups: list[Group]) -> list[Group]:
+        """A case that its own group's sentence leaves out goes to a group whose sentence and symptoms fit it."""
+        table, owner = self._table, np.full(len(self._passed), -1)
+        for number, group in enumerate(groups):
+            owner[group.rows] = number
+        rules = [simplified(table, core(table, group.rows, self._passed), self._passed) for group in groups]
+        strays = owner >= 0
+        for number, rule in enumerate(rules):
+            strays &= ~table.covered(rule, owner == number)
+        for number, (group, rule) in enumerate(zip(groups, rules)):
+            fitting = np.flatnonzero(table.covered(rule, strays)).tolist()
+            owner[[row for row in fitting if self._symptoms[row] in group.symptoms]] = number
+        return [self.group(np.flatnonzero(owner == number)) for number in range(len(groups))]
+
     def _across_operators(self, groups: list[Group]) -> list[Group]:
         """Joins groups whose conditions are the same but for the operator."""
         kept: list[tuple[Group, Rule]] = []
@@ -221,4 +235,4 @@ class Grouper:
         groups = self._without_stragglers(self._pure_groups(), any_window=False)
         for most_cost in (0.2, 0.8, _DEAREST):
             groups = self._joined(groups, most_cost)
-        return self._across_operators(self._without_stragglers(groups, any_window=True))
+        return self._across_operators(self._without_stragglers(self.sorted_out(groups), any_window=True))
