@@ -208,7 +208,8 @@ def _race(kind: str, call: str, op: str | None, element: Representation, count: 
     roles = _roles(kind, call, op, count, contenders)
     # An unlocked update can take 2,000 one-element calls a contender to show, but shows in the first 32 wide ones.
     if kind == "one_winner":
-        slots, depth, trials = _SHORT_CALLS, 1, 5
+        # Each location is struck once, so contenders collide only in the few trials that find them in step.
+        slots, depth, trials = _SHORT_CALLS, 1, 40
     elif count < 64 or kind == "short_long":
         depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(role.fetches for role in roles) else 4
         slots, trials = _SHORT_CALLS // depth, 5
