@@ -39,6 +39,17 @@ def test_a_finding_says_what_fails_and_what_does_not(quick):
     assert parse_id(finding.nearest_pass)[:4] == parse_id(finding.smallest)[:4]
 
 
+def test_the_nearest_pass_is_a_call_that_moves_data():
+    ids = [
+        "values/accumulate/MAX/INT/window=create,sync=fence,count=1",
+        "values/accumulate/MAX/INT/window=create,sync=fence,count=1,target=proc_null",
+        "values/accumulate/MAX/INT/window=create,sync=fence,count=0",
+        "values/accumulate/MIN/INT/window=create,sync=fence,count=1",
+    ]
+    (finding,) = find(in_memory(map(parse_id, ids), lambda case: "wrong_value" if case.id == ids[0] else None))
+    assert finding.nearest_pass == ids[-1]
+
+
 def test_unrelated_faults_stay_apart_and_each_failure_is_in_one_finding(quick):
     faults = [
         BAND,

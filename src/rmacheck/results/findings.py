@@ -81,9 +81,10 @@ class Analysis:
         return right
 
     def nearest_pass(self, row: int) -> Case | None:
-        if not self.passed.any():
+        passed = telling(self.table, np.array([row]), self.passed)
+        if not passed.any():
             return None
-        distance = np.where(self.passed, 0, np.inf).astype(np.float32)
+        distance = np.where(passed, 0, np.inf).astype(np.float32)
         for feature, codes in self.table.codes.items():
             distance += np.float32(_DISTANCES.get(feature, 0.6)) * (codes != codes[row])
         counts = self.table.codes["count"].astype(np.float32)
