@@ -23,6 +23,7 @@ The shipped cases come from:
 - atomicity.yaml: the same_op promise, under which libraries drop their locks
 - site.yaml
 - threads.yaml: races between ranks under MPI_THREAD_MULTIPLE
+- threads.yaml: races of the one-element calls under MPI_THREAD_MULTIPLE
 """
 
 import pytest

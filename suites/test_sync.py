@@ -15,6 +15,7 @@ The shipped cases come from:
 - sync.yaml: a plain epoch after an asserted one
 - threads.yaml: each call, window kind and basic synchronisation under MPI_THREAD_MULTIPLE
 - threads.yaml: each synchronisation mode and window kind under MPI_THREAD_MULTIPLE
+- threads.yaml: each call and window kind under MPI_THREAD_MULTIPLE
 """
 
 import pytest

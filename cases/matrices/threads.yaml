@@ -52,3 +52,20 @@
   target: peer
   race: [wide, serial]
   spread: [datatype, call, sync]
+- <<: *multiple
+  name: races of the one-element calls under MPI_THREAD_MULTIPLE
+  suite: atomicity
+  profiles: [quick, full, site]
+  call: [fetch_and_op, compare_and_swap]
+  where: {op: [SUM, "-"]}
+  datatype: UINT64_T
+  sync: [fence, lock_all]
+  count: 1
+  target: peer
+  race: [serial, one_winner]
+  spread: []
+- <<: *multiple
+  name: each call and window kind under MPI_THREAD_MULTIPLE
+  profiles: [site]
+  target: [peer, remote]
+  spread: [op, datatype, sync, count]

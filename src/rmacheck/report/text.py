@@ -84,7 +84,7 @@ def closing_lines(run: Run) -> Iterator[str]:
     errors = Counter(result.outcome["detail"] for result in run.results if result.verdict == "error")
     yield from (f"error in {counted(times, 'case')}: {detail}" for detail, times in errors.most_common(3))
     for death in [death for death in run.deaths if not death["expected"] and not death["finding"]][:5]:
-        yield f"NEW   A {death['verdict']} in {death['during']} that no case can be charged with, at {death['case']}"
+        yield f"NEW   An uncharged {death['verdict']} in {death['during']}, at {death['case']}"
     for state in ("now passes", "matches nothing"):
         if lines := [str(entry["line"]) for entry in stale_entries(run) if entry["state"] == state]:
             yield f"In {run.header['expectations']['source']}, the entry at line {', '.join(lines)} {state}."
