@@ -7,14 +7,14 @@ from typing import Any
 
 from mpi4py import MPI
 
-from rmacheck.model.case import parse_id
-from rmacheck.model.plans import make_plan
-from rmacheck.model.standard import CALLS
+from rmacheck.cases.case import parse_id
+from rmacheck.compile import make_plan
 from rmacheck.ranks.buffers import Buffers
 from rmacheck.ranks.predefined import predefined
 from rmacheck.ranks.trial import Trial
 from rmacheck.ranks.windows import WindowPool
 from rmacheck.ranks.world import World
+from rmacheck.standard.tables import CALLS
 
 ARGUMENTS = {
     "accumulate": ("origin", "rank", "target", "op"),

@@ -17,15 +17,15 @@ from typing import Any, NamedTuple
 
 import click
 
+from rmacheck.cases.case import Case
+from rmacheck.cases.selection import Selection, select
+from rmacheck.check.problem import JUDGED
 from rmacheck.cli.console import Console
 from rmacheck.launch import tuning
-from rmacheck.launch.campaign import Campaign, carry_out
 from rmacheck.launch.job import PYTHON, Job
-from rmacheck.launch.probing import Target, prepare
+from rmacheck.launch.probing import MpiUnderTest, prepare
+from rmacheck.launch.running import RunPlan, carry_out
 from rmacheck.launch.stopping import Stop
-from rmacheck.model.case import Case
-from rmacheck.model.problem import JUDGED
-from rmacheck.model.selection import Selection, select
 from rmacheck.report.html import html_report
 from rmacheck.results.findings import find
 from rmacheck.results.load import load_run
@@ -70,8 +70,8 @@ def whole_run(name: str, folder: Path, *arguments: str, repeats: int = REPEATS) 
 
 
 def run_cases(cases: list[Case], folder: Path, settings: dict[str, str] | None = None) -> Run:
-    campaign = Campaign(Selection(), cases, Target(settings=settings or {}), folder, "known", confirm=False)
-    return carry_out(campaign, Stop(), Quiet())
+    plan = RunPlan(Selection(), cases, MpiUnderTest(settings=settings or {}), folder, "known", confirm=False)
+    return carry_out(plan, Stop(), Quiet())
 
 
 def sampling(folder: Path) -> dict[str, str]:
@@ -90,7 +90,10 @@ def sampled(folder: Path, *ranks: int) -> Counter[str]:
 
 def floor_seconds(cases: list[Case], work: Path) -> float:
     (work / "ids").write_text("\n".join(case.id for case in cases))
-    launcher, program = prepare(Target(), work, Stop()).launcher, [*PYTHON, str(HERE / "floor.py"), str(work / "ids")]
+    launcher, program = (
+        prepare(MpiUnderTest(), work, Stop()).launcher,
+        [*PYTHON, str(HERE / "floor.py"), str(work / "ids")],
+    )
     with Job(launcher, program, tuning.thread_level(threaded=False)) as job:
         job.wait(120)
         return float(re.findall(r"floor: (\S+)", job.log())[0])

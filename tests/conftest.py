@@ -6,8 +6,8 @@ import launching
 import pytest
 from hypothesis import settings
 
+from rmacheck.cases.selection import Selection, select
 from rmacheck.launch.installation import find_installation
-from rmacheck.model.selection import Selection, select
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")

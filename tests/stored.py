@@ -1,8 +1,8 @@
 """Makes run folders from outcomes that a test chooses."""
 
-from rmacheck.model.problem import Problem
-from rmacheck.model.selection import Selection
-from rmacheck.model.verdict import judge_problems
+from rmacheck.cases.selection import Selection
+from rmacheck.check.problem import Problem
+from rmacheck.check.verdict import judge_problems
 from rmacheck.report.publish import publish
 from rmacheck.results.expectations import load_expectations
 from rmacheck.results.run import Result, Run, new_header

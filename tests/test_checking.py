@@ -2,11 +2,11 @@
 
 import pytest
 
-from rmacheck.model.case import parse_id
-from rmacheck.model.compare import compare
-from rmacheck.model.plans import make_plan
-from rmacheck.model.problem import Problem
-from rmacheck.model.verdict import judge_problems
+from rmacheck.cases.case import parse_id
+from rmacheck.check.compare import compare
+from rmacheck.check.problem import Problem
+from rmacheck.check.verdict import judge_problems
+from rmacheck.compile import make_plan
 
 
 def traffic(call, pair, axes="count=8"):

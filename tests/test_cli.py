@@ -7,7 +7,7 @@ import sys
 import pytest
 from stored import store
 
-from rmacheck.model.selection import Selection, select
+from rmacheck.cases.selection import Selection, select
 from rmacheck.report.explaining import explain
 
 CASE = "values/get_accumulate/MAXLOC/SHORT_INT/window=create,sync=fence,count=8"

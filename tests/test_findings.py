@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from stored import in_memory
 
-from rmacheck.model.case import parse_id
-from rmacheck.model.features import features
+from rmacheck.cases.case import parse_id
+from rmacheck.cases.features import features
 from rmacheck.report.answers import answers
 from rmacheck.results.findings import Analysis, find
 from rmacheck.results.grouping import Grouper

@@ -3,8 +3,8 @@
 import pytest
 from stored import environment, store
 
+from rmacheck.cases.selection import Selection, select
 from rmacheck.errors import InputError
-from rmacheck.model.selection import Selection, select
 from rmacheck.results.diff import compare_runs
 from rmacheck.results.drafting import update_expectations
 from rmacheck.results.expectations import load_expectations

@@ -2,8 +2,8 @@
 
 from stored import PASS
 
+from rmacheck.cases.case import parse_id
 from rmacheck.launch.holding import HeldBack
-from rmacheck.model.case import parse_id
 from rmacheck.results.run import Result
 
 

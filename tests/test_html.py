@@ -9,14 +9,14 @@ from html.parser import HTMLParser
 
 import pytest
 
-from rmacheck.model.case import parse_id
-from rmacheck.model.standard import clauses
+from rmacheck.cases.case import parse_id
 from rmacheck.report.html import html_report
 from rmacheck.report.html_clauses import standings
 from rmacheck.report.html_columns import Columns
 from rmacheck.report.text import headline
 from rmacheck.results.load import load_run
 from rmacheck.results.run import Finding, Result, Run
+from rmacheck.standard.tables import clauses
 
 GOOD = "values/accumulate/SUM/INT/window=allocate,sync=fence,count=1"
 BAD = "values/accumulate/SUM/INT/window=create,sync=fence,count=1"

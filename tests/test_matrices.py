@@ -7,9 +7,9 @@ import jsonschema
 import pytest
 import yaml
 
+from rmacheck.cases.selection import Selection, select
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES
-from rmacheck.model.selection import Selection, select
 
 CLEAN = "suite: values\nop: [MAXLOC]\ndatatype: [2INT]\nwindow: [create]\ncount: [8]\n"
 

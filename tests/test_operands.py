@@ -4,12 +4,13 @@ import random
 
 import pytest
 
-from rmacheck.model import oracle, placement
-from rmacheck.model.operands import telling_rows
-from rmacheck.model.plans.race import MOST_CONTENDERS
-from rmacheck.model.plans.race_operands import MOST_CALLS, race_operands
-from rmacheck.model.representation import usual_representation
-from rmacheck.model.standard import DATATYPES, OPERATORS, admits
+from rmacheck.compile.race import MOST_CONTENDERS
+from rmacheck.compile.race_operands import MOST_CALLS, race_operands
+from rmacheck.program.operands import telling_rows
+from rmacheck.ranks import placement
+from rmacheck.standard import oracle
+from rmacheck.standard.representation import usual_representation
+from rmacheck.standard.tables import DATATYPES, OPERATORS, admits
 
 # One type for each representation is enough.
 PAIRS = list(

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from rmacheck.model import oracle
-from rmacheck.model.representation import usual_representation
+from rmacheck.standard import oracle
+from rmacheck.standard.representation import usual_representation
 
 INTEGERS = {"INT8_T": "b", "UINT8_T": "B", "SHORT": "h", "UNSIGNED": "I", "INT": "i", "INT64_T": "q", "UINT64_T": "Q"}
 PLAIN = {

@@ -5,15 +5,15 @@ from itertools import product
 
 import pytest
 
+from rmacheck.cases.case import AXES, LAYOUT_AXES, parse_id
+from rmacheck.cases.citing import checked_clauses
+from rmacheck.cases.dimensions import GROUPS
+from rmacheck.cases.features import count_class
+from rmacheck.cases.legality import pair_problem
+from rmacheck.cases.selection import Selection, select
+from rmacheck.emit.suites import generated_files, stale_files
 from rmacheck.errors import InputError
-from rmacheck.generate.suites import generated_files, stale_files
-from rmacheck.model.case import AXES, LAYOUT_AXES, parse_id
-from rmacheck.model.citing import checked_clauses
-from rmacheck.model.dimensions import GROUPS
-from rmacheck.model.features import count_class
-from rmacheck.model.legality import pair_problem
-from rmacheck.model.selection import Selection, select
-from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, admits, clauses
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, admits, clauses
 
 WINDOWS = list(AXES["window"].values)
 # Verdicts of other cases cite these when they excuse a symptom.

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rmacheck.model import placement
-from rmacheck.model.case import parse_id
-from rmacheck.model.history import find_witness
-from rmacheck.model.overlap import LEAST_PARALLELISM, Timing, parallelism
-from rmacheck.model.plans import make_plan
-from rmacheck.model.plans.parts import cells
-from rmacheck.model.referee import Referee
+from rmacheck.cases.case import parse_id
+from rmacheck.check.history import find_witness
+from rmacheck.check.overlap import LEAST_PARALLELISM, Timing, parallelism
+from rmacheck.check.races import HistoryChecker
+from rmacheck.compile import make_plan
+from rmacheck.compile.parts import cells
+from rmacheck.ranks import placement
 
 VALUES = st.integers(0, 3)
 
@@ -68,12 +68,12 @@ def play(race, lost=None):
 def test_the_referee_accepts_a_serial_run_and_sees_one_lost_call(pair):
     case = parse_id(f"atomicity/get_accumulate/{pair}/window=create,sync=fence,count=64,race=serial")
     race = make_plan(case).content
-    assert Referee(race).judge(*play(race)) == []
-    assert {problem.symptom for problem in Referee(race).judge(*play(race, lost=5))} <= {
+    assert HistoryChecker(race).judge(*play(race)) == []
+    assert {problem.symptom for problem in HistoryChecker(race).judge(*play(race, lost=5))} <= {
         "lost_update",
         "no_serial_order",
     }
-    assert Referee(race).judge(*play(race, lost=5))
+    assert HistoryChecker(race).judge(*play(race, lost=5))
 
 
 def test_a_pair_with_one_calls_value_and_anothers_index_is_torn():
@@ -81,7 +81,7 @@ def test_a_pair_with_one_calls_value_and_anothers_index_is_torn():
     target, _ = play(race)
     first, second = race.operands.background[:2]
     cells(target, race.element)[race.address(0, 0)] = race.element.encode((first[0], second[1]))
-    assert [problem.symptom for problem in Referee(race).judge(target, b"")] == ["torn"]
+    assert [problem.symptom for problem in HistoryChecker(race).judge(target, b"")] == ["torn"]
 
 
 def test_overlap_needs_both_interleaving_and_more_cpu_time_than_wall_time():

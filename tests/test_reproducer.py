@@ -6,14 +6,14 @@ from fractions import Fraction
 
 import pytest
 
-from rmacheck.generate.c_layouts import DerivedTypes
-from rmacheck.generate.c_values import Spelling
-from rmacheck.generate.reproducer import reproducer
-from rmacheck.model import layout
-from rmacheck.model.plans.parts import noise, pick
-from rmacheck.model.representation import Representation, Scalar, usual_representation
-from rmacheck.model.selection import legal_case
-from rmacheck.model.standard import DATATYPES, SYNC_MODES, clauses
+from rmacheck.cases.selection import legal_case
+from rmacheck.compile.parts import noise, pick
+from rmacheck.emit.c_layouts import DerivedTypes
+from rmacheck.emit.c_values import Spelling
+from rmacheck.emit.reproducer import reproducer
+from rmacheck.standard import layout
+from rmacheck.standard.representation import Representation, Scalar, usual_representation
+from rmacheck.standard.tables import DATATYPES, SYNC_MODES, clauses
 
 PLAIN = "values/accumulate/SUM/INT/window=create,sync=fence,count=1"
 SPELT_OUT = [

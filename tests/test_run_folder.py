@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from stored import store
 
+from rmacheck.cases.selection import Selection, select
 from rmacheck.errors import InputError
-from rmacheck.model.selection import Selection, select
 from rmacheck.report.markdown import escaped
 from rmacheck.results.expectations import load_expectations
 from rmacheck.results.load import load_run

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from rmacheck.model.case import parse_id
-from rmacheck.model.layout import Level, Shape, shape
-from rmacheck.model.plans import make_plan
-from rmacheck.model.representation import usual_representation
-from rmacheck.model.standard import SUITES, SYNC_MODES, Step
-from rmacheck.model.validator import breaches, step_breaches
+from rmacheck.cases.case import parse_id
+from rmacheck.compile import make_plan
+from rmacheck.compile.validator import breaches, step_breaches
+from rmacheck.standard.layout import Level, Shape, shape
+from rmacheck.standard.representation import usual_representation
+from rmacheck.standard.tables import SUITES, SYNC_MODES, Step
 
 FETCH = "values/get_accumulate/SUM/INT/window=create,sync=fence,count=8"
 

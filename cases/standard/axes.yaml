@@ -1,5 +1,5 @@
 # The axes of a case, in the order of its id. An axis at its default is left out of the id.
-# A value's `only` lists what it needs of the case's features (see model/features.py); `says` describes it.
+# A value's `only` lists what it needs of the case's features (see rmacheck/cases/features.py); `says` describes it.
 window:
   values:
     create: {says: Win_create, synonyms: [win_create]}

@@ -13,7 +13,7 @@ import pytest
 from rmacheck.errors import RmacheckError
 
 if TYPE_CHECKING:
-    from rmacheck.model.case import Item
+    from rmacheck.cases.case import Item
 
 _SESSION = pytest.StashKey[Any]()
 _HELD_OUTPUT = pytest.StashKey[Any]()
@@ -55,8 +55,8 @@ def _release_output(config: pytest.Config) -> None:
 def _session(config: pytest.Config) -> Any:
     if _SESSION in config.stash:
         return config.stash[_SESSION]
-    from rmacheck.model.matrix import profile_name
-    from rmacheck.model.selection import Selection
+    from rmacheck.cases.matrix import profile_name
+    from rmacheck.cases.selection import Selection
     from rmacheck.ranks.standalone import StandaloneSession
 
     option = config.option
@@ -84,7 +84,7 @@ def _item(node: pytest.Item) -> "Item | None":
     marker = node.get_closest_marker("rma")
     if marker is None:
         return None
-    from rmacheck.model.case import Item
+    from rmacheck.cases.case import Item
 
     return Item(*_test(marker), **node.callspec.params)  # type: ignore[attr-defined]
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from rmacheck.model.case import parse_id
+from rmacheck.cases.case import parse_id
 from rmacheck.report.html import html_report
 from rmacheck.results.run import Finding, Result, Run
 

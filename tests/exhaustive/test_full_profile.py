@@ -4,11 +4,11 @@ from itertools import product
 
 import pytest
 
-from rmacheck.model.dimensions import GROUPS
-from rmacheck.model.plans import make_plan
-from rmacheck.model.selection import Selection, select
-from rmacheck.model.standard import CALLS, SUITES
-from rmacheck.model.validator import breaches
+from rmacheck.cases.dimensions import GROUPS
+from rmacheck.cases.selection import Selection, select
+from rmacheck.compile import make_plan
+from rmacheck.compile.validator import breaches
+from rmacheck.standard.tables import CALLS, SUITES
 
 pytestmark = pytest.mark.exhaustive
 

@@ -13,14 +13,14 @@ from pathlib import Path
 import click
 import yaml
 
-from rmacheck.launch.campaign import Campaign, carry_out
+from rmacheck.cases.conditions import parse_conditions
+from rmacheck.cases.features import axes_features
+from rmacheck.cases.selection import Selection, select
+from rmacheck.check.problem import FAILING
 from rmacheck.launch.installation import find_installation
-from rmacheck.launch.probing import Target
+from rmacheck.launch.probing import MpiUnderTest
+from rmacheck.launch.running import RunPlan, carry_out
 from rmacheck.launch.stopping import Stop
-from rmacheck.model.conditions import parse_conditions
-from rmacheck.model.features import axes_features
-from rmacheck.model.problem import FAILING
-from rmacheck.model.selection import Selection, select
 from rmacheck.results.findings import find
 from rmacheck.results.run import Result, Run
 
@@ -67,8 +67,8 @@ def within_reach(fault, cases):
 
 def run_cases(cases, folder, injector=None, faults=()):
     settings = {"LD_PRELOAD": str(injector), "RMACHECK_FAULT": ",".join(faults)} if injector else {}
-    campaign = Campaign(Selection(), cases, Target(settings=settings), Path(folder, "run"), "known", confirm=False)
-    run = carry_out(campaign, Stop(), Silence())
+    plan = RunPlan(Selection(), cases, MpiUnderTest(settings=settings), Path(folder, "run"), "known", confirm=False)
+    run = carry_out(plan, Stop(), Silence())
     if run.header["stopped"] or run.header["totals"]["error"]:
         raise click.ClickException(f"the run with {faults} broke: {run.header['stopped'] or 'a case has an error'}")
     return run

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from rmacheck.generate.reproducer import reproducer
+from rmacheck.cases.case import AXES, Case, make_axes
+from rmacheck.cases.legality import why_illegal
+from rmacheck.cases.selection import legal_case
+from rmacheck.emit.reproducer import reproducer
 from rmacheck.launch import tuning
-from rmacheck.model.case import AXES, Case, make_axes
-from rmacheck.model.legality import why_illegal
-from rmacheck.model.selection import legal_case
-from rmacheck.model.standard import CALLS, SUITES, SYNC_MODES
+from rmacheck.standard.tables import CALLS, SUITES, SYNC_MODES
 
 pytestmark = pytest.mark.launches
 

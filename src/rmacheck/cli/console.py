@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rmacheck.model.problem import FAILING
+from rmacheck.check.problem import FAILING
 from rmacheck.report.text import counted, printable
 from rmacheck.results.run import Run
 

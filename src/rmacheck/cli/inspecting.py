@@ -14,7 +14,7 @@ from rmacheck.cli.options import PATH, selecting, selection_from
 @click.option("--totals", is_flag=True, help="Only count the cases, by suite.")
 def list_cases(totals: bool, **options: Any) -> None:
     """Print the ids of the selected cases, and count them."""
-    from rmacheck.model.selection import select
+    from rmacheck.cases.selection import select
 
     cases = select(selection_from(options))
     if not totals:
@@ -27,7 +27,7 @@ def list_cases(totals: bool, **options: Any) -> None:
 @click.option("--check", is_flag=True, help="Change nothing; status 1 if the generated files are stale.")
 def generate(check: bool) -> int:
     """Write suites/ and the JSON Schemas from cases/ and generators/."""
-    from rmacheck.generate.suites import generated_files, stale_files
+    from rmacheck.emit.suites import generated_files, stale_files
 
     files = generated_files()
     stale = stale_files(files)
@@ -51,8 +51,8 @@ def generate(check: bool) -> int:
 @click.option("--out", "-o", type=PATH, metavar="FILE", help="Write the program here instead of printing it.")
 def repro(case_id: str, out: Path | None) -> None:
     """Write a case as a C program."""
-    from rmacheck.generate.reproducer import reproducer
-    from rmacheck.model.selection import legal_case
+    from rmacheck.cases.selection import legal_case
+    from rmacheck.emit.reproducer import reproducer
 
     source = reproducer(legal_case(case_id), name=out.stem if out else "repro")
     if out:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from rmacheck.launch.probing import Target
-    from rmacheck.model.selection import Selection
+    from rmacheck.cases.selection import Selection
+    from rmacheck.launch.probing import MpiUnderTest
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Options = dict[str, Any]
@@ -64,7 +64,7 @@ def selecting() -> Callable[[Command], Command]:
     )
 
 
-def targeting() -> Callable[[Command], Command]:
+def launching() -> Callable[[Command], Command]:
     return _all(
         click.option("-n", "ranks", type=click.IntRange(2, MOST_RANKS), metavar="RANKS", help="Number of ranks. [2]"),
         click.option("--mpiexec", metavar="'COMMAND'", help="The launcher, with any options of its own."),
@@ -75,14 +75,14 @@ def targeting() -> Callable[[Command], Command]:
 
 
 def selection_from(options: Options) -> "Selection":
-    from rmacheck.model.matrix import profile_name
-    from rmacheck.model.selection import Selection
+    from rmacheck.cases.matrix import profile_name
+    from rmacheck.cases.selection import Selection
 
     filters = {name: [part for text in options[name] for part in text.split(",")] for name in _FILTERS}
     return Selection(list(options["patterns"]), filters, profile_name(options["profile"]), list(options["cases"]))
 
 
-def target_from(options: Options) -> "Target":
-    from rmacheck.launch.probing import Target
+def mpi_from(options: Options) -> "MpiUnderTest":
+    from rmacheck.launch.probing import MpiUnderTest
 
-    return Target(options["mpiexec"], options["mpicc"], options["ranks"], options["env"], options["timeout"])
+    return MpiUnderTest(options["mpiexec"], options["mpicc"], options["ranks"], options["env"], options["timeout"])

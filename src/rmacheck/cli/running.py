@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rmacheck.cli.options import PATH, Options, Seconds, selecting, selection_from, target_from, targeting
+from rmacheck.cli.options import PATH, Options, Seconds, launching, mpi_from, selecting, selection_from
 from rmacheck.errors import InputError
 
 if TYPE_CHECKING:
-    from rmacheck.launch.campaign import Campaign
+    from rmacheck.launch.running import RunPlan
     from rmacheck.launch.stopping import Stop
     from rmacheck.results.run import Run
 
@@ -21,37 +21,37 @@ _out = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [
 _confirm = click.option("--confirm/--no-confirm", default=True, help="Compile and run each finding's C program.")
 
 
-def _campaign(options: Options) -> "Campaign":
-    from rmacheck.launch.campaign import Campaign
-    from rmacheck.model.selection import select
+def _plan(options: Options) -> "RunPlan":
+    from rmacheck.cases.selection import select
+    from rmacheck.launch.running import RunPlan
     from rmacheck.results.expectations import read_entries
 
     if options["expect"] not in (None, "known"):
         read_entries(Path(options["expect"]))  # so that a mistake in it shows before anything is launched
     selection = selection_from(options)
     folder = options["out"] or Path("reports", "out", time.strftime("%Y%m%d-%H%M%S"))
-    return Campaign(
-        selection, select(selection), target_from(options), folder, options["expect"], confirm=options["confirm"]
+    return RunPlan(
+        selection, select(selection), mpi_from(options), folder, options["expect"], confirm=options["confirm"]
     )
 
 
-def _carry_out(campaign: "Campaign", stop: "Stop") -> "Run":
+def _carry_out(plan: "RunPlan", stop: "Stop") -> "Run":
     from rmacheck.cli.console import Console, say
-    from rmacheck.launch.campaign import carry_out
+    from rmacheck.launch.running import carry_out
     from rmacheck.report.answers import answers
     from rmacheck.report.text import closing_lines
 
     with closing(Console()) as console:
-        finished = carry_out(campaign, stop, console)
-    for line in (*closing_lines(finished), *(answers(finished) if campaign.selection.files else ())):
+        finished = carry_out(plan, stop, console)
+    for line in (*closing_lines(finished), *(answers(finished) if plan.selection.files else ())):
         say(line)
-    say(f"Report: {campaign.folder / 'report.html'}")
+    say(f"Report: {plan.folder / 'report.html'}")
     return finished
 
 
 @click.command()
 @selecting()
-@targeting()
+@launching()
 @_expect
 @click.option("--strict", is_flag=True, help="Status 1 if an expectation now passes or matches nothing.")
 @click.option("--require", multiple=True, metavar="SUITE", help="Status 1 if this suite was mostly not judged.")
@@ -68,17 +68,17 @@ def run(**options: Any) -> int:
     began = time.monotonic()
     from rmacheck.cli.console import say
     from rmacheck.launch.stopping import Stop
-    from rmacheck.model.standard import suite_name
     from rmacheck.results.gate import exit_status, mostly_unjudged
+    from rmacheck.standard.tables import suite_name
 
     if options["resume"] and not options["out"]:
         raise InputError("--resume needs --out, to name the folder of the run.")
     required = [suite_name(text) for text in options["require"]]
-    campaign, stop = _campaign(options), Stop()
-    campaign.resume, campaign.hold_back = options["resume"], options["hold_back"]
+    plan, stop = _plan(options), Stop()
+    plan.resume, plan.hold_back = options["resume"], options["hold_back"]
     if limit := options["time_limit"]:
-        stop.deadline = began + limit - min(_REPORT_SECONDS + _REPORT_SECONDS_PER_CASE * len(campaign.cases), limit / 2)
-    finished = _carry_out(campaign, stop)
+        stop.deadline = began + limit - min(_REPORT_SECONDS + _REPORT_SECONDS_PER_CASE * len(plan.cases), limit / 2)
+    finished = _carry_out(plan, stop)
     for complaint in mostly_unjudged(finished, required):
         say(complaint)
     return exit_status(finished, strict=options["strict"], required=required)
@@ -86,7 +86,7 @@ def run(**options: Any) -> int:
 
 @click.command()
 @selecting()
-@targeting()
+@launching()
 @click.option("--path", "wanted", multiple=True, metavar="NAME", help="Only this code path. May repeat.")
 @click.option("--paths", "file", type=PATH, metavar="FILE", help="Your own list of code paths.")
 @_expect
@@ -101,15 +101,15 @@ def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
     from rmacheck.launch.stopping import Stop
     from rmacheck.results.gate import exit_status
 
-    paths, campaign, stop = read_code_paths(file, wanted), _campaign(options), Stop()
+    paths, plan, stop = read_code_paths(file, wanted), _plan(options), Stop()
     statuses = []
     with stop.on_signals():
-        survey = Sweep(campaign.folder, campaign.target, stop)
+        survey = Sweep(plan.folder, plan.mpi, stop)
         for path in survey.of_this_library(paths):
-            target = survey.take(path)
+            mpi = survey.take(path)
             say(f"\n== {path.name}: {survey.untested.get(path.name, path.says)}")
-            if target:
-                own = replace(campaign, target=target, folder=campaign.folder / path.name, code_path=path.name)
+            if mpi:
+                own = replace(plan, mpi=mpi, folder=plan.folder / path.name, code_path=path.name)
                 survey.runs.append(_carry_out(own, stop))
                 statuses.append(exit_status(survey.runs[-1]))
         say(f"\nSide by side: {survey.publish()}")
@@ -117,13 +117,13 @@ def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
 
 
 @click.command()
-@targeting()
+@launching()
 def doctor(**options: Any) -> None:
     """Check that the launcher, the library, mpi4py and the compiler belong together."""
     from rmacheck.cli.console import say
     from rmacheck.launch.doctor import examine
 
-    for line in examine(target_from(options)):
+    for line in examine(mpi_from(options)):
         say(line)
 
 

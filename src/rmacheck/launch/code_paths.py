@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from rmacheck.cases.schema import code_paths_schema
+from rmacheck.cases.yamlfile import as_list, check_shape, located, read_yaml
 from rmacheck.errors import InputError, RunError
 from rmacheck.folders import CASES
-from rmacheck.launch.probing import Setup, Target, prepare
+from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
 from rmacheck.launch.stopping import Stop
-from rmacheck.model.schema import code_paths_schema
-from rmacheck.model.standard import Names
-from rmacheck.model.yamlfile import as_list, check_shape, located, read_yaml
 from rmacheck.report.html import html_report
 from rmacheck.results.run import Run
+from rmacheck.standard.tables import Names
 
 _INDEX = "sweep.json"
 
@@ -55,12 +55,12 @@ def read_code_paths(file: Path | None, wanted: tuple[str, ...]) -> list[CodePath
 
 
 class Sweep:
-    def __init__(self, folder: Path, target: Target, stop: Stop) -> None:
+    def __init__(self, folder: Path, mpi: MpiUnderTest, stop: Stop) -> None:
         if folder.exists() and not (folder.is_dir() and ((folder / _INDEX).is_file() or not any(folder.iterdir()))):
             raise InputError(
                 f"{folder} exists and is not a sweep's folder, so it is left alone. Name a new or empty one."
             )
-        self._folder, self._target, self._stop = folder, target, stop
+        self._folder, self._mpi, self._stop = folder, mpi, stop
         self.runs: list[Run] = []
         self.untested: dict[str, str] = {}
         folder.mkdir(parents=True, exist_ok=True)
@@ -68,8 +68,8 @@ class Sweep:
 
     def _probe(self, settings: dict[str, str], options: list[str]) -> Setup:
         with tempfile.TemporaryDirectory(prefix=".rmacheck-", dir=self._folder) as work:
-            target = replace(self._target, settings=self._target.settings | settings)
-            return prepare(target, Path(work).absolute(), self._stop, options)
+            mpi = replace(self._mpi, settings=self._mpi.settings | settings)
+            return prepare(mpi, Path(work).absolute(), self._stop, options)
 
     def of_this_library(self, paths: list[CodePath]) -> Iterator[CodePath]:
         library = self._probe({}, []).environment["library"]["name"]
@@ -80,7 +80,7 @@ class Sweep:
             )
         return (path for path in own if not self._stop.reason)
 
-    def take(self, path: CodePath) -> Target | None:
+    def take(self, path: CodePath) -> MpiUnderTest | None:
         """What to run in order to test this path; None if this build does not take it."""
         try:
             setup = self._probe(path.settings | path.verbose, ["--windows"])
@@ -91,7 +91,7 @@ class Sweep:
         if not all(pattern.search(evidence) for pattern in path.proof):
             self.untested[path.name] = "not tested: the library did not show that it took this path"
             return None
-        return replace(self._target, settings=self._target.settings | path.settings)
+        return replace(self._mpi, settings=self._mpi.settings | path.settings)
 
     def _save_index(self) -> None:
         index = {"tested": [run.environment["code_path"] for run in self.runs], "untested": self.untested}

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
+from rmacheck.cases.case import Case
+from rmacheck.cases.timeouts import allowance, start_allowance
 from rmacheck.folders import GENERATORS
 from rmacheck.launch.job import TICK, Job
 from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
-from rmacheck.model.case import Case
-from rmacheck.model.patience import allowance, start_allowance
 
 CONFIRMED, NOT_REPRODUCED, NOT_TRIED = "confirmed in C", "not reproduced", "not tried"
 _RACE_SECONDS = 10  # a race's program runs many trials before it gives up

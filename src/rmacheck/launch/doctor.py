@@ -5,22 +5,22 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from rmacheck.generate.reproducer import reproducer
+from rmacheck.cases.case import parse_id
+from rmacheck.emit.reproducer import reproducer
 from rmacheck.launch.confirming import NOT_TRIED, Confirmer
-from rmacheck.launch.probing import Target, prepare
+from rmacheck.launch.probing import MpiUnderTest, prepare
 from rmacheck.launch.stopping import Stop
-from rmacheck.model.case import parse_id
 
 _PLAINEST_CASE = "values/accumulate/SUM/INT/window=allocate,sync=fence,count=8"
 _SOURCES = {"given": "--env", "environment": "the environment", "library": "the library's files", "added": "rmacheck"}
 
 
-def examine(target: Target) -> Iterator[str]:
+def examine(mpi: MpiUnderTest) -> Iterator[str]:
     """Raises RunError, with the way to mend it, if a run could not start."""
     stop = Stop()
     # Here, not in /tmp, since ranks on other hosts must see it.
     with stop.on_signals(), tempfile.TemporaryDirectory(prefix=".rmacheck-", dir=Path.cwd()) as work:
-        setup = prepare(target, Path(work).absolute(), stop)
+        setup = prepare(mpi, Path(work).absolute(), stop)
         environment, compiler = setup.environment, setup.installation.compiler
         library = environment["library"]
         yield f"ok       library   {library['name']} {library['version']} (MPI-{library['edition']}), {library['file']}"
@@ -29,7 +29,7 @@ def examine(target: Target) -> Iterator[str]:
         yield f"ok       world     {environment['ranks']} ranks on {', '.join(dict.fromkeys(environment['hosts']))}"
         case, source = parse_id(_PLAINEST_CASE), Path(work, "doctor.c")
         source.write_text(reproducer(case))
-        ((verdict, detail),) = Confirmer(setup, target.timeout, stop)([(case, source)])
+        ((verdict, detail),) = Confirmer(setup, mpi.timeout, stop)([(case, source)])
         if verdict == NOT_TRIED:
             yield f"warning  compiler  name this library's with --mpicc, to confirm findings in C: {detail}"
         else:

@@ -8,13 +8,13 @@ from functools import cache
 from itertools import combinations
 from operator import itemgetter
 
-from rmacheck.model.case import Axes, Case
-from rmacheck.model.features import count_class, datatype_features
-from rmacheck.model.selection import simplicity
-from rmacheck.model.standard import CALLS
-from rmacheck.model.verdict import Outcome
+from rmacheck.cases.case import Axes, Case
+from rmacheck.cases.features import count_class, datatype_features
+from rmacheck.cases.selection import simplicity
+from rmacheck.check.outcome import Outcome
 from rmacheck.results.expectations import Entry
 from rmacheck.results.run import Result
+from rmacheck.standard.tables import CALLS
 
 Traits = frozenset[tuple[str, object]]
 _RECENT_DEATHS = 12

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rmacheck.cases.timeouts import DEFAULT_TIMEOUT, start_allowance
 from rmacheck.errors import RunError
 from rmacheck.launch import tuning
 from rmacheck.launch.installation import Installation, find_installation, library_settings
 from rmacheck.launch.job import PYTHON, Job, Launcher, sweep
 from rmacheck.launch.stopping import Stop
-from rmacheck.model.patience import DEFAULT_TIMEOUT, start_allowance
 from rmacheck.results.settings import WITHHELD, recordable, settings_in_environment
 
 _RANK_OPTION = re.compile(r"-n[0-9]*|--?np|--n|--ntasks(=.*)?")
@@ -22,7 +22,7 @@ _SHOWN_PARAMETER = re.compile(r"^\[[^\]\n]+\] (\w+)=(.*?) \((?:file|environment|
 
 
 @dataclass
-class Target:
+class MpiUnderTest:
     """The MPI under test, as the user described it."""
 
     mpiexec: str | None = None
@@ -84,21 +84,21 @@ def _ask(launcher: Launcher, options: list[str], seconds: float, stop: Stop) -> 
         raise RunError(f"the ranks could not be started: {cause}\n{job.log()[-3000:]}".strip())
 
 
-def prepare(target: Target, work: Path, stop: Stop, probe_options: list[str] | None = None) -> Setup:
-    inherited = dict(os.environ) | target.settings
-    installation = find_installation(target.mpiexec, target.mpicc, inherited)
+def prepare(mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] | None = None) -> Setup:
+    inherited = dict(os.environ) | mpi.settings
+    installation = find_installation(mpi.mpiexec, mpi.mpicc, inherited)
     counts_itself = any(map(_RANK_OPTION.fullmatch, installation.launcher[1:]))
-    ranks = target.ranks or 2
-    command = [*installation.launcher, *([] if counts_itself and not target.ranks else ["-n", str(ranks)])]
+    ranks = mpi.ranks or 2
+    command = [*installation.launcher, *([] if counts_itself and not mpi.ranks else ["-n", str(ranks)])]
     in_environment = settings_in_environment(os.environ)
     loading = (
         library_settings(installation.library, work, inherited.get("LD_LIBRARY_PATH")) if installation.library else {}
     )
     # Launchers differ in what they pass on to other hosts, so the user's settings are passed explicitly.
-    passed_on = in_environment | target.settings | loading
+    passed_on = in_environment | mpi.settings | loading
     launcher = Launcher(command, work, tuning.to_start(), passed_on)
     sweep(launcher)
-    ask = partial(_ask, launcher, probe_options or [], start_allowance(target.timeout, ranks), stop)
+    ask = partial(_ask, launcher, probe_options or [], start_allowance(mpi.timeout, ranks), stop)
     try:
         environment, output = ask()
     except RunError as error:
@@ -119,7 +119,7 @@ def prepare(target: Target, work: Path, stop: Stop, probe_options: list[str] | N
     told = settings_in_environment({f"OMPI_MCA_{name}": value for name, value in _SHOWN_PARAMETER.findall(output)})
     not_the_users = {_SHOW_PARAMETERS, "OMPI_MCA_mpi_oversubscribe", *launcher.own_settings, *passed_on}
     told = {name: value for name, value in told.items() if name not in not_the_users}
-    own = told | in_environment | target.settings
+    own = told | in_environment | mpi.settings
     if library["name"] == "Open MPI":
         launcher.own_settings |= tuning.for_open_mpi_launcher(command, own)
     else:
@@ -128,9 +128,9 @@ def prepare(target: Target, work: Path, stop: Stop, probe_options: list[str] | N
     launcher.rank_settings = added | passed_on
     environment |= {
         "launcher": command,
-        "rerun_options": target.options(),
+        "rerun_options": mpi.options(),
         "settings": {
-            "given": recordable(target.settings),
+            "given": recordable(mpi.settings),
             "environment": in_environment,
             "library": told,
             "added": launcher.own_settings

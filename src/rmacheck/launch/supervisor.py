@@ -8,16 +8,17 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import Any
 
+from rmacheck.cases.case import Case
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING, Problem
+from rmacheck.check.verdict import judge_problems
 from rmacheck.errors import RunError
 from rmacheck.launch.holding import HeldBack, deadly_families
 from rmacheck.launch.job import Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.launch.watching import Ending, Patience, Watch
-from rmacheck.model.case import Case
-from rmacheck.model.problem import FAILING, Problem
-from rmacheck.model.standard import SUITES
-from rmacheck.model.verdict import Outcome, judge_problems
+from rmacheck.launch.watching import Ending, Timeouts, Watch
 from rmacheck.results.store import RunWriter
+from rmacheck.standard.tables import SUITES
 
 # Cases in a launch. One that starts at a dying case mostly ends there, so it gets few.
 _LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
@@ -105,12 +106,12 @@ class Supervisor:
         # An invalid call may be let through and kill the job later, so its outcome waits for the launch's end.
         isolated, waiting = SUITES[batch[0].suite].isolated, list[Outcome]()
         record = (lambda _, outcome: waiting.append(outcome)) if isolated else self._record
-        patience = Patience(self._timeout, self._run.environment["ranks"], self._held.deadly_datatypes)
-        ending = Watch(self._launcher, batch, patience, record).run(self._stop, self._tick)
+        timeouts = Timeouts(self._timeout, self._run.environment["ranks"], self._held.deadly_datatypes)
+        ending = Watch(self._launcher, batch, timeouts, record).run(self._stop, self._tick)
         for settings in _OTHER_HEAPS:
             if ending.kind == "error" and not ending.finished:
                 batch = batch[:1]
-                ending = Watch(self._launcher, batch, patience, record).run(self._stop, self._tick, settings)
+                ending = Watch(self._launcher, batch, timeouts, record).run(self._stop, self._tick, settings)
         header = self._run.header
         header["launches"] += 1
         header["seconds"]["starting"] = header["seconds"].get("starting", 0) + ending.start_seconds

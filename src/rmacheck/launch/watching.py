@@ -4,16 +4,16 @@ import platform
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from rmacheck.cases.case import Case
+from rmacheck.cases.timeouts import allowance, start_allowance
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING
 from rmacheck.folders import SUITES
 from rmacheck.launch import tuning
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.model.case import Case
-from rmacheck.model.patience import allowance, start_allowance
-from rmacheck.model.problem import FAILING
-from rmacheck.model.verdict import Outcome
 from rmacheck.results.journal import OWN_ERROR, JournalReader, Orders
 
 _PYTEST = (
@@ -44,7 +44,7 @@ class Ending:
     start_seconds: float = 0
 
 
-class Patience(NamedTuple):
+class Timeouts(NamedTuple):
     timeout: float
     ranks: int
     deadly_datatypes: set[str]
@@ -52,10 +52,10 @@ class Patience(NamedTuple):
 
 class Watch:
     def __init__(
-        self, launcher: Launcher, cases: list[Case], patience: Patience, record: Callable[[Case, Outcome], None]
+        self, launcher: Launcher, cases: list[Case], timeouts: Timeouts, record: Callable[[Case, Outcome], None]
     ) -> None:
         self._launcher, self._cases, self._record = launcher, cases, record
-        self._timeout, self._ranks, self._deadly_datatypes = patience
+        self._timeout, self._ranks, self._deadly_datatypes = timeouts
         self._ending = Ending()
         self._ready = self._done = False
 
@@ -72,7 +72,7 @@ class Watch:
                 ending.finished += 1
                 if verdict in FAILING:
                     ending.suspects.append(case)
-                self._record(case, entry)
+                self._record(case, cast(Outcome, entry))
             elif "phase" in entry:
                 if not self._ready:
                     self._ready, ending.start_seconds = True, time.monotonic() - self._began
@@ -83,7 +83,7 @@ class Watch:
                 self._done, job.finalized = True, entry["finalized"]
         return news
 
-    def _patience(self) -> float:
+    def _allowance(self) -> float:
         ending = self._ending
         if not self._ready:
             return start_allowance(self._timeout, self._ranks)
@@ -105,7 +105,7 @@ class Watch:
                 ending.kind = "stopped"
             elif not self._done and (status is not None or doubts > 2):
                 ending.kind, ending.detail = "crash", "a rank died"
-            elif not self._done and stalled > self._patience():
+            elif not self._done and stalled > self._allowance():
                 ending.kind, ending.detail = "hang", f"no progress for {stalled:.1f} s"
 
     def run(self, stop: Stop, on_tick: Callable[[], None], settings: dict[str, str] | None = None) -> Ending:

@@ -5,7 +5,8 @@ from typing import Any
 
 from mpi4py import MPI
 
-from rmacheck.model.problem import Problem
+from rmacheck.check.outcome import Example
+from rmacheck.check.problem import Problem
 
 Request = MPI.Request
 _TAG = 7
@@ -58,7 +59,7 @@ def wait_with_others(requests: list[Request]) -> list[Problem]:
         ("the message", sent, received),
         ("requests left active", 0, sum(map(bool, everything))),
     ]
-    examples = [
+    examples: list[Example] = [
         {"where": where, "expected": str(want), "observed": str(got)} for where, want, got in checks if want != got
     ]
     return [Problem("callbacks", f"after the Waitall, wrong: {examples[0]['where']}", examples)] if examples else []

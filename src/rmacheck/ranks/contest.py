@@ -12,20 +12,20 @@ from typing import Any
 import psutil
 from mpi4py import MPI
 
-from rmacheck.model.overlap import LEAST_PARALLELISM, Timing, parallelism
-from rmacheck.model.plans.parts import Plan, guard_cells
-from rmacheck.model.plans.race import Race
-from rmacheck.model.referee import Referee
-from rmacheck.model.representation import Representation
+from rmacheck.check.overlap import LEAST_PARALLELISM, Timing, parallelism
+from rmacheck.check.races import HistoryChecker
+from rmacheck.compile.parts import Plan, guard_cells
+from rmacheck.compile.race import Race
 from rmacheck.ranks.buffers import Buffers
 from rmacheck.ranks.derived import DerivedTypes
 from rmacheck.ranks.epoch import Epoch, Transfer, as_transfer, operator
 from rmacheck.ranks.windows import OpenWindow
 from rmacheck.ranks.world import Seat
+from rmacheck.standard.representation import Representation
 
 _UNWRITTEN = 0xDD  # no race reaches a value made of this byte
 
-_referee = lru_cache(maxsize=8)(Referee)  # it remembers the histories that it has judged
+_referee = lru_cache(maxsize=8)(HistoryChecker)  # it remembers the histories that it has judged
 
 
 class Box(list[Any]):

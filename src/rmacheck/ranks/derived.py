@@ -2,7 +2,7 @@
 
 from mpi4py import MPI
 
-from rmacheck.model.layout import DARRAY_PROCESSES, Level, Shape
+from rmacheck.standard.layout import DARRAY_PROCESSES, Level, Shape
 
 
 def _construct(level: Level, child: MPI.Datatype, extent: int) -> MPI.Datatype:

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from mpi4py import MPI
 
-from rmacheck.model.problem import Problem
-from rmacheck.model.standard import SYNC_MODES, Step
+from rmacheck.check.problem import Problem
 from rmacheck.ranks.direct import DirectWindow
 from rmacheck.ranks.windows import OpenWindow
 from rmacheck.ranks.world import Seat
+from rmacheck.standard.tables import SYNC_MODES, Step
 
 Action = Callable[[], Any] | str  # a string names a method of the epoch
 

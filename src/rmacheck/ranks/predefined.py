@@ -6,9 +6,16 @@ from typing import Any, NamedTuple
 
 from mpi4py import MPI
 
-from rmacheck.model.representation import LONG_DOUBLE_ENCODING, Representation, Scalar, interned, usual_representation
-from rmacheck.model.standard import DATATYPES, Datatype, parse_edition
+from rmacheck.check.outcome import Outcome
 from rmacheck.ranks.direct import symbol, symbol_address
+from rmacheck.standard.representation import (
+    LONG_DOUBLE_ENCODING,
+    Representation,
+    Scalar,
+    interned,
+    usual_representation,
+)
+from rmacheck.standard.tables import DATATYPES, Datatype, parse_edition
 
 _RIVAL_ENCODINGS = {2: ["binary16"], 16: ["binary128", "x87"]}  # two bytes may also be bfloat16
 
@@ -17,7 +24,9 @@ class Unavailable(Exception):
     """A case cannot be judged here. The verdict is unsupported or not-run."""
 
     def __init__(self, verdict: str, reason: str, cause: str | None = None) -> None:
-        self.outcome = {"verdict": verdict, "detail": reason} | ({"cause": cause} if cause else {})
+        self.outcome = Outcome(verdict=verdict, detail=reason)
+        if cause:
+            self.outcome["cause"] = cause
 
 
 class Predefined(NamedTuple):

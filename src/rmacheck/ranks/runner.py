@@ -8,12 +8,12 @@ from typing import Any, Protocol
 
 from mpi4py import MPI
 
-from rmacheck.model.case import Axes, Case
-from rmacheck.model.plans import make_plan
-from rmacheck.model.plans.parts import Plan
-from rmacheck.model.problem import Problem
-from rmacheck.model.representation import Representation, usual_representation
-from rmacheck.model.verdict import Outcome, judge_clean, judge_problems
+from rmacheck.cases.case import Axes, Case
+from rmacheck.check.outcome import Outcome, Trials
+from rmacheck.check.problem import Problem
+from rmacheck.check.verdict import judge_clean, judge_problems
+from rmacheck.compile import make_plan
+from rmacheck.compile.parts import Plan
 from rmacheck.ranks.buffers import Buffers
 from rmacheck.ranks.contest import Contest
 from rmacheck.ranks.direct import symbol
@@ -23,6 +23,7 @@ from rmacheck.ranks.second_opinion import reduce_local_opinion
 from rmacheck.ranks.trial import Trial
 from rmacheck.ranks.windows import OpenWindow, WindowPool
 from rmacheck.ranks.world import Seat, World
+from rmacheck.standard.representation import Representation, usual_representation
 
 RETRY_FACTOR = 4  # a race may take this many times its trials to find enough that overlap
 _TROUBLE, _NO_OVERLAP = 1, 2
@@ -130,14 +131,15 @@ class Runner:
             trials += 1
             self.steps += 1
         contest.finish()
-        evidence = {"run": trials, "overlapped": len(overlaps), "contenders": contest.race.contenders}
+        evidence = Trials(run=trials, overlapped=len(overlaps), contenders=contest.race.contenders)
         if flags & _TROUBLE:
             return self._explain(contest, case, element) | {"trials": evidence}
         outcome = judge_clean(case, element) or _bare_pass(contest.seat.placement)
         if 2 * len(overlaps) < wanted:
             detail = f"the contenders overlapped in only {len(overlaps)} of {trials} trials"
             return outcome | {"verdict": "inconclusive", "detail": detail, "trials": evidence}
-        return outcome | {"trials": evidence | {"parallelism": round(sorted(overlaps)[len(overlaps) // 2], 2)}}
+        evidence["parallelism"] = round(sorted(overlaps)[len(overlaps) // 2], 2)
+        return outcome | {"trials": evidence}
 
     def _explain(self, epoch: Epoch, case: Case, element: Representation) -> Outcome:
         """Collective: every rank learns what the others saw."""

@@ -5,13 +5,13 @@ from functools import cache
 import numpy as np
 from mpi4py import MPI
 
-from rmacheck.model import oracle
-from rmacheck.model.case import Case
-from rmacheck.model.compare import wrong_values
-from rmacheck.model.plans.independent import tables
-from rmacheck.model.plans.parts import pick
+from rmacheck.cases.case import Case
+from rmacheck.check.compare import wrong_values
+from rmacheck.compile.independent import tables
+from rmacheck.compile.parts import pick
 from rmacheck.ranks.epoch import operator
 from rmacheck.ranks.predefined import predefined
+from rmacheck.standard import oracle
 
 _LONGEST = 1 << 16
 

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from rmacheck.model.case import Case, Item
-from rmacheck.model.problem import FAILING, JUDGED, Problem
-from rmacheck.model.selection import Selection, select
-from rmacheck.model.verdict import Outcome, judge_problems
+from rmacheck.cases.case import Case, Item
+from rmacheck.cases.selection import Selection, select
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING, JUDGED, Problem
+from rmacheck.check.verdict import judge_problems
 from rmacheck.ranks.epoch import Epoch
 from rmacheck.ranks.identity import describe_environment
 from rmacheck.ranks.runner import Runner

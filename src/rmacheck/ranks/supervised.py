@@ -14,8 +14,8 @@ from typing import NoReturn
 
 from mpi4py import MPI
 
-from rmacheck.model.case import Case, Item, parse_axes
-from rmacheck.model.verdict import Outcome
+from rmacheck.cases.case import Case, Item, parse_axes
+from rmacheck.check.outcome import Outcome
 from rmacheck.ranks.epoch import Epoch, describe_error
 from rmacheck.ranks.identity import describe_process
 from rmacheck.ranks.runner import Runner

@@ -8,9 +8,9 @@ from typing import Any
 
 from mpi4py import MPI
 
-from rmacheck.model.compare import compare
-from rmacheck.model.plans.addressing import entry_point
-from rmacheck.model.plans.parts import Place, Plan, Traffic
+from rmacheck.check.compare import compare
+from rmacheck.compile.addressing import entry_point
+from rmacheck.compile.parts import Place, Plan, Traffic
 from rmacheck.ranks import completion
 from rmacheck.ranks.buffers import Buffers
 from rmacheck.ranks.derived import DerivedTypes

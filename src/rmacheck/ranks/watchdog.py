@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from rmacheck.model.patience import allowance
+from rmacheck.cases.timeouts import allowance
 from rmacheck.ranks.runner import Runner
 
 _TICK = 0.25

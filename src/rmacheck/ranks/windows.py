@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from mpi4py import MPI
 
-from rmacheck.model.case import AXES
-from rmacheck.model.plans.addressing import WIDEST_ALIGNMENT
-from rmacheck.model.plans.parts import Window
+from rmacheck.cases.case import AXES
+from rmacheck.compile.addressing import WIDEST_ALIGNMENT
+from rmacheck.compile.parts import Window
 from rmacheck.ranks.world import Seat
 
 MOST_WINDOWS = 24

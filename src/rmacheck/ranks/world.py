@@ -5,7 +5,7 @@ from functools import cache
 
 from mpi4py import MPI
 
-from rmacheck.model import placement
+from rmacheck.ranks import placement
 from rmacheck.ranks.predefined import Unavailable
 
 

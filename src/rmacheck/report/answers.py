@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 
-from rmacheck.model.case import LAYOUT_AXES, Case, parse_id
-from rmacheck.model.problem import FAILING
+from rmacheck.cases.case import LAYOUT_AXES, Case, parse_id
+from rmacheck.check.problem import FAILING
 from rmacheck.report.text import counted
 from rmacheck.results.findings import Analysis
 from rmacheck.results.run import Result, Run

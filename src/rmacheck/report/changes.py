@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rmacheck.model.selection import simplicity
+from rmacheck.cases.selection import simplicity
 from rmacheck.report.text import counted
 from rmacheck.results.diff import Difference
 from rmacheck.results.run import Result, Run

@@ -4,16 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from rmacheck.cases.case import AXES, Case, parse_id
+from rmacheck.cases.citing import checked_clauses
+from rmacheck.cases.legality import pair_problem, why_illegal
+from rmacheck.cases.selection import Selection, select
+from rmacheck.check.verdict import open_operands
+from rmacheck.compile.independent import rows_of
 from rmacheck.errors import InputError, unknown_name
-from rmacheck.model import oracle, standard
-from rmacheck.model.case import AXES, Case, parse_id
-from rmacheck.model.citing import checked_clauses
-from rmacheck.model.legality import pair_problem, why_illegal
-from rmacheck.model.plans.independent import rows_of
-from rmacheck.model.representation import usual_representation
-from rmacheck.model.selection import Selection, select
-from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Clause, clauses
-from rmacheck.model.verdict import open_operands
+from rmacheck.standard import oracle, tables
+from rmacheck.standard.representation import usual_representation
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Clause, clauses
 
 _OLDEST_EDITION = (3, 1)
 _BINDS = {
@@ -95,7 +95,7 @@ def explain(question: str) -> Iterator[str]:
     if question.count("/") > 1:
         return _case(parse_id(question))
     words = [word for word in re.split(r"[\s,/:()]+", question) if word and word.casefold() not in ("with", "on")]
-    if len(words) == 1 and not (standard.operator_name.get(words[0]) or standard.datatype_name.get(words[0])):
+    if len(words) == 1 and not (tables.operator_name.get(words[0]) or tables.datatype_name.get(words[0])):
         key = words[0].upper().replace("_", "-")
         if key not in clauses():
             raise unknown_name("clause", words[0], clauses())
@@ -104,6 +104,6 @@ def explain(question: str) -> Iterator[str]:
         raise InputError(
             "explain takes an operator and a datatype (MAXLOC SHORT_INT), a clause (LOC-TIE) or a case id."
         )
-    op, datatype = reversed(words) if standard.datatype_name.get(words[0]) else words
+    op, datatype = reversed(words) if tables.datatype_name.get(words[0]) else words
     is_swap = op.casefold().removeprefix("mpi_") in ("compare_and_swap", "cas")
-    return _pair(None if is_swap else standard.operator_name(op), standard.datatype_name(datatype))
+    return _pair(None if is_swap else tables.operator_name(op), tables.datatype_name(datatype))

@@ -6,9 +6,8 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
+from rmacheck.check.problem import FAILING, VERDICTS
 from rmacheck.folders import REPORTS
-from rmacheck.model.problem import FAILING, VERDICTS
-from rmacheck.model.standard import clauses
 from rmacheck.report import text
 from rmacheck.report.html_clauses import citations, standings
 from rmacheck.report.html_columns import Columns
@@ -16,6 +15,7 @@ from rmacheck.report.html_data import filter_choices, page_data
 from rmacheck.report.html_overview import Overview, sentence_parts
 from rmacheck.report.markdown import interpretations
 from rmacheck.results.run import Run
+from rmacheck.standard.tables import clauses
 
 _FOLDER = REPORTS / "html"
 

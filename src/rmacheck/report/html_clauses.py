@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from rmacheck.model.problem import FAILING, JUDGED
-from rmacheck.model.standard import Citation, Clause, Edition, clauses
+from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.html_columns import Columns, OutcomeColumn
 from rmacheck.report.text import counted
+from rmacheck.standard.tables import Citation, Clause, Edition, clauses
 
 Tallies = defaultdict[str, Counter[str]]
 # Only a race can break these, and a race that went well proves nothing.

@@ -9,10 +9,10 @@ from array import array
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
-from rmacheck.model.case import Axes, Case
-from rmacheck.model.citing import checked_clauses
-from rmacheck.model.problem import FAILING
-from rmacheck.model.verdict import Outcome
+from rmacheck.cases.case import Axes, Case
+from rmacheck.cases.citing import checked_clauses
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING
 from rmacheck.results.numbering import Numbering
 from rmacheck.results.run import Run
 

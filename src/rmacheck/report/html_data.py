@@ -6,12 +6,12 @@ import zlib
 from collections.abc import Iterable
 from typing import Any
 
-from rmacheck.model.case import AXES
-from rmacheck.model.problem import FAILING, VERDICTS
-from rmacheck.model.standard import CALLS, DATATYPES, OPERATORS, SUITES, admits, clauses
+from rmacheck.cases.case import AXES
+from rmacheck.check.problem import FAILING, VERDICTS
 from rmacheck.report.html_columns import Columns, OutcomeColumn, packed
 from rmacheck.report.html_overview import Overview
 from rmacheck.report.text import SECOND_OPINIONS
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, admits, clauses
 
 _SWAP = "compare_and_swap"
 

@@ -5,8 +5,8 @@ from collections import Counter
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
-from rmacheck.model.case import Case
-from rmacheck.model.problem import JUDGED, SYMPTOMS
+from rmacheck.cases.case import Case
+from rmacheck.check.problem import JUDGED, SYMPTOMS
 from rmacheck.report.text import headline
 from rmacheck.results.run import Run
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from rmacheck.model.problem import FAILING, JUDGED
+from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.text import describe_failure, printable
 from rmacheck.results.run import Result, Run
 

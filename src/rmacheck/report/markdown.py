@@ -6,14 +6,14 @@ from typing import Any
 
 import jinja2
 
+from rmacheck.cases.case import parse_id
+from rmacheck.cases.citing import checked_clauses
 from rmacheck.folders import REPORTS
-from rmacheck.model.case import parse_id
-from rmacheck.model.citing import checked_clauses
-from rmacheck.model.standard import Clause, clauses
 from rmacheck.report import text
 from rmacheck.results.gate import stale_entries
 from rmacheck.results.run import Finding, Run
 from rmacheck.results.settings import effective_settings
+from rmacheck.standard.tables import Clause, clauses
 
 
 def escaped(words: object) -> str:

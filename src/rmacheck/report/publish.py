@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from rmacheck.generate.reproducer import reproducer
-from rmacheck.model.case import Case, parse_id
-from rmacheck.model.representation import Representation, Scalar
+from rmacheck.cases.case import Case, parse_id
+from rmacheck.check.outcome import Outcome
+from rmacheck.emit.reproducer import reproducer
 from rmacheck.report import markdown
 from rmacheck.report.html import html_report
 from rmacheck.report.junit import junit
@@ -17,19 +17,23 @@ from rmacheck.results.gate import settle
 from rmacheck.results.run import Finding, Run
 from rmacheck.results.settings import effective_settings
 from rmacheck.results.store import RunWriter
+from rmacheck.standard.representation import Representation, Scalar
 
 Confirm = Callable[[list[tuple[Case, Path]]], list[tuple[str, str]]]
 _MOST_CONFIRMED = 60  # a library that is broken throughout should not keep the report waiting
 
 
 def program_for(finding: Finding, run: Run) -> str:
-    environment, element = run.environment, finding.evidence.get("element")
+    environment, stored = run.environment, finding.evidence.get("element")
+    element = Representation(stored["form"], tuple(Scalar(**part) for part in stored["parts"])) if stored else None
     added = environment["settings"].get("added", {})
     settings = [f"{name}={value}" for name, value in effective_settings(environment).items() if name not in added]
     program, *options = environment.get("launcher", ["mpiexec", "-n", "2"])
     return reproducer(
         parse_id(finding.smallest),
-        element=element and Representation(element["form"], tuple(Scalar(**part) for part in element["parts"])),
+        element=Representation(element["form"], tuple(Scalar(**part) for part in element["parts"]))
+        if element
+        else None,
         edition=run.edition,
         launch=shlex.join([Path(program).name, *options, *(["env", *settings] if settings else [])]),
         name=finding.key,
@@ -44,7 +48,7 @@ def publish(writer: RunWriter, planned: list[Case], reason: str, confirm: Confir
     run.header["stopped"] = reason if len(run.results) < len(planned) else None
     if run.header["stopped"]:
         done = {result.case for result in run.results}
-        pending = {"verdict": "not-run", "detail": reason.splitlines()[0], "pending": True}
+        pending: Outcome = {"verdict": "not-run", "detail": reason.splitlines()[0], "pending": True}
         for case in (case for case in planned if case not in done):
             writer.add(case, pending)
     writer.flush()

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rmacheck.model.problem import FAILING, JUDGED
-from rmacheck.model.standard import Edition, clauses
+from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.gate import stale_entries
 from rmacheck.results.run import Result, Run
+from rmacheck.standard.tables import Edition, clauses
 
 SECOND_OPINIONS = {
     "right": "Reduce_local is right on the same operands, so the fault is in the RMA path.",
@@ -28,7 +28,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def describe_example(example: dict[str, Any]) -> str:
+def describe_example(example: Mapping[str, Any]) -> str:
     given = "".join(
         f"{word} {example[key]}, " for key, word in (("before", "was"), ("operand", "operand")) if key in example
     )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rmacheck.model.problem import FAILING, JUDGED
+from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.run import Result, Run
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from rmacheck.model.case import parse_id
-from rmacheck.model.conditions import Conditions
-from rmacheck.model.problem import FAILING
-from rmacheck.model.selection import simplicity
+from rmacheck.cases.case import parse_id
+from rmacheck.cases.conditions import Conditions
+from rmacheck.cases.selection import simplicity
+from rmacheck.check.problem import FAILING
 from rmacheck.results.describing import core
 from rmacheck.results.expectations import FORMAT, Expectations, read_entries
 from rmacheck.results.findings import Analysis

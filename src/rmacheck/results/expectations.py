@@ -6,18 +6,18 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from rmacheck.cases.case import Case, parse_id
+from rmacheck.cases.conditions import Conditions, parse_conditions, parse_truth
+from rmacheck.cases.dimensions import KEY_SYNONYMS
+from rmacheck.cases.matrix import profile_name
+from rmacheck.cases.schema import expectations_schema
+from rmacheck.cases.selection import id_matcher
+from rmacheck.cases.yamlfile import as_list, check_shape, located, read_yaml
+from rmacheck.check.problem import FAILING
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES
-from rmacheck.model.case import Case, parse_id
-from rmacheck.model.conditions import Conditions, parse_conditions, parse_truth
-from rmacheck.model.dimensions import KEY_SYNONYMS
-from rmacheck.model.matrix import profile_name
-from rmacheck.model.problem import FAILING
-from rmacheck.model.schema import expectations_schema
-from rmacheck.model.selection import id_matcher
-from rmacheck.model.standard import Names
-from rmacheck.model.yamlfile import as_list, check_shape, located, read_yaml
 from rmacheck.results.settings import effective_settings
+from rmacheck.standard.tables import Names
 
 FORMAT = 1
 _outcome_name = Names("outcome", dict.fromkeys(sorted(FAILING), ()))

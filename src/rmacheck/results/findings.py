@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from rmacheck.model.case import LARGEST_NUMBER, Case
-from rmacheck.model.conditions import Conditions
-from rmacheck.model.problem import FAILING
-from rmacheck.model.selection import simplicity
-from rmacheck.model.standard import SUITES
+from rmacheck.cases.case import LARGEST_NUMBER, Case
+from rmacheck.cases.conditions import Conditions
+from rmacheck.cases.selection import simplicity
+from rmacheck.check.problem import FAILING
 from rmacheck.results.describing import core, simplified, telling
 from rmacheck.results.grouping import Grouper
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.sentence import Allowed, sentence
 from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
+from rmacheck.standard.tables import SUITES
 
 # How far apart two cases are that differ in a feature. The nearest pass should be one that a user could turn to.
 _DISTANCES = {"window": 1.0, "count": 1.1, "call": 1.3, "datatype": 2.5, "op": 3.0, "racing": 2.0}

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from rmacheck.model.case import parse_id
-from rmacheck.model.problem import FAILING, JUDGED
+from rmacheck.cases.case import parse_id
+from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.expectations import Entry, Expectations
 from rmacheck.results.run import Run
 

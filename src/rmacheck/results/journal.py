@@ -5,13 +5,14 @@ The journal holds one outcome for each case, in the order of the orders, so the 
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from rmacheck.model.case import Case, Item
+from rmacheck.cases.case import Case, Item
+from rmacheck.check.outcome import Outcome
 
 OWN_ERROR = "rmacheck: internal error"  # in a launch's log, followed by a traceback
 
@@ -36,7 +37,7 @@ class Orders:
         return json.dumps([list(self.items.items()), self.timeout, self.launcher_host])
 
 
-def _is_bare(outcome: dict[str, Any]) -> bool:
+def _is_bare(outcome: Mapping[str, Any]) -> bool:
     return len(outcome) == 2 and "placement" in outcome
 
 
@@ -45,12 +46,12 @@ class JournalWriter:
 
     def __init__(self, path: Path) -> None:
         self._file = os.open(path, os.O_WRONLY | os.O_APPEND)
-        self._bare_lines: dict[tuple[str, ...], bytes] = {}
+        self._bare_lines: dict[tuple[object, ...], bytes] = {}
 
     def event(self, **fields: Any) -> None:
         os.write(self._file, json.dumps(fields).encode() + b"\n")
 
-    def outcome(self, outcome: dict[str, Any]) -> None:
+    def outcome(self, outcome: Outcome) -> None:
         if not _is_bare(outcome):
             return self.event(**outcome)
         key = tuple(outcome.values())

@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from rmacheck.cases.case import AXES, parse_id
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import VERDICTS
 from rmacheck.errors import InputError
-from rmacheck.model.case import AXES, parse_id
-from rmacheck.model.problem import VERDICTS
 from rmacheck.results.run import FORMAT, Finding, Result, Run
 
 _OF_THE_CASE = {"id", "suite", "call", "op", "datatype", "clauses", *AXES}
@@ -54,7 +55,7 @@ def _results(path: Path, damage: list[str]) -> Iterator[Result]:
             except (ValueError, KeyError, TypeError, AttributeError, InputError):
                 unreadable += [number] if line.strip() else []
                 continue
-            yield Result(case, outcome)
+            yield Result(case, cast(Outcome, outcome))
     if unreadable:
         damage.append(f"{path}: {len(unreadable)} line(s) are cut off or damaged, the first being line {unreadable[0]}")
 

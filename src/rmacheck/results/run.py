@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from rmacheck import __version__
-from rmacheck.model.case import Case
-from rmacheck.model.problem import VERDICTS
-from rmacheck.model.selection import Selection
-from rmacheck.model.standard import Edition, parse_edition
-from rmacheck.model.verdict import Outcome
+from rmacheck.cases.case import Case
+from rmacheck.cases.selection import Selection
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import VERDICTS
+from rmacheck.standard.tables import Edition, parse_edition
 
 FORMAT = 1
 
@@ -23,7 +23,7 @@ class Result(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        return self.outcome["verdict"]  # type: ignore[no-any-return]
+        return self.outcome["verdict"]
 
 
 @dataclass

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rmacheck.model.case import AXES, LARGEST_NUMBER
-from rmacheck.model.problem import SYMPTOMS
-from rmacheck.model.standard import OPERATORS
+from rmacheck.cases.case import AXES, LARGEST_NUMBER
+from rmacheck.check.problem import SYMPTOMS
 from rmacheck.results.table import OF_THE_OPERATOR, OF_THE_TYPE
+from rmacheck.standard.tables import OPERATORS
 
 Allowed = dict[str, list[Any]]
 _MOST_LISTED = 6

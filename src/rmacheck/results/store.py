@@ -3,17 +3,17 @@
 import fcntl
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Self, TextIO
 
+from rmacheck.cases.case import Axes, Case
+from rmacheck.cases.citing import checked_clauses
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING
 from rmacheck.errors import InputError
-from rmacheck.model.case import Axes, Case
-from rmacheck.model.citing import checked_clauses
-from rmacheck.model.problem import FAILING
-from rmacheck.model.verdict import Outcome
 from rmacheck.results.expectations import Expectations
 from rmacheck.results.run import Result, Run
 
@@ -22,7 +22,7 @@ _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 _DERIVED = ("findings.json", "junit.xml", "report.html", "summary.md")
 
 
-def _members(fields: dict[str, Any]) -> str:
+def _members(fields: Mapping[str, Any]) -> str:
     return _COMPACT.encode(fields)[1:-1]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.model.case import AXES, Axes, Case
-from rmacheck.model.features import axes_features, item_features
+from rmacheck.cases.case import AXES, Axes, Case
+from rmacheck.cases.features import axes_features, item_features
 from rmacheck.results.numbering import Numbering
 
 Rows = NDArray[np.intp]

@@ -1,0 +1,1 @@
+"""Case ids, matrices and programs in YAML, and which cases a run holds."""

@@ -1,0 +1,164 @@
+"""Whether a combination of names makes a case, and if not, why."""
+
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case
+from rmacheck.cases.features import Features, axes_features, item_features
+from rmacheck.program import operands
+from rmacheck.standard import layout
+from rmacheck.standard.representation import usual_representation
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, admits, clauses
+
+LARGEST_BUFFER = 5 << 30
+LARGEST_DERIVED_SPAN = 1 << 23  # elements
+MOST_PENDING = 10_000
+
+
+class _Need(NamedTuple):
+    feature: str
+    allowed: list[Any]
+    reason: str
+
+
+def _needs(owner: str, only: dict[str, list[Any]]) -> list[_Need]:
+    return [
+        _Need(feature, allowed, f"{owner} needs {feature} to be {' or '.join(map(str, allowed))}")
+        for feature, allowed in only.items()
+    ]
+
+
+_VALUE_NEEDS = {
+    (name, value): _needs(f"{name}={value}", about.only)
+    for name, axis in AXES.items()
+    for value, about in axis.values.items()
+}
+
+
+def _settle(needs: list[_Need], known: Features) -> tuple[str | None, list[_Need]]:
+    """The first need that these features break, and the needs that they cannot answer."""
+    broken = next(
+        (need.reason for need in needs if need.feature in known and known[need.feature] not in need.allowed), None
+    )
+    return broken, [need for need in needs if need.feature not in known]
+
+
+def pair_problem(call: str, op: str | None, datatype: str) -> str | None:
+    if (op is None) != (CALLS[call].groups is not None):
+        return f"{call} takes {'an' if op is None else 'no'} operator"
+    if not admits(call, op, datatype):
+        groups = OPERATORS[op].groups if op else CALLS[call].groups or []
+        return (
+            f"{op or call} is not defined for {datatype}: it takes the groups {', '.join(groups)}, "
+            f"and {datatype} is {DATATYPES[datatype].group}. See {clauses()['USE-OP-TYPE'].cite()}"
+        )
+    if op == "NO_OP" and not CALLS[call].fetches:
+        return f"NO_OP goes only to calls that fetch. See {clauses()['USE-OP'].cite()}"
+    return None
+
+
+def _needs_a_lock(call: str) -> str:
+    return f"{call} needs a lock. See {clauses()['USE-PASSIVE-ONLY'].cite()}"
+
+
+def call_problem(call: str, offered: dict[str, list[Any]]) -> str | None:
+    """Why a call can take none of these values of the axes. It saves trying them all."""
+    if CALLS[call].request and not any(SYNC_MODES[mode].passive for mode in offered.get("sync", SYNC_MODES)):
+        return _needs_a_lock(call)
+    if CALLS[call].single and any("plain" not in offered.get(axis, ["plain"]) for axis in LAYOUT_AXES):
+        return f"{call} takes no derived datatype"
+    if CALLS[call].single and 1 not in offered.get("count", [1]) and not offered.keys() & {"overlap", "race"}:
+        return f"{call} takes one element"
+    return None
+
+
+@cache
+def _item_needs(suite: str, call: str, op: str | None, datatype: str) -> tuple[str | None, list[_Need]]:
+    about = CALLS[call]
+    needs = _needs(f"the {suite} suite", SUITES[suite].only)
+    if problem := pair_problem(call, op, datatype):
+        if (op is None) != (about.groups is not None) or SUITES[suite].binding:
+            return problem, []
+        if not admits(call, op, datatype):
+            excuse = ("point", ["characters"]) if suite == "open" else ("misuse", ["illegal_pair"])
+            needs.append(_Need(*excuse, problem))
+        if op == "NO_OP" and not about.fetches:
+            needs.append(_Need("misuse", ["no_op"], problem))
+    if about.request:
+        needs.append(_Need("passive", [True], _needs_a_lock(call)))
+    if about.single:
+        needs.append(_Need("derived", [False], f"{call} takes no derived datatype"))
+        needs.append(_Need("single_element", [True], f"{call} takes one element"))
+    if not about.fetches:
+        needs.append(_Need("result_layout", ["plain"], f"{call} has no result buffer"))
+    return _settle(needs, item_features(suite, call, op, datatype))
+
+
+@lru_cache(maxsize=4096)
+def _axes_needs(suite: str, axes: Axes) -> tuple[str | None, list[_Need], Features]:
+    about = SUITES[suite]
+    # Where a short call meets a long one, the count is the long one's.
+    mixed_sizes = axes.overlap == "large_small" or axes.race == "short_long"
+    known = axes_features(axes) | {"suite": suite, "single_element": axes.count == 1 or mixed_sizes}
+    needs = [need for setting in axes.named.items() for need in _VALUE_NEEDS.get(setting, ())]
+    if mixed_sizes and axes.order in ("war", "chain"):
+        needs.append(_Need("single", [False], "the long call of this case is the one under test"))
+    problem, unanswered = _settle(needs, known)
+    foreign = [
+        name for name in axes.named if AXES[name].default is not None and name not in (*about.about, *about.also)
+    ]
+    if foreign:
+        problem = f"the {suite} suite has no {foreign[0]} axis"
+    elif about.needs and about.needs not in axes.named:
+        problem = f"a case of the {suite} suite must name its {about.needs}"
+    return problem or _size_problem(axes) or _race_problem(axes), unanswered, known
+
+
+def _size_problem(axes: Axes) -> str | None:
+    if axes.pending > MOST_PENDING:
+        return f"at most {MOST_PENDING} calls may be pending"
+    for name in (axes.values[axis] for axis in LAYOUT_AXES):
+        if name == "plain":
+            continue
+        if not layout.fits(name, axes.count):
+            return f"the count must be a multiple of the elements that the layout {name} lists"
+        if layout.span_at_most(name, axes.count) * max(axes.pending, 1) > LARGEST_DERIVED_SPAN:
+            return f"a derived layout may span at most {LARGEST_DERIVED_SPAN} elements"
+    if axes.count >= 1 << 31 and axes.entry in ("int", "pmpi"):
+        return "this count does not fit an int"
+    return None
+
+
+def _race_problem(axes: Axes) -> str | None:
+    if axes.contest in (None, "exclusive"):
+        return None
+    if any("EXCLUSIVE" in step.arguments for step in SYNC_MODES[axes.sync].steps):
+        return "contenders cannot meet under an exclusive lock"
+    return None
+
+
+def why_illegal(case: Case) -> str | None:
+    suite, call, op, datatype, axes = case
+    problem, item_needs = _item_needs(suite, call, op, datatype)
+    if problem:
+        return problem
+    problem, axes_needs, known = _axes_needs(suite, axes)
+    if problem:
+        return problem
+    for feature, allowed, reason in item_needs:
+        if known[feature] not in allowed:
+            return reason
+    item = item_features(suite, call, op, datatype)
+    for feature, allowed, reason in axes_needs:
+        if item[feature] not in allowed:
+            return reason
+    if axes.count * item["size"] * (axes.pending or 1) > LARGEST_BUFFER:
+        return f"a buffer may hold at most {LARGEST_BUFFER >> 30} GiB"
+    if axes.operands != "telling":
+        return operands.misfit(axes.operands, op, usual_representation(datatype))
+    return None
+
+
+def item_problem(suite: str, call: str, op: str | None, datatype: str) -> str | None:
+    """Why no choice of axes can make a case of these."""
+    return _item_needs(suite, call, op, datatype)[0]

@@ -1,0 +1,149 @@
+"""Reads matrices: (operator, datatype) pairs crossed with named axes."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from rmacheck.cases import dimensions
+from rmacheck.cases.case import AXES
+from rmacheck.cases.conditions import Conditions, parse_conditions
+from rmacheck.cases.dimensions import DIMENSIONS, KEY_SYNONYMS
+from rmacheck.cases.legality import pair_problem
+from rmacheck.cases.schema import PROFILES, matrix_schema
+from rmacheck.cases.yamlfile import Mapping, as_list, check_shape, located, read_yaml
+from rmacheck.errors import InputError
+from rmacheck.folders import CASES
+from rmacheck.standard.layout import spell_levels
+from rmacheck.standard.tables import SUITES, Names, suite_name
+
+Pair = tuple[str | None, str]
+profile_name = Names("profile", dict.fromkeys(PROFILES, ()))
+_dimension_name = Names("dimension", dict.fromkeys(DIMENSIONS, ()))
+
+
+@dataclass
+class Matrix:
+    path: Path
+    node: Any  # for its line
+    suites: list[str]
+    profiles: list[str]
+    values: dict[str, list[Any]]  # by dimension; one that is left out is absent
+    pairs: list[Pair] | None = None
+    where: Conditions | None = None
+    spread: list[str] = field(default_factory=list)  # drawn anew for each case instead of crossed
+    pairwise: list[str] = field(default_factory=list)  # every two values meet, but not every combination
+
+
+def _spell(dimension: str, node: Any) -> str:
+    """A structured value in the form that an id gives it."""
+    if dimension == "operands":
+        rows = ([row[key] for key in ("target", "origin", "compare") if key in row] for row in node)
+        return "_".join(":".join("@".join(as_list(value)).replace("_", "") for value in row) for row in rows)
+    if isinstance(node, Mapping):
+        spelt = spell_levels(as_list(node.get("nest", node)))
+        return spelt if ":" in spelt or "+" in spelt else f"{spelt}+"
+    return str(node)
+
+
+def _values(path: Path, dimension: str, node: Any) -> list[Any]:
+    values = []
+    for entry in [as_list(node)] if dimension == "operands" else as_list(node):
+        with located(path, node if dimension == "operands" else entry):
+            values += dimensions.resolve(dimension, _spell(dimension, entry))
+    return list(dict.fromkeys(values))
+
+
+def _refuse_illegal_pairs(path: Path, node: dict[str, Any]) -> None:
+    """A group stands for its legal members, but a pair that is spelt out must be legal."""
+    for op_text, datatype_text in product(*(dict.fromkeys(as_list(node.get(key, []))) for key in ("op", "datatype"))):
+        op, datatype = (dimensions.single_name("op", op_text), dimensions.single_name("datatype", datatype_text))
+        if op and datatype and (problem := pair_problem("get_accumulate", op, datatype)):
+            with located(path, max(op_text, datatype_text, key=lambda text: text.line)):
+                raise InputError(f"{problem}. Remove one of them, or list the legal ones under pairs.")
+
+
+def _pairs(path: Path, node: Any) -> list[Pair]:
+    pairs: list[Pair] = []
+    for entry in as_list(node):
+        named = dict(zip(("op", "datatype"), entry)) if isinstance(entry, list) else entry
+        ops, datatypes = (_values(path, key, named.get(key, "all")) for key in ("op", "datatype"))
+        _refuse_illegal_pairs(path, named)
+        pairs += product(ops, datatypes)
+    return list(dict.fromkeys(pairs))
+
+
+def _matrix(path: Path, node: Mapping) -> Matrix:
+    def names(key: str, resolve: Names) -> list[str]:
+        with located(path, node.get(key)):
+            return [resolve(text) for text in as_list(node.get(key, []))]
+
+    values = {name: _values(path, name, node[name]) for name in DIMENSIONS if name in node}
+    matrix = Matrix(path, node, names("suite", suite_name), names("profiles", profile_name), values)
+    matrix.spread, matrix.pairwise = names("spread", _dimension_name), names("pairwise", _dimension_name)
+    if "pairs" in node:
+        matrix.pairs = _pairs(path, node["pairs"])
+    if "where" in node:
+        matrix.where = parse_conditions(path, node["where"])
+    if not matrix.suites or any(SUITES[suite].binding for suite in matrix.suites):
+        _refuse_illegal_pairs(path, node)
+    return matrix
+
+
+def read_matrices(path: Path, *, trusted: bool = False) -> list[Matrix]:
+    """A file holds one matrix or a list of them."""
+    document = read_yaml(path, KEY_SYNONYMS | {"profile": "profiles", "pair": "pairs"})
+    if not trusted:
+        check_shape(path, document, matrix_schema())
+    return [_matrix(path, node) for node in as_list(document)]
+
+
+@cache
+def shipped_matrices() -> list[Matrix]:
+    return [
+        matrix for path in sorted((CASES / "matrices").glob("*.yaml")) for matrix in read_matrices(path, trusted=True)
+    ]
+
+
+def _narrow(shipped: Matrix, own: Matrix) -> Matrix:
+    values = shipped.values | own.values
+    # A shipped matrix keeps to the calls and operators that it was written for.
+    for name in ("call", "op"):
+        if name in own.values and name in shipped.values:
+            values[name] = [value for value in own.values[name] if value in shipped.values[name]]
+    given = {*own.values, *(("op", "datatype") if own.pairs else ())}
+    if own.pairs and "datatype" not in own.values:
+        values.pop("datatype", None)
+    where = [matrix.where.allowed for matrix in (shipped, own) if matrix.where]
+    return Matrix(
+        own.path,
+        own.node,
+        shipped.suites,
+        [],
+        values,
+        own.pairs,
+        Conditions({name: allowed for part in where for name, allowed in part.items()}) if where else None,
+        [name for name in shipped.spread if name not in given] + own.spread,
+        [name for name in shipped.pairwise if name not in given] + own.pairwise,
+    )
+
+
+def fill_from_profile(own: Matrix, profile: str, suites: list[str]) -> list[Matrix]:
+    """A user's matrix takes what it leaves out from each of the profile's matrices that suits it."""
+    special = {name for name in own.values if name in AXES and AXES[name].default is not None}
+
+    def suits(suite: str) -> bool:
+        about = SUITES[suite]
+        if own.suites or suites:
+            return suite in (own.suites or suites)
+        return special <= {*about.about, *about.also} and (
+            bool(special & set(about.about)) if special else about.binding
+        )
+
+    fitting = [
+        matrix
+        for matrix in shipped_matrices()
+        if suits(matrix.suites[0]) and (profile in matrix.profiles or not matrix.profiles)
+    ]
+    return [_narrow(matrix, own) for matrix in fitting]

@@ -1,0 +1,182 @@
+"""Which cases a run holds, and the fixed order in which they run."""
+
+import fnmatch
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from rmacheck.cases import dimensions
+from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, Item, parse_id
+from rmacheck.cases.conditions import Conditions
+from rmacheck.cases.expansion import Expansion
+from rmacheck.cases.legality import pair_problem, why_illegal
+from rmacheck.cases.matrix import Matrix, fill_from_profile, read_matrices, shipped_matrices
+from rmacheck.cases.yamlfile import located
+from rmacheck.errors import InputError
+from rmacheck.standard.representation import usual_representation
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, suite_name
+
+MOST_CASES = 2_000_000
+FILTERS = ("suite", "op", "datatype", "call", "window", "sync", "layout", "count")
+
+
+@dataclass
+class Selection:
+    patterns: list[str] = field(default_factory=list)
+    filters: dict[str, list[str]] = field(default_factory=dict)
+    profile: str = "quick"
+    files: list[Path] = field(default_factory=list)
+
+
+def _position(names: Iterable[Any]) -> dict[Any, int]:
+    return {name: position for position, name in enumerate(names)}
+
+
+def _alike_together() -> list[str]:
+    """Types with one representation share their plans, which are kept only for a while."""
+    alike: dict[Any, list[str]] = {}
+    for name in DATATYPES:
+        alike.setdefault(usual_representation(name), []).append(name)
+    return [name for names in alike.values() for name in names]
+
+
+_SUITE_ORDER, _OP_ORDER, _CALL_ORDER = map(_position, (SUITES, [*OPERATORS, None], CALLS))
+_TYPE_ORDER = _position(_alike_together())
+_AXIS_ORDER = {name: _position(AXES[name].values) for name in ("window", "sync")}
+
+
+def item_order(item: Item) -> tuple[Any, ...]:
+    """Calls vary fastest, since they share their buffers' contents."""
+    return (
+        _SUITE_ORDER[item.suite],
+        item.program or "",
+        _OP_ORDER[item.op],
+        _TYPE_ORDER[item.datatype],
+        _CALL_ORDER[item.call],
+    )
+
+
+@cache
+def axes_order(axes: Axes) -> tuple[Any, ...]:
+    """Simplest first."""
+    particulars = axes.text.split(",")[3:]
+    return (
+        len(particulars),
+        axes.count,
+        particulars,
+        _AXIS_ORDER["window"][axes.window],
+        _AXIS_ORDER["sync"][axes.sync],
+    )
+
+
+def simplicity(case: Case) -> tuple[Any, ...]:
+    """Orders cases by how small a program shows them."""
+    return (
+        bool(case.axes.contest),
+        *axes_order(case.axes)[:2],
+        _CALL_ORDER[case.call],
+        item_order(case.item),
+        axes_order(case.axes),
+    )
+
+
+def in_run_order(cases: Iterable[Case]) -> list[Case]:
+    by_item: dict[Any, dict[Axes, Case]] = {}
+    for case in cases:
+        by_item.setdefault((case[:4], case.axes.program), {})[case.axes] = case
+    items = sorted(by_item.values(), key=lambda members: item_order(next(iter(members.values())).item))
+    return [members[axes] for members in items for axes in sorted(members, key=axes_order)]
+
+
+def legal_case(text: str) -> Case:
+    case = parse_id(text)
+    if problem := why_illegal(case):
+        raise InputError(f"{case.id} is not a case: {problem}.")
+    return case
+
+
+def _is_whole_id(pattern: str) -> bool:
+    return pattern.strip("/").count("/") == 4 and not re.search(r"[*?\[]", pattern)
+
+
+def id_matcher(patterns: Iterable[str]) -> re.Pattern[str]:
+    """Shell-style patterns, in any letter case. One that stops at a slash selects all that is below it."""
+    plain = [re.sub(r"(?i)(^|/)mpi_", r"\1", pattern.strip().rstrip("/")) for pattern in patterns]
+    return re.compile("|".join(fnmatch.translate(text + tail) for text in plain for tail in ("", "/*")), re.IGNORECASE)
+
+
+def _own_cases(own: Matrix, selection: Selection, suites: list[str]) -> list[Case]:
+    expansions = [Expansion(matrix) for matrix in fill_from_profile(own, selection.profile, suites)]
+    with located(own.path, own.node):
+        if sum(expansion.size() for expansion in expansions) > MOST_CASES:
+            raise InputError(
+                f"this matrix expands to more than {MOST_CASES} cases. List fewer values, or spread some axes."
+            )
+        cases = [case for expansion in expansions for case in expansion]
+        if not cases:
+            reasons = [expansion.last_refusal for expansion in expansions if expansion.last_refusal]
+            reason = max(reasons, key=reasons.count) if reasons else "no suite has all of its axes"
+            raise InputError(f"this matrix gives no case: {reason}. Loosen or remove an axis.")
+    return cases
+
+
+def _candidates(selection: Selection, suites: list[str], patterns: list[str]) -> Iterator[Case]:
+    if selection.files:
+        total = 0
+        for own in [matrix for path in selection.files for matrix in read_matrices(path)]:
+            cases = _own_cases(own, selection, suites)
+            total += len(cases)
+            with located(own.path, own.node):
+                if total > MOST_CASES:
+                    raise InputError(f"the matrices up to here expand to more than {MOST_CASES} cases. Split the file.")
+            yield from cases
+        return
+    by_pattern = [suite_name.get(pattern.split("/")[0]) for pattern in patterns]
+    wanted = suites or (by_pattern if patterns and all(by_pattern) else SUITES)
+    for matrix in shipped_matrices():
+        suite = matrix.suites[0]
+        named = suite in suites or suite in by_pattern
+        if suite in wanted and (selection.profile in matrix.profiles or (named and not matrix.profiles)):
+            yield from Expansion(matrix)
+
+
+def _nothing_selected(selection: Selection, allowed: dict[str, list[Any]]) -> InputError:
+    pairs = list(product(allowed.get("op", []), allowed.get("datatype", [])))
+    problems = [pair_problem("get_accumulate", op, datatype) for op, datatype in pairs if op]
+    if problems and all(problems):
+        return InputError(f"{problems[0]}.")
+    asked = [*selection.patterns, *(f"--{name} {text}" for name, texts in selection.filters.items() for text in texts)]
+    source = ", ".join(map(str, selection.files)) or f"the {selection.profile} profile"
+    return InputError(
+        f"{' '.join(asked)} selects no case of {source}. Drop a filter, try --profile full, or give a whole id, "
+        "which runs even if no profile holds it. `rmacheck list` shows the cases."
+    )
+
+
+def select(selection: Selection) -> list[Case]:
+    """Filters narrow the profile; a whole id runs regardless."""
+    allowed = {
+        name: [value for text in texts for value in dimensions.resolve(name, text)]
+        for name, texts in selection.filters.items()
+        if texts
+    }
+    named = [legal_case(pattern) for pattern in selection.patterns if _is_whole_id(pattern)]
+    patterns = [pattern for pattern in selection.patterns if not _is_whole_id(pattern)]
+    cases: list[Case] = []
+    if patterns or not named:
+        cases = list(_candidates(selection, allowed.get("suite", []), patterns))
+        if layouts := allowed.pop("layout", None):
+            axes = ["layout"] if layouts == ["plain"] else LAYOUT_AXES
+            cases = [case for case in cases if any(case.axes.values[axis] in layouts for axis in axes)]
+        if allowed:
+            cases = list(filter(Conditions(allowed).match, cases))
+        if patterns:
+            matcher = id_matcher(patterns)
+            cases = [case for case in cases if matcher.match(case.id)]
+        if not cases:
+            raise _nothing_selected(selection, allowed)
+    return in_run_order([*named, *cases])

@@ -1,0 +1,23 @@
+"""How long a case may go without progress."""
+
+import math
+
+from rmacheck.cases.case import Case
+
+DEFAULT_TIMEOUT = 5.0
+_ELEMENTS_PER_SECOND = 200_000  # far below any working library, derived layouts and networks included
+_CALLS_PER_SECOND = 500
+
+
+def allowance(seconds: float, case: Case | None, ranks: int) -> float:
+    """`seconds` is for a small case on two ranks."""
+    if case:
+        calls = case.axes.pending
+        elements = case.axes.count * max(calls, 1)
+        seconds += min(elements / _ELEMENTS_PER_SECOND, 30 + elements / 2e7) + calls / _CALLS_PER_SECOND
+    return seconds * max(1.0, math.log2(ranks))
+
+
+def start_allowance(seconds: float, ranks: int) -> float:
+    """How long a launch may take to reach its first case."""
+    return max(60.0, 12 * seconds) + ranks

@@ -1,0 +1,1 @@
+"""Turns buffers and histories into problems, and problems into verdicts."""

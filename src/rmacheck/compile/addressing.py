@@ -1,0 +1,71 @@
+"""How a case reaches its target: the entry point, the window, and where in it the buffer lies."""
+
+from functools import lru_cache
+
+from rmacheck.cases.case import Axes
+from rmacheck.compile.parts import Window
+from rmacheck.standard.tables import SYNC_MODES
+
+SMALLEST_WINDOW = 1 << 19
+_SMALLEST_UNSHARED = 1 << 15
+WIDEST_ALIGNMENT = 16
+_LOPSIDED_FROM = 1 << 26  # past this, only the target pays for a large window
+
+
+def unit_cells(axes: Axes) -> int:
+    """Every target displacement must be a multiple of this many cells."""
+    return 3 if axes.address == "odd_unit" else 1
+
+
+def window_edge(axes: Axes) -> str | None:
+    """The end of the window that the target buffer touches, leaving no room for a guard there."""
+    if axes.misuse == "out_of_range":
+        return "last"
+    return axes.address if axes.address in ("first", "last") else None
+
+
+def place_window(
+    axes: Axes, image_bytes: int, extent: int, regions: tuple[tuple[int, int], ...] = ()
+) -> tuple[Window, int]:
+    # Sizes come in few steps so that windows are reused; the slack lets a rank align the buffer.
+    needed = image_bytes + 2 * WIDEST_ALIGNMENT
+    step = max(_SMALLEST_UNSHARED, 1 << (needed - 1).bit_length())
+    size = step if needed < _LOPSIDED_FROM else needed + -needed % 4096
+    window = _window(axes, size, extent, regions)
+    return window, window.size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")
+
+
+@lru_cache(maxsize=4096)
+def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], ...]) -> Window:
+    mode = SYNC_MODES[axes.sync]
+    epoch = "passive" if mode.passive else mode.epoch
+    if any("NOCHECK" in step.arguments for step in mode.steps):
+        epoch = "once"  # a library that remembers the assertion would hang a later, innocent case
+    else:
+        size = max(size, SMALLEST_WINDOW)
+    origin_size = SMALLEST_WINDOW if size > _LOPSIDED_FROM and axes.info != "same_size" else size
+    unit = origin_unit = 1
+    if axes.address in ("unit", "odd_unit"):
+        unit = extent * unit_cells(axes)
+        origin_unit = 2 * unit + 1
+    elif axes.address == "odd_size":
+        # A shared window's segments adjoin, so there the odd step keeps the next one aligned.
+        step = WIDEST_ALIGNMENT if axes.window == "shared" else 1
+        size, origin_size = size + 3 * step, 13 * step
+    elif axes.address == "empty_origin":
+        origin_size = 0
+    lead = extent if axes.address == "odd_base" else 0
+    return Window(axes.window, axes.memory, axes.info, epoch, size, unit, origin_size, origin_unit, lead, regions)
+
+
+def lacks_origin(axes: Axes) -> bool:
+    return axes.arguments in ("null_origin", "zero_origin") or axes.point == "fop_null"
+
+
+@lru_cache(maxsize=4096)
+def entry_point(axes: Axes) -> str:
+    """`int` stands in for the binding where mpi4py would alter or refuse the arguments."""
+    if axes.count >= 1 << 31:
+        return "large"
+    unusual = axes.target == "proc_null" or lacks_origin(axes)
+    return "int" if axes.entry == "binding" and (unusual or axes.misuse != "none") else axes.entry

@@ -1,0 +1,49 @@
+"""How C spells the six calls."""
+
+from typing import NamedTuple
+
+from rmacheck.standard.tables import CALLS
+
+_ONE_LINE = 96
+
+
+class Argument(NamedTuple):
+    address: str
+    elements: int
+    datatype: str
+
+    def __str__(self) -> str:
+        return f"{self.address}, {self.elements}, {self.datatype}"
+
+
+NO_BUFFER = Argument("NULL", 0, "MPI_DATATYPE_NULL")
+
+
+def function_name(call: str, entry: str) -> str:
+    large = entry == "large" and not CALLS[call].single
+    return f"{'P' if entry == 'pmpi' else ''}MPI_{call.capitalize()}{'_c' if large else ''}"
+
+
+class Invocation(NamedTuple):
+    call: str
+    entry: str
+    op: str
+    rank: str
+    target: Argument
+    origin: Argument
+    result: Argument = NO_BUFFER
+    compare: Argument = NO_BUFFER
+    request: str = ""
+
+    def __str__(self) -> str:
+        about = CALLS[self.call]
+        buffers = [self.origin, *([self.compare] if about.groups else []), *([self.result] if about.fetches else [])]
+        tail = [*([] if about.groups else [self.op]), "win", *([self.request] if about.request else [])]
+        if about.single:
+            groups = [[buffer.address for buffer in buffers], [self.target.datatype, self.rank, self.target.address]]
+        else:
+            groups = [*([str(buffer)] for buffer in buffers), [self.rank, str(self.target)]]
+        lines = [", ".join(group) for group in [*groups[:-1], groups[-1] + tail]]
+        opening = f"{function_name(self.call, self.entry)}("
+        fits = len(opening + ", ".join(lines)) <= _ONE_LINE
+        return opening + (", " if fits else ",\n" + " " * len(opening)).join(lines) + ")"

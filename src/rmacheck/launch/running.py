@@ -1,0 +1,106 @@
+"""A whole run: from selected cases to a published folder."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from rmacheck.cases.case import Case
+from rmacheck.cases.selection import Selection
+from rmacheck.errors import InputError, RunError
+from rmacheck.launch.confirming import Confirmer
+from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
+from rmacheck.launch.stopping import Stop
+from rmacheck.launch.supervisor import Supervisor
+from rmacheck.report.publish import publish
+from rmacheck.results.expectations import load_expectations
+from rmacheck.results.load import load_run
+from rmacheck.results.run import Run, new_header
+from rmacheck.results.settings import effective_settings
+from rmacheck.results.store import RunWriter, is_run
+
+
+class Listener(Protocol):
+    def starting(self, setup: Setup, run: Run, cases: int) -> None: ...
+
+    def progress(self, run: Run) -> None: ...
+
+    def note(self, text: str) -> None: ...
+
+
+@dataclass
+class RunPlan:
+    selection: Selection
+    cases: list[Case]
+    mpi: MpiUnderTest
+    folder: Path
+    expect: str | None = None
+    resume: bool = False
+    hold_back: bool = True
+    confirm: bool = True
+    code_path: str | None = None
+
+
+def _identity(header: dict[str, Any]) -> dict[str, Any]:
+    environment = header["environment"]
+    library = environment["library"]
+    added = environment["settings"].get("added", {})
+    return {
+        "library": (library["version_string"], library["file"]),
+        "selection of cases": header["selection"]["digest"],
+        "number of ranks": environment["ranks"],
+        "set of settings": {
+            name: value for name, value in effective_settings(environment).items() if name not in added
+        },
+    }
+
+
+def _resumed(folder: Path, header: dict[str, Any]) -> Run:
+    stored = load_run(folder, with_findings=False)
+    was = _identity(stored.header)
+    for what, now in _identity(header).items():
+        if was[what] != now:
+            raise InputError(
+                f"{folder} was made with another {what}, so it cannot be resumed. Repeat the options of that run "
+                f"({stored.title}, {stored.header['selection']['cases']} cases), or name a new folder."
+            )
+    kept = {result.case: result for result in stored.results if not result.outcome.get("pending")}
+    return Run(
+        stored.header | {"stopped": header["stopped"], "environment": header["environment"]}, list(kept.values())
+    )
+
+
+@contextmanager
+def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
+    began = time.monotonic()
+    yield
+    seconds[name] = seconds.get(name, 0) + time.monotonic() - began
+
+
+def carry_out(plan: RunPlan, stop: Stop, listener: Listener) -> Run:
+    mpi, seconds = plan.mpi, dict[str, float]()
+    with stop.on_signals(), RunWriter(plan.folder) as writer:
+        with _timed(seconds, "probing"):
+            setup = prepare(mpi, writer.work, stop)
+        environment = setup.environment | ({"code_path": plan.code_path} if plan.code_path else {})
+        expectations = load_expectations(plan.expect, environment)
+        run = Run(new_header(plan.selection, plan.cases, environment))
+        if plan.resume and is_run(plan.folder) and (plan.folder / "results.jsonl").exists():
+            run = _resumed(plan.folder, run.header)
+        run.header["seconds"] |= seconds
+        writer.begin(run, expectations)
+        listener.starting(setup, run, len(plan.cases))
+        if plan.expect and not expectations.entries:
+            listener.note(f"--expect {plan.expect} has no entry for {run.title}, so every failure is unexpected")
+        supervisor = Supervisor(setup.launcher, writer, stop, mpi.timeout, lambda: listener.progress(run))
+        reason = None
+        with _timed(run.header["seconds"], "launches"):
+            try:
+                supervisor.run(plan.cases, hold_back=plan.hold_back)
+            except RunError as error:
+                reason = str(error)
+        confirm = Confirmer(setup, mpi.timeout, stop) if plan.confirm else None
+        publish(writer, plan.cases, reason or stop.reason or "the run was cut short", confirm)
+    return run

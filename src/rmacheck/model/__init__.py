@@ -1,1 +1,0 @@
-"""The standard, cases, plans and judgement. Plain Python and NumPy: nothing here needs MPI."""

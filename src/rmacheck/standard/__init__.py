@@ -1,0 +1,1 @@
+"""What the MPI standard fixes: its tables, datatypes, layouts and operators."""
