@@ -1,6 +1,12 @@
 """A case's verdict and its evidence, as results.jsonl holds them."""
 
-from typing import Any, NotRequired, Required, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
+
+from rmacheck.cases.case import Case
+
+# Why a case is not-run. "standard" is a choice that the standard leaves to the library, and "test" a skip in pytest.
+DueTo = Literal["standard", "library", "machine", "test", "rmacheck"]
+MISALIGNED = "the window's memory is misaligned, as MPI-3.1 allows, and this address needs it aligned"
 
 
 class Example(TypedDict):
@@ -36,5 +42,19 @@ class Outcome(TypedDict, total=False):
     reduce_local: str
     trials: Trials
     expected: bool
+    due_to: DueTo
     cause: str
     pending: bool
+
+
+def not_run(detail: str, due_to: DueTo) -> Outcome:
+    return {"verdict": "not-run", "detail": detail, "due_to": due_to}
+
+
+def held_back(cause: Case, symptom: str, reason: str) -> Outcome:
+    """For a case that is left out because `cause` showed this symptom."""
+    return not_run(f"held back: {reason}", "library") | {"cause": cause.id, "symptom": symptom}
+
+
+def without_window(cause: Case) -> Outcome:
+    return held_back(cause, "no_window", "this kind of window could not be made")

@@ -1,8 +1,10 @@
 """Turns what happened to a case into its verdict. A library fails only on a rule that binds it."""
 
+import re
+
 from rmacheck.cases.case import AXES, Case
 from rmacheck.cases.citing import broken_clause, may_refuse_locks
-from rmacheck.check.outcome import Outcome
+from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import SYMPTOMS, Problem
 from rmacheck.program.operands import own_rows
 from rmacheck.standard import oracle
@@ -10,6 +12,14 @@ from rmacheck.standard.representation import Representation, usual_representatio
 from rmacheck.standard.tables import DATATYPES, SUITES, Edition, clauses
 
 _SEVERITY = list(SYMPTOMS)
+_SHORTAGE = re.compile(r"MPI_ERR_NO_(MEM|SPACE)\b|(?i:out of (memory|resource)|no space left|unable to allocate)")
+
+
+def shortage(refusal: str) -> Outcome | None:
+    """The outcome of a case that was refused in these words, if they tell of a lack of resources."""
+    if not _SHORTAGE.search(refusal):
+        return None
+    return not_run(f"refused for lack of resources: {refusal}", "machine") | {"clause": "QOI-RESOURCE"}
 
 
 def open_operands(case: Case, element: Representation | None = None) -> str | None:
@@ -47,6 +57,8 @@ def judge_problems(
     if excused[0][1].symptom != "refused":  # after a refusal, the data means nothing
         excused.sort(key=lambda entry: entry[0] is not None)
     excuse, leading = excused[0]
+    if leading.symptom in ("no_window", "refused") and not excuse and (lacking := shortage(leading.detail)):
+        return lacking
     shown = [leading] if leading.symptom == "refused" else [problem for _, problem in excused]
     verdict = "advisory" if excuse else leading.symptom if leading.symptom in ("crash", "hang") else "fail"
     if case.suite == "erroneous" and leading.symptom == "refused":

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from mpi4py import MPI
 
-from rmacheck.check.outcome import Outcome
+from rmacheck.check.outcome import DueTo, Outcome, not_run
 from rmacheck.ranks.direct import symbol, symbol_address
 from rmacheck.standard.representation import (
     LONG_DOUBLE_ENCODING,
@@ -23,10 +23,8 @@ _RIVAL_ENCODINGS = {2: ["binary16"], 16: ["binary128", "x87"]}  # two bytes may 
 class Unavailable(Exception):
     """A case cannot be judged here. The verdict is unsupported or not-run."""
 
-    def __init__(self, verdict: str, reason: str, cause: str | None = None) -> None:
-        self.outcome = Outcome(verdict=verdict, detail=reason)
-        if cause:
-            self.outcome["cause"] = cause
+    def __init__(self, verdict: str, reason: str, due_to: DueTo = "rmacheck") -> None:
+        self.outcome = not_run(reason, due_to) if verdict == "not-run" else Outcome(verdict=verdict, detail=reason)
 
 
 class Predefined(NamedTuple):

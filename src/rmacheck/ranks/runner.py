@@ -1,6 +1,7 @@
 """Takes cases through their trials, and has the ranks agree on each verdict."""
 
 import array
+import sys
 from collections.abc import Generator, Iterator
 from dataclasses import asdict
 from functools import cache
@@ -9,7 +10,7 @@ from typing import Any, Protocol
 from mpi4py import MPI
 
 from rmacheck.cases.case import Axes, Case
-from rmacheck.check.outcome import Outcome, Trials
+from rmacheck.check.outcome import MISALIGNED, Outcome, Trials, not_run, without_window
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_clean, judge_problems
 from rmacheck.compile import make_plan
@@ -19,6 +20,7 @@ from rmacheck.ranks.contest import Contest
 from rmacheck.ranks.direct import symbol
 from rmacheck.ranks.epoch import Epoch, describe_error
 from rmacheck.ranks.predefined import Unavailable, predefined
+from rmacheck.ranks.room import shared_room
 from rmacheck.ranks.second_opinion import reduce_local_opinion
 from rmacheck.ranks.trial import Trial
 from rmacheck.ranks.windows import OpenWindow, WindowPool
@@ -44,11 +46,11 @@ def _bare_pass(placement: str) -> Outcome:
 class Runner:
     def __init__(self, world: World, recorder: Recorder) -> None:
         self.world, self._recorder = world, recorder
-        self.windows = WindowPool(recorder.phase)
+        self.windows = WindowPool(recorder.phase, shared_room(world.comm, world.hosts))
         self._buffers = Buffers()
         self._flags, self._agreed = array.array("i", [0]), array.array("i", [0])
         self._vote = (self._flags, 1, MPI.INT), (self._agreed, 1, MPI.INT), MPI.BOR
-        self._refused_windows: dict[tuple[str, ...], str] = {}
+        self._refused_windows: dict[tuple[str, ...], Case] = {}
         self._seats = cache(self._seat)
         self._pair: Any = None
         self._set_aside: list[Buffers] = []
@@ -87,17 +89,16 @@ class Runner:
         seat = self._seats(axes)
         plan: Plan[Any] = make_plan(case, element, len(seat.members) or 2)
         if self._refused_windows and (cause := self._refused_windows.get(plan.window[:3])):
-            raise Unavailable("not-run", "this kind of window could not be made", cause)
+            return without_window(cause)
         try:
             window = self.windows.get(plan.window, seat)
         except MPI.Exception as error:
-            if axes.address == "inner":
-                self._refused_windows[plan.window[:3]] = case.id
-            return judge_problems(case, [Problem("no_window", describe_error(error))], self.world.edition)
+            outcome = self._judge_refused_window(case, error)
+            if axes.address == "inner" and outcome["verdict"] == "fail":
+                self._refused_windows[plan.window[:3]] = case
+            return outcome
         if axes.address not in ("inner", "empty_origin") and any(window.skews) and self.world.edition < (4, 0):
-            raise Unavailable(
-                "not-run", "the window's memory is misaligned, as MPI-3.1 allows, and this address needs it aligned"
-            )
+            return not_run(MISALIGNED, "standard")
         if axes.contest:
             return (yield from self._race(Contest(plan, datatype, window, seat, self._buffers), case, element))
         trial = Trial(plan, datatype, window, seat, self._buffers)
@@ -107,6 +108,12 @@ class Runner:
         if self._agree(trial) & _TROUBLE:
             return self._explain(trial, case, element)
         return judge_clean(case, element) or _bare_pass(seat.placement)
+
+    def _judge_refused_window(self, case: Case, error: MPI.Exception) -> Outcome:
+        detail = describe_error(error)
+        # If only this rank was refused, the others never come back, and the log is all that tells why.
+        print(f"rmacheck: rank {self.world.rank} got {detail}", file=sys.stderr, flush=True)
+        return judge_problems(case, [Problem("no_window", min(self.world.comm.allgather(detail)))], self.world.edition)
 
     def _window_problems(self, window: OpenWindow, seat: Seat) -> Iterator[Problem]:
         if (model := window.win.Get_attr(MPI.WIN_MODEL)) not in (MPI.WIN_UNIFIED, MPI.WIN_SEPARATE):
@@ -141,16 +148,19 @@ class Runner:
         evidence["parallelism"] = round(sorted(overlaps)[len(overlaps) // 2], 2)
         return outcome | {"trials": evidence}
 
+    def abandon(self) -> None:
+        """Gives up the current case's window. Calls may still be pending, so their buffers are set aside with it."""
+        self.windows.abandon_last()
+        self._buffers.arguments.clear()
+        self._set_aside.append(self._buffers)
+        self._buffers = Buffers()
+
     def _explain(self, epoch: Epoch, case: Case, element: Representation) -> Outcome:
         """Collective: every rank learns what the others saw."""
         own = epoch.problems, epoch.own_error, epoch.spoilt, epoch.seat.members or (self.world.rank,)
         reports = [report for report in self.world.comm.allgather(own) if report[0] or report[1]]
         if any(spoilt for _, _, spoilt, _ in reports):
-            # Calls may still be pending, so their buffers are set aside with the window.
-            self.windows.abandon_last()
-            self._buffers.arguments.clear()
-            self._set_aside.append(self._buffers)
-            self._buffers = Buffers()
+            self.abandon()
         if errors := [error for _, error, _, _ in reports if error]:
             return {"verdict": "error", "detail": errors[0]}
         team = reports[0][3]

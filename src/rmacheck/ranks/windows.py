@@ -9,6 +9,8 @@ from mpi4py import MPI
 from rmacheck.cases.case import AXES
 from rmacheck.compile.addressing import WIDEST_ALIGNMENT
 from rmacheck.compile.parts import Window
+from rmacheck.ranks.predefined import Unavailable
+from rmacheck.ranks.room import SHARED_MEMORY, shared_bytes
 from rmacheck.ranks.world import Seat
 
 MOST_WINDOWS = 24
@@ -73,8 +75,8 @@ class OpenWindow:
 class WindowPool:
     """Every rank makes the same calls on its pool, since making and freeing windows is collective."""
 
-    def __init__(self, announce: Callable[[str | None], None]) -> None:
-        self._announce = announce
+    def __init__(self, announce: Callable[[str | None], None], room: int) -> None:
+        self._announce, self.room = announce, room
         self._open: dict[Any, OpenWindow] = {}  # the least recently used first
         self._spent = False  # the latest may not be used again
         self.abandoned: list[OpenWindow] = []
@@ -86,14 +88,22 @@ class WindowPool:
             self._free(next(reversed(self._open)))
         window = self._open.pop(key, None)
         if window is None:
+            if not self._fits(wanted, self.abandoned):
+                detail = f"its window of {wanted.size / 2**20:.1f} MiB a rank does not fit in {SHARED_MEMORY}"
+                raise Unavailable("not-run", detail, "machine")
             while self._open and (
                 len(self._open) >= MOST_WINDOWS
+                or not self._fits(wanted, [*self.abandoned, *self._open.values()])
                 or sum(kept.wanted.size for kept in self._open.values()) + wanted.size > MOST_BYTES
             ):
                 self._free(next(iter(self._open)))
             window = OpenWindow(wanted, seat)
         self._open[key], self._spent = window, wanted.epoch == "once"
         return window
+
+    def _fits(self, wanted: Window, beside: list[OpenWindow]) -> bool:
+        windows = [wanted, *(window.wanted for window in beside)]
+        return sum(shared_bytes(window.kind, window.size, window.origin_size) for window in windows) <= self.room
 
     def abandon_last(self) -> None:
         """After an error a window's state is undefined, so it is neither used again nor freed."""

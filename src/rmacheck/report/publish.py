@@ -31,9 +31,7 @@ def program_for(finding: Finding, run: Run) -> str:
     program, *options = environment.get("launcher", ["mpiexec", "-n", "2"])
     return reproducer(
         parse_id(finding.smallest),
-        element=Representation(element["form"], tuple(Scalar(**part) for part in element["parts"]))
-        if element
-        else None,
+        element=element,
         edition=run.edition,
         launch=shlex.join([Path(program).name, *options, *(["env", *settings] if settings else [])]),
         name=finding.key,
