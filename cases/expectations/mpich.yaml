@@ -3,33 +3,41 @@ format: 1
 library: MPICH
 expected:
   - reason: A fetch of padded pairs goes wrong, or is refused, once the data no longer fits one message.
+    symptoms: [refused, no_fetch, wrong_fetch]
     match: {padded_pair: true, window: [create, dynamic], fetches: true, target: [peer, remote], bytes: 16384..}
 
   - reason: Fetch_and_op on SHORT_INT fetches a wrong index wherever the target is reached directly.
+    symptoms: [wrong_fetch, torn_fetch]
     match:
       - {datatype: SHORT_INT, call: fetch_and_op, window: [allocate, shared]}
       - {datatype: SHORT_INT, call: fetch_and_op, target: self}
       - {datatype: SHORT_INT, call: fetch_and_op, racing: true}
 
   - reason: A long fetch of 32-byte complex numbers fails an assertion in typerep_yaksa_pack.c.
+    symptoms: crash
     match: {kind: complex, size: 32, window: [create, dynamic], fetches: true, target: [peer, remote], count: 500..}
     outcome: crash
     example: values/get_accumulate/SUM/C_LONG_DOUBLE_COMPLEX/window=create,sync=fence,count=5003
 
   - reason: The one-element calls refuse the types of Type_create_f90_*, although these are predefined.
+    symptoms: refused
     match: {unnamed: true, single: true}
 
   - reason: Compare_and_swap refuses the Fortran logical types.
+    symptoms: refused
     match: {call: compare_and_swap, datatype: [LOGICAL, LOGICAL1, LOGICAL2, LOGICAL4, LOGICAL8, LOGICAL16]}
 
   - reason: Operators give wrong values on REAL2 and INTEGER16, on which Reduce_local is right.
+    symptoms: [unchanged, wrong_value, lost_update]
     versions: "5"
     match: {datatype: [REAL2, INTEGER16], family: [extremum, arithmetic, bitwise]}
 
   - reason: Derived datatypes over the 16-byte Fortran types move only 10 bytes of each element.
+    symptoms: [unchanged, wrong_value, wrong_fetch]
     match: {datatype: [REAL16, COMPLEX32, INTEGER16, LOGICAL16], noncontiguous: true}
 
   - reason: After a lock with MPI_MODE_NOCHECK, the next plain lock on that target is never released.
+    symptoms: hang
     match: {sync: lock_after_nocheck}
     profiles: full
     outcome: hang

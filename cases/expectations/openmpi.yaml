@@ -2,24 +2,60 @@
 format: 1
 library: Open MPI
 expected:
-  # These three show in calls of up to 32 elements, and in short blocks and tails of longer ones.
+  # These three show wherever osc/rdma moves 32 elements or fewer: in a short call, in the tail that is left after
+  # pieces of 4,096 bytes, and in the blocks of a derived datatype.
   - reason: Logical operators on 32-bit and 64-bit integers leave the target unchanged.
-    match: {family: logical, integer: true, size: [4, 8], window: [create, dynamic], target: [peer, remote]}
+    symptoms: [unchanged, lost_update, no_serial_order]
+    match:
+      - &logical
+        family: logical
+        integer: true
+        size: [4, 8]
+        <<: &short
+          window: [create, dynamic]
+          target: [peer, remote]
+          count: [1..32, 1025, 2049, 4097, 8193, 16385, 32769, 65537]
+      - {<<: *logical, count: 1.., noncontiguous: true}
+      - {<<: *logical, count: 1.., race: short_long}
+      - {<<: *logical, count: 1.., overlap: large_small}
 
-  - reason: Bitwise operators on 64-bit integers leave the target unchanged or wrong.
-    match: {family: bitwise, size: 8, window: [create, dynamic], target: [peer, remote]}
+  - reason: >-
+      Bitwise operators on 64-bit integers leave the target unchanged or wrong. The cause is GCC, which miscompiles
+      Open MPI's correct use of __atomic_fetch_and and its kin.
+    symptoms: [unchanged, wrong_value, lost_update]
+    match:
+      - &bitwise {family: bitwise, size: 8, <<: *short}
+      - {<<: *bitwise, count: 1.., noncontiguous: true}
+      - {<<: *bitwise, count: 1.., race: short_long}
+      - {<<: *bitwise, count: 1.., overlap: large_small}
 
   - reason: MAX and MIN compare unsigned integers as signed.
-    match: {family: extremum, kind: unsigned, size: [4, 8], window: [create, dynamic], target: [peer, remote]}
+    symptoms: wrong_value
+    match:
+      - &unsigned {family: extremum, kind: unsigned, size: [4, 8], racing: false, <<: *short}
+      - {<<: *unsigned, count: 1.., noncontiguous: true}
+      - {<<: *unsigned, count: 1.., overlap: large_small}
 
   - reason: MAX and MIN compare MPI_OFFSET as unsigned.
-    match: {family: extremum, datatype: OFFSET}
+    symptoms: wrong_value
+    match:
+      - &offset {family: extremum, datatype: OFFSET, racing: false, count: 1.., window: [allocate, shared], target: [peer, remote, self]}
+      - {<<: *offset, window: [create, dynamic], target: self}
+      - {<<: *offset, window: [create, dynamic], count: 33..}
 
+  # Other padded pairs are right one at a time, and so in calls that are longer than a piece or have a derived target.
   - reason: Calls on padded pairs give wrong values, corrupt the heap or hang.
     upstream: https://github.com/open-mpi/ompi/issues/1666
-    match: {padded_pair: true, window: [create, dynamic]}
+    symptoms: [unchanged, wrong_value, wrong_fetch, crash, hang]
+    match:
+      - &pairs {datatype: SHORT_INT, window: [create, dynamic], target: [peer, remote], count: 1..}
+      - {<<: *pairs, datatype: [DOUBLE_INT, LONG_INT], count: 2..341, derived: false}
+      - {<<: *pairs, datatype: LONG_DOUBLE_INT, count: 2..204, derived: false}
     outcome: crash
     example: values/accumulate/MAXLOC/SHORT_INT/window=create,sync=fence,count=8
 
   - reason: MAXLOC and MINLOC go wrong on derived datatypes over SHORT_INT.
-    match: {family: location, datatype: SHORT_INT, noncontiguous: true}
+    symptoms: [unchanged, wrong_value]
+    match:
+      - &derived {family: location, datatype: SHORT_INT, noncontiguous: true, count: 1.., window: [allocate, shared], target: [peer, remote, self]}
+      - {<<: *derived, window: [create, dynamic], target: self}

@@ -35,7 +35,7 @@ floating_point:
   LONG_DOUBLE: {scalar: [real, c_longdouble], c: long double}
   REAL: {scalar: [real, 4], <<: &fortran {ask: true, optional: true}}
   DOUBLE_PRECISION: {scalar: [real, 8], <<: *fortran}
-  REAL2: {scalar: [real, 2], handles: {mpich: 0x4c000226}, <<: *fortran}
+  REAL2: {scalar: [real, 2], handles: {standard: 0x2ca, mpich: 0x4c000226}, <<: *fortran}
   REAL4: {scalar: [real, 4], <<: *fortran}
   REAL8: {scalar: [real, 8], <<: *fortran}
   REAL16: {scalar: [real, 16], <<: *fortran}
@@ -47,7 +47,7 @@ fortran_integer:
   INTEGER2: {scalar: [signed, 2], <<: *fortran}
   INTEGER4: {scalar: [signed, 4], <<: *fortran}
   INTEGER8: {scalar: [signed, 8], <<: *fortran}
-  INTEGER16: {scalar: [signed, 16], handles: {mpich: 0x4c001032}, <<: *fortran}
+  INTEGER16: {scalar: [signed, 16], handles: {standard: 0x2e1, mpich: 0x4c001032}, <<: *fortran}
   F90_INTEGER_4: {scalar: [signed, 2], make: [f90_integer, 4], <<: *fortran}
   F90_INTEGER_9: {scalar: [signed, 4], make: [f90_integer, 9], <<: *fortran}
   F90_INTEGER_18: {scalar: [signed, 8], make: [f90_integer, 18], <<: *fortran}
@@ -55,11 +55,11 @@ logical:
   C_BOOL: {scalar: [logical, c_bool], c: _Bool}
   CXX_BOOL: {scalar: [logical, c_bool], c: _Bool, optional: true}
   LOGICAL: {scalar: [logical, 4], <<: *fortran}
-  LOGICAL1: {scalar: [logical, 1], since: "5.0", handles: {mpich: 0x4c000147}, <<: *fortran}
-  LOGICAL2: {scalar: [logical, 2], since: "5.0", handles: {mpich: 0x4c000248}, <<: *fortran}
-  LOGICAL4: {scalar: [logical, 4], since: "5.0", handles: {mpich: 0x4c000449}, <<: *fortran}
-  LOGICAL8: {scalar: [logical, 8], since: "5.0", handles: {mpich: 0x4c00084a}, <<: *fortran}
-  LOGICAL16: {scalar: [logical, 16], since: "5.0", handles: {mpich: 0x4c00104b}, <<: *fortran}
+  LOGICAL1: {scalar: [logical, 1], since: "5.0", handles: {standard: 0x2c0, mpich: 0x4c000147}, <<: *fortran}
+  LOGICAL2: {scalar: [logical, 2], since: "5.0", handles: {standard: 0x2c8, mpich: 0x4c000248}, <<: *fortran}
+  LOGICAL4: {scalar: [logical, 4], since: "5.0", handles: {standard: 0x2d0, mpich: 0x4c000449}, <<: *fortran}
+  LOGICAL8: {scalar: [logical, 8], since: "5.0", handles: {standard: 0x2d8, mpich: 0x4c00084a}, <<: *fortran}
+  LOGICAL16: {scalar: [logical, 16], since: "5.0", handles: {standard: 0x2e0, mpich: 0x4c00104b}, <<: *fortran}
 complex:
   C_FLOAT_COMPLEX: {parts: [FLOAT, FLOAT], synonyms: [C_COMPLEX]}
   C_DOUBLE_COMPLEX: {parts: [DOUBLE, DOUBLE]}
@@ -69,7 +69,7 @@ complex:
   CXX_LONG_DOUBLE_COMPLEX: {parts: [LONG_DOUBLE, LONG_DOUBLE], optional: true}
   COMPLEX: {parts: [REAL, REAL], <<: *fortran}
   DOUBLE_COMPLEX: {parts: [DOUBLE_PRECISION, DOUBLE_PRECISION], <<: *fortran}
-  COMPLEX4: {parts: [REAL2, REAL2], handles: {mpich: 0x4c00042e}, <<: *fortran}
+  COMPLEX4: {parts: [REAL2, REAL2], handles: {standard: 0x2d3, mpich: 0x4c00042e}, <<: *fortran}
   COMPLEX8: {parts: [REAL4, REAL4], <<: *fortran}
   COMPLEX16: {parts: [REAL8, REAL8], <<: *fortran}
   COMPLEX32: {parts: [REAL16, REAL16], <<: *fortran}
@@ -82,10 +82,10 @@ pair:
   DOUBLE_INT: {parts: [DOUBLE, INT]}
   LONG_INT: {parts: [LONG, INT]}
   LONG_DOUBLE_INT: {parts: [LONG_DOUBLE, INT]}
-  2REAL: {parts: [REAL, REAL], handles: {mpich: 0x4c000821, openmpi: ompi_mpi_2real}, <<: *fortran}
+  2REAL: {parts: [REAL, REAL], handles: {standard: 0x230, mpich: 0x4c000821, openmpi: ompi_mpi_2real}, <<: *fortran}
   2DOUBLE_PRECISION:
-    {parts: [DOUBLE_PRECISION, DOUBLE_PRECISION], handles: {mpich: 0x4c001023, openmpi: ompi_mpi_2dblprec}, <<: *fortran}
-  2INTEGER: {parts: [INTEGER, INTEGER], handles: {mpich: 0x4c000820, openmpi: ompi_mpi_2integer}, <<: *fortran}
+    {parts: [DOUBLE_PRECISION, DOUBLE_PRECISION], handles: {standard: 0x231, mpich: 0x4c001023, openmpi: ompi_mpi_2dblprec}, <<: *fortran}
+  2INTEGER: {parts: [INTEGER, INTEGER], handles: {standard: 0x232, mpich: 0x4c000820, openmpi: ompi_mpi_2integer}, <<: *fortran}
   VALUE_INDEX_FLOAT_INT: {parts: [FLOAT, INT], <<: &unnamed {make: [value_index], since: "4.1", optional: true}}
   VALUE_INDEX_DOUBLE_LONG: {parts: [DOUBLE, LONG], <<: *unnamed}
   VALUE_INDEX_UINT64_T_INT64_T: {parts: [UINT64_T, INT64_T], <<: *unnamed}

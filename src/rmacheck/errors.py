@@ -14,6 +14,10 @@ class InputError(RmacheckError):
     status = 2
 
 
+class InputWarning(UserWarning):
+    """A file is valid, but probably does not say what was meant."""
+
+
 class RunError(RmacheckError):
     """The run could not be carried out."""
 

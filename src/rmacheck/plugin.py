@@ -1,8 +1,11 @@
 """The pytest plugin. It stays out of the way, and imports no MPI, until it collects a generated test."""
 
+import inspect
 import io
 import os
+import re
 import sys
+from collections import deque
 from collections.abc import Generator, Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -17,6 +20,9 @@ if TYPE_CHECKING:
 
 _SESSION = pytest.StashKey[Any]()
 _HELD_OUTPUT = pytest.StashKey[Any]()
+_OTHER_OUTCOMES = pytest.StashKey[set[str]]()  # of tests that are not ours
+_CLOSING_LINES = pytest.StashKey[list[str]]()
+_OWN_FIXTURES = {"rma", "op", "datatype", "pytestconfig", "request"}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -55,6 +61,10 @@ def _release_output(config: pytest.Config) -> None:
 def _session(config: pytest.Config) -> Any:
     if _SESSION in config.stash:
         return config.stash[_SESSION]
+    if config.option.rma_orders:
+        from rmacheck.ranks.supervised import SupervisedSession
+
+        return config.stash.setdefault(_SESSION, SupervisedSession(config.option.rma_orders))
     from rmacheck.cases.matrix import profile_name
     from rmacheck.cases.selection import Selection
     from rmacheck.ranks.standalone import StandaloneSession
@@ -89,8 +99,25 @@ def _item(node: pytest.Item) -> "Item | None":
     return Item(*_test(marker), **node.callspec.params)  # type: ignore[attr-defined]
 
 
+def _is_ordinary(metafunc: pytest.Metafunc) -> bool:
+    """Whether pytest would do nothing but call the test. Its items and reports cost more than most tests do."""
+    ranks = len(_session(metafunc.config).world.hosts)
+    conftests = [plugin for name, plugin in metafunc.config.pluginmanager.list_name_plugin() if "conftest" in name]
+    return (
+        list(inspect.signature(metafunc.function).parameters) == ["rma", "op", "datatype"]
+        and set(metafunc.fixturenames) <= _OWN_FIXTURES
+        and metafunc.cls is None
+        and all(
+            mark.name == "rma" or (mark.name == "mpi" and mark.kwargs.get("min_size", 0) <= ranks)
+            for mark in metafunc.definition.iter_markers()
+        )
+        and not any(re.match("pytest_(?!plugins)", name) for plugin in conftests for name in dir(plugin))
+    )
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if (marker := metafunc.definition.get_closest_marker("rma")) and not metafunc.config.option.rma_orders:
+    marker = metafunc.definition.get_closest_marker("rma")
+    if marker and not (metafunc.config.option.rma_orders and _is_ordinary(metafunc)):
         wanted = _test(marker)
         pairs = [item[3:] for item in _session(metafunc.config).items if item[:3] == wanted]
         metafunc.parametrize(("op", "datatype"), pairs, ids=["-".join(filter(None, pair)) for pair in pairs])
@@ -98,7 +125,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Puts the generated tests in the fixed order, and drops those that have no selected case."""
-    if _SESSION in config.stash:
+    if _SESSION in config.stash and not config.option.rma_orders:
         positions = {item: position for position, item in enumerate(config.stash[_SESSION].items)}
         ours = {node: _item(node) for node in items}
         kept = sorted((node for node in items if ours[node] in positions), key=lambda node: positions[ours[node]])
@@ -114,17 +141,30 @@ def pytest_collection(session: pytest.Session) -> Generator[None, Any, Any]:
 
 
 def _follow_orders(session: pytest.Session) -> None:
-    """Calls the tests directly. Nobody would read pytest's items and reports, which cost more than most tests."""
-    from rmacheck.ranks.supervised import SupervisedSession
+    from rmacheck.ranks.session import ENDS_A_TEST
 
-    tests: dict[Any, Any] = {_test(marker): node for node in session.items for marker in node.iter_markers("rma")}
-    supervised = SupervisedSession(session.config.option.rma_orders)
+    supervised = _session(session.config)
+    # An ordinary test has one node, which stands for all its items. Any other has a node for each.
+    nodes: dict[Any, Any] = {
+        _item(node) if hasattr(node, "callspec") else _test(marker): node
+        for node in session.items
+        for marker in node.iter_markers("rma")
+    }
+    items = list(takewhile(lambda item: item in nodes or item[:3] in nodes, supervised.items))
+    through_pytest = deque(nodes[item] for item in items if item in nodes)
     supervised.start()
-    for item in takewhile(lambda item: item[:3] in tests, supervised.items):
+    for item in items:
+        if item in nodes:
+            node = through_pytest.popleft()
+            node.ihook.pytest_runtest_protocol(item=node, nextitem=through_pytest[0] if through_pytest else None)
+            continue
+        supervised.begin(item)
         try:
-            tests[item[:3]].function(Rma(supervised, item), item.op, item.datatype)
-        except Exception as error:
+            nodes[item[:3]].function(rma=Rma(supervised), op=item.op, datatype=item.datatype)
+        except ENDS_A_TEST as error:
             supervised.conclude(error)
+        else:
+            supervised.conclude(None)
     supervised.finish()
 
 
@@ -133,32 +173,28 @@ def pytest_runtestloop(session: pytest.Session) -> None:
     config = session.config
     if config.option.rma_orders:
         return _follow_orders(session)
-    if _SESSION not in config.stash or config.option.collectonly or not _under_mpi(config):
+    if _SESSION not in config.stash or config.option.collectonly or config.option.setuponly:
         return
-    ours = config.stash[_SESSION]
-    if len(ours.world.hosts) < 2:
+    ours, refusal = config.stash[_SESSION], None
+    if _under_mpi(config) and len(ours.world.hosts) < 2:
         pytest.exit("rmacheck needs two ranks or more, started by the mpiexec of the library that mpi4py loads", 3)
-    elif config.option.rma_out:
-        refusal = None
-        try:
-            if ours.world.rank == 0:
-                ours.write_to(config.option.rma_out, list(filter(None, map(_item, session.items))))
-        except RmacheckError as error:
-            refusal = str(error), error.status
-        if refusal := ours.world.comm.bcast(refusal):
-            pytest.exit(*refusal)
+    try:
+        ours.plan(list(filter(None, map(_item, session.items))), config.option.rma_out if _under_mpi(config) else None)
+    except RmacheckError as error:
+        refusal = str(error), error.status
+    if refusal := ours.world.comm.bcast(refusal):
+        pytest.exit(*refusal)
 
 
 class Rma:
     """The `rma` fixture."""
 
-    def __init__(self, session: Any, item: "Item | None" = None) -> None:
-        self._session, self.item = session, item
+    def __init__(self, session: Any) -> None:
+        self._session = session
 
     def trials(self, op: str | None, datatype: str) -> Iterator[Any]:
-        """Yields one trial for each selected case of this test, and several for a race."""
-        assert self.item
-        return self._session.trials(self.item._replace(op=op, datatype=datatype))  # type: ignore[no-any-return]
+        """Yields one trial for each selected case of this test's operator and datatype, and several for a race."""
+        return self._session.trials()  # type: ignore[no-any-return]
 
 
 @pytest.fixture(scope="session")
@@ -166,24 +202,41 @@ def rma(pytestconfig: pytest.Config) -> Rma:
     return Rma(_session(pytestconfig))
 
 
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_setup(item: pytest.Item) -> Generator[None, Any, Any]:
+    ours = _item(item)
+    if ours is None:
+        return (yield)
+    from rmacheck.ranks.session import ENDS_A_TEST
+
+    _session(item.config).begin(ours)
+    try:
+        return (yield)
+    except ENDS_A_TEST as error:
+        _session(item.config).conclude(error)
+        raise
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, Any]:
-    item = _item(pyfuncitem)
-    if item is None:
+    if _item(pyfuncitem) is None:
         return (yield)
-    fixture: Any = pyfuncitem.funcargs["rma"]
-    fixture.item, failure = item, None
+    from rmacheck.ranks.session import ENDS_A_TEST
+
+    failure = None
     try:
         yield
-    except (Exception, pytest.fail.Exception) as error:
+    except ENDS_A_TEST as error:
         failure = error
-    pyfuncitem.config.stash[_SESSION].conclude(failure)
+    _session(pyfuncitem.config).conclude(failure)
     return True
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
+    if not item.get_closest_marker("rma") and (report.when == "call" or not report.passed):
+        item.config.stash.setdefault(_OTHER_OUTCOMES, set()).add(report.outcome)
     # The ranks agree on generated tests only, so a silenced rank must still tell of any other failure.
     if report.failed and _HELD_OUTPUT in item.config.stash and not item.get_closest_marker("rma"):
         print(
@@ -194,5 +247,23 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    if _SESSION in session.config.stash:
-        session.config.stash[_SESSION].finish()
+    """Holds the run against the same gate as `rmacheck run`."""
+    config = session.config
+    if _SESSION not in config.stash or config.option.rma_orders:
+        return
+    others = config.stash.get(_OTHER_OUTCOMES, set())
+    status, lines = config.stash[_SESSION].finish(alone=not others - {"skipped"})
+    if not _under_mpi(config):
+        # A project may run its other tests without MPI on purpose.
+        if others - {"skipped"} or not status:
+            return
+        lines = ["No test ran. Start pytest with mpiexec, and give it --with-mpi."]
+    config.stash[_CLOSING_LINES] = lines
+    ours_to_say = session.exitstatus == pytest.ExitCode.TESTS_FAILED and not ("failed" in others or session.shouldfail)
+    if status and (session.exitstatus == pytest.ExitCode.OK or ours_to_say):
+        session.exitstatus = status
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    for line in config.stash.get(_CLOSING_LINES, []):
+        terminalreporter.write_line(f"rmacheck: {line}")

@@ -1,5 +1,6 @@
 """JSON Schemas for matrices and expectations. Editors complete from them, and the loaders check shapes by them."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from rmacheck.cases import dimensions
@@ -94,7 +95,7 @@ def matrix_schema() -> Schema:
     )
 
 
-def expectations_schema() -> Schema:
+def expectations_schema(symptoms: Iterable[str] = ()) -> Schema:
     entry = _mapping(
         "an entry with a reason and a match",
         {
@@ -102,6 +103,7 @@ def expectations_schema() -> Schema:
             "upstream": _scalar("a link"),
             "match": _one_or_list(_conditions()),
             "ids": _names(),
+            "symptoms": _names(symptoms),
             "outcome": _scalar("fail, crash or hang", ("fail", "crash", "hang")),
             "example": _scalar("the id of a case that shows the fault"),
             "intermittent": _scalar("true or false", (True, False)),

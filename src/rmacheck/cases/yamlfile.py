@@ -3,22 +3,27 @@
 Every scalar stays text, so that NO_OP, 2INT, none and 010 mean what was typed.
 """
 
+import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from rmacheck.errors import InputError, unknown_name
+from rmacheck.errors import InputError, InputWarning, unknown_name
 
 LARGEST_FILE = 1 << 20
 DEEPEST_NESTING = 20
 MOST_NODES = 100_000  # after aliases are expanded
+_THOUSANDS = re.compile(r"(\.\.)?\d{1,3}(,\d{3})*(\.\.(\d{1,3}(,\d{3})*)?)?")
 
 
 class Text(str):
     line = 0
+    span = (0, 0)  # in the file
     typed = ""  # of a key: as it was before folding
 
 
@@ -47,13 +52,36 @@ def located(path: Path, node: Any) -> Iterator[None]:
         raise LocatedError(f"{path}, line {getattr(node, 'line', 1)}: {error}") from None
 
 
+def warn_of(path: Path, node: Any, message: str) -> None:
+    warnings.warn(f"{path}, line {node.line}: {message}", InputWarning, stacklevel=1)
+
+
+def _warn_of_split_values(path: Path, items: list[Node]) -> None:
+    """In brackets, YAML ends a value at any comma, even inside an id or a number."""
+    runs: list[list[Text]] = []
+    for item in (item for item in items if isinstance(item, Text)):
+        if runs and runs[-1][-1].span[1] + 1 == item.span[0]:
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+    for run in (run for run in runs if len(run) > 1):
+        typed = ",".join(run)
+        if _THOUSANDS.fullmatch(typed) or any(re.fullmatch(r"0\d\d(\.\..*)?", item) for item in run[1:]):
+            mend = "Write numbers without commas, or put a space after each comma that parts two."
+        elif any("/" in left and "/" not in right for left, right in pairwise(run)):
+            mend = "Put an id or a pattern in quotes."
+        else:
+            continue
+        warn_of(path, run[0], f"{typed[:200]} is split at its comma, and read as {len(run)} values. {mend}")
+
+
 def as_list(node: Any) -> list[Any]:
     return node if isinstance(node, list) else [node]
 
 
 class _Composer:
-    def __init__(self, path: Path, data: bytes, key_synonyms: dict[str, str]) -> None:
-        self._path, self._key_synonyms = path, key_synonyms
+    def __init__(self, path: Path, data: bytes, key_synonyms: dict[str, str], most_nodes: int) -> None:
+        self._path, self._key_synonyms, self._most_nodes = path, key_synonyms, most_nodes
         self._events = yaml.parse(data, yaml.CSafeLoader)
         self._anchors: dict[str, tuple[Node, int]] = {}
         self._nodes = 0
@@ -77,17 +105,20 @@ class _Composer:
         if alias and event.anchor not in self._anchors:
             raise self._refuse(line, f"*{event.anchor} names no earlier anchor. Quote it if it is a pattern.")
         self._nodes += self._anchors[event.anchor][1] if alias else 1
-        if self._nodes > MOST_NODES:
-            raise self._refuse(line, f"more than {MOST_NODES} values, aliases expanded. Split the file.")
+        if self._nodes > self._most_nodes:
+            raise self._refuse(line, f"more than {self._most_nodes} values, aliases expanded. Split the file.")
         if alias:
             return self._anchors[event.anchor][0]
         node: Node
+        marks = event.start_mark.index, event.end_mark.index
         if isinstance(event, yaml.ScalarEvent):
             node = Text(event.value.strip())
+            node.span = marks
+        elif isinstance(event, yaml.SequenceStartEvent):
+            node = Sequence(self._children(depth))
+            _warn_of_split_values(self._path, node)
         else:
-            node = (
-                Sequence(self._children(depth)) if isinstance(event, yaml.SequenceStartEvent) else self._mapping(depth)
-            )
+            node = self._mapping(depth)
         node.line = line
         if event.anchor:
             self._anchors[event.anchor] = node, self._nodes - nodes_before
@@ -114,17 +145,18 @@ class _Composer:
         return merged
 
 
-def read_yaml(path: Path, key_synonyms: dict[str, str]) -> Node:
-    """Keys are folded to lower case, and then through `key_synonyms`."""
+def read_yaml(path: Path, key_synonyms: dict[str, str], room: int = 1) -> Node:
+    """Keys are folded to lower case, and then through `key_synonyms`. `room` multiplies the limits on size."""
+    largest = LARGEST_FILE * room
     try:
         with path.open("rb") as file:
-            data = file.read(LARGEST_FILE + 1)
+            data = file.read(largest + 1)
     except OSError as error:
         raise LocatedError(f"cannot read {path}: {error.strerror}.") from None
-    if len(data) > LARGEST_FILE:
-        raise LocatedError(f"{path} is larger than {LARGEST_FILE >> 20} MiB. Split it.")
+    if len(data) > largest:
+        raise LocatedError(f"{path} is larger than {largest >> 20} MiB. Split it.")
     try:
-        documents = [node for node in _Composer(path, data, key_synonyms).documents() if node != ""]
+        documents = [node for node in _Composer(path, data, key_synonyms, MOST_NODES * room).documents() if node != ""]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         began = (

@@ -30,6 +30,7 @@ SYMPTOMS = {
     "crash": "crashes",
     "hang": "hangs",
 }
+NOT_RUN = "not_run"  # to an expectation, the symptom of an unjudged case that has no other
 
 
 @dataclass

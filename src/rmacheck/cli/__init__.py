@@ -3,12 +3,13 @@
 import gc
 import os
 import sys
+import warnings
 
 import click
 
 from rmacheck import __version__
 from rmacheck.cli import inspecting, reporting, running
-from rmacheck.errors import RmacheckError
+from rmacheck.errors import InputWarning, RmacheckError
 
 
 @click.group(
@@ -24,9 +25,25 @@ def rmacheck() -> None:
     """
 
 
+def _show_input_warnings() -> None:
+    shown = set[str]()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        from rmacheck.cli.console import warn
+
+        if str(message) not in shown:  # a file may be read twice
+            shown.add(str(message))
+            warn(str(message))
+
+    warnings.simplefilter("always", InputWarning)
+    warnings.showwarning = show
+
+
 def _run_command() -> int:
     try:
-        return rmacheck.main(prog_name="rmacheck", standalone_mode=False) or 0
+        with warnings.catch_warnings():
+            _show_input_warnings()
+            return rmacheck.main(prog_name="rmacheck", standalone_mode=False) or 0
     except click.ClickException as error:
         error.show()
         return 2

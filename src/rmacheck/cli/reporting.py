@@ -49,7 +49,8 @@ def report(folders: tuple[Path, ...], out: Path | None, markdown: bool) -> None:
 @click.argument("old", type=PATH)
 @click.argument("new", type=PATH)
 @click.option("--all", "everything", is_flag=True, help="List every case, not only the smallest few.")
-def diff(old: Path, new: Path, everything: bool) -> int:
+@click.option("--strict", is_flag=True, help="Status 1 also if a case is no longer judged.")
+def diff(old: Path, new: Path, everything: bool, strict: bool) -> int:
     """List what broke, what was fixed, and what is no longer judged. Status 1 if something broke."""
     from rmacheck.cli.console import say
     from rmacheck.report.changes import describe_changes
@@ -59,15 +60,15 @@ def diff(old: Path, new: Path, everything: bool) -> int:
     difference = compare_runs(before, after)
     for line in describe_changes(before, after, difference, everything=everything):
         say(line)
-    return int(bool(difference.broke))
+    return int(difference.fails(strict=strict))
 
 
 @click.command()
 @click.argument("folder", type=PATH, metavar="RUN")
 @click.option("--out", "-o", "--file", "file", type=PATH, default="expectations.yaml", help="[expectations.yaml]")
-@click.option("--prune", is_flag=True, help="Also remove the entries whose cases now all pass.")
+@click.option("--prune", is_flag=True, help="Also remove the entries whose cases all ran, and now pass.")
 def expect(folder: Path, file: Path, prune: bool) -> None:
-    """Draft or update an expectations file from a run's findings. Reasons and comments in it are kept."""
+    """Draft or update an expectations file from a run. Reasons and comments in it are kept."""
     from rmacheck.cli.console import say
     from rmacheck.results.drafting import update_expectations
 

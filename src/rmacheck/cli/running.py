@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rmacheck.cli.options import PATH, Options, Seconds, launching, mpi_from, selecting, selection_from
-from rmacheck.errors import InputError
+from rmacheck.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from rmacheck.launch.running import RunPlan
@@ -36,13 +36,15 @@ def _plan(options: Options) -> "RunPlan":
 
 
 def _carry_out(plan: "RunPlan", stop: "Stop") -> "Run":
-    from rmacheck.cli.console import Console, say
+    from rmacheck.cli.console import Console, say, warn
     from rmacheck.launch.running import carry_out
     from rmacheck.report.answers import answers
-    from rmacheck.report.text import closing_lines
+    from rmacheck.report.text import closing_lines, width_warnings
 
     with closing(Console()) as console:
         finished = carry_out(plan, stop, console)
+    for warning in width_warnings(finished):
+        warn(warning)
     for line in (*closing_lines(finished), *(answers(finished) if plan.selection.files else ())):
         say(line)
     say(f"Report: {plan.folder / 'report.html'}")
@@ -99,21 +101,26 @@ def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
     from rmacheck.cli.console import say
     from rmacheck.launch.code_paths import Sweep, read_code_paths
     from rmacheck.launch.stopping import Stop
-    from rmacheck.results.gate import exit_status
+    from rmacheck.results.gate import NOT_CARRIED_OUT, exit_status
 
     paths, plan, stop = read_code_paths(file, wanted), _plan(options), Stop()
     statuses = []
     with stop.on_signals():
         survey = Sweep(plan.folder, plan.mpi, stop)
         for path in survey.of_this_library(paths):
-            mpi = survey.take(path)
+            mpi = survey.take(path, asked_for=bool(wanted))
             say(f"\n== {path.name}: {survey.untested.get(path.name, path.says)}")
             if mpi:
                 own = replace(plan, mpi=mpi, folder=plan.folder / path.name, code_path=path.name)
                 survey.runs.append(_carry_out(own, stop))
                 statuses.append(exit_status(survey.runs[-1]))
-        say(f"\nSide by side: {survey.publish()}")
-    return 3 if stop.reason else max(statuses)
+        if report := survey.publish():
+            say(f"\nSide by side: {report}")
+    if stop.reason:
+        return NOT_CARRIED_OUT
+    if not statuses and not survey.statuses:
+        raise RunError("this build took none of the code paths.")
+    return max([*statuses, *survey.statuses])
 
 
 @click.command()

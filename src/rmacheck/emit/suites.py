@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rmacheck.cases.case import AXES
 from rmacheck.cases.matrix import read_matrices
 from rmacheck.cases.schema import expectations_schema, matrix_schema
+from rmacheck.check.problem import NOT_RUN, SYMPTOMS
 from rmacheck.emit.templates import environment
 from rmacheck.folders import CASES, SUITES
 from rmacheck.standard import tables
@@ -54,7 +55,7 @@ def generated_files() -> dict[Path, str]:
         )
         for name, suite in tables.SUITES.items()
     }
-    for name, schema in (("matrix", matrix_schema()), ("expectations", expectations_schema())):
+    for name, schema in (("matrix", matrix_schema()), ("expectations", expectations_schema([*SYMPTOMS, NOT_RUN]))):
         files[CASES / "schema" / f"{name}.schema.json"] = json.dumps(schema, separators=(",", ":")) + "\n"
     return files
 

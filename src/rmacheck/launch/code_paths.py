@@ -12,9 +12,11 @@ from rmacheck.cases.schema import code_paths_schema
 from rmacheck.cases.yamlfile import as_list, check_shape, located, read_yaml
 from rmacheck.errors import InputError, RunError
 from rmacheck.folders import CASES
+from rmacheck.launch.asking import LibraryDied, NoAnswer
 from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
 from rmacheck.launch.stopping import Stop
 from rmacheck.report.html import html_report
+from rmacheck.results.gate import GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT
 from rmacheck.results.run import Run
 from rmacheck.standard.tables import Names
 
@@ -63,6 +65,7 @@ class Sweep:
         self._folder, self._mpi, self._stop = folder, mpi, stop
         self.runs: list[Run] = []
         self.untested: dict[str, str] = {}
+        self.statuses: list[int] = []  # that untested paths call for
         folder.mkdir(parents=True, exist_ok=True)
         self._save_index()
 
@@ -80,16 +83,27 @@ class Sweep:
             )
         return (path for path in own if not self._stop.reason)
 
-    def take(self, path: CodePath) -> MpiUnderTest | None:
+    def _leave_out(self, path: CodePath, reason: str, status: int) -> None:
+        self.untested[path.name] = reason
+        self.statuses += [status] if status else []
+
+    def take(self, path: CodePath, *, asked_for: bool) -> MpiUnderTest | None:
         """What to run in order to test this path; None if this build does not take it."""
+        if_absent = NOT_CARRIED_OUT if asked_for else GREEN
         try:
             setup = self._probe(path.settings | path.verbose, ["--windows"])
-        except RunError:
-            self.untested[path.name] = "not tested: this build cannot make windows with its settings"
+        except RunError as error:
+            cause = str(error).splitlines()[0].rstrip(".")
+            if isinstance(error, LibraryDied):
+                self._leave_out(path, f"broken: {cause}", LIBRARY_FAILED)
+            elif isinstance(error, NoAnswer) or self._stop.reason:
+                self._leave_out(path, f"not tested: {cause}", NOT_CARRIED_OUT)
+            else:
+                self._leave_out(path, "not tested: this build cannot start with its settings", if_absent)
             return None
         evidence = f"{setup.environment['library']['version_string']}\n{setup.probe_output}"
         if not all(pattern.search(evidence) for pattern in path.proof):
-            self.untested[path.name] = "not tested: the library did not show that it took this path"
+            self._leave_out(path, "not tested: the library did not show that it took this path", if_absent)
             return None
         return replace(self._mpi, settings=self._mpi.settings | path.settings)
 
@@ -97,10 +111,10 @@ class Sweep:
         index = {"tested": [run.environment["code_path"] for run in self.runs], "untested": self.untested}
         (self._folder / _INDEX).write_text(json.dumps(index, indent=1) + "\n")
 
-    def publish(self) -> Path:
+    def publish(self) -> Path | None:
         self._save_index()
         if not self.runs:
-            raise RunError("this build took none of the code paths.")
+            return None
         notes = [f"Code path {name} was {reason}." for name, reason in self.untested.items()]
         (self._folder / "report.html").write_text(html_report(self.runs, notes), encoding="utf-8")
         return self._folder / "report.html"

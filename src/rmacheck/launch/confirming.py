@@ -61,7 +61,7 @@ class Confirmer:
         ]
 
     def _run(self, case: Case, name: str) -> tuple[str, str]:
-        ranks = self._setup.environment["ranks"]
+        ranks = self._setup.launcher.ranks
         with Job(self._setup.launcher, [str(self._work / name)]) as job:
             for _ in range(int(start_allowance(self._timeout, ranks) / TICK)):
                 if "library:" in job.log() or job.status() is not None or self._stop.reason:

@@ -12,7 +12,13 @@ from rmacheck.launch.probing import MpiUnderTest, prepare
 from rmacheck.launch.stopping import Stop
 
 _PLAINEST_CASE = "values/accumulate/SUM/INT/window=allocate,sync=fence,count=8"
-_SOURCES = {"given": "--env", "environment": "the environment", "library": "the library's files", "added": "rmacheck"}
+_SOURCES = {
+    "given": "--env",
+    "environment": "the environment",
+    "launcher": "the launcher",
+    "library": "the library's files or options",
+    "added": "rmacheck",
+}
 
 
 def examine(mpi: MpiUnderTest) -> Iterator[str]:
@@ -34,6 +40,6 @@ def examine(mpi: MpiUnderTest) -> Iterator[str]:
             yield f"warning  compiler  name this library's with --mpicc, to confirm findings in C: {detail}"
         else:
             yield f"ok       compiler  {shlex.join(compiler or [])}"
-        yield from (f"warning  library   {warning}" for warning in setup.installation.warnings)
+        yield from (f"warning  ranks     {warning}" for warning in setup.installation.warnings)
         for source_name, settings in environment["settings"].items():
             yield from (f"setting  {name}={value}, from {_SOURCES[source_name]}" for name, value in settings.items())

@@ -1,24 +1,24 @@
 """Which cases are held back, because each would cost a launch and tell nothing new.
 
-A family is a set of traits, and holds every case that has them all.
+A family is a set of traits, and holds every case that has them all. One of them is always a datatype that has died.
 """
 
 from collections.abc import Iterable
 from functools import cache
 from itertools import combinations
-from operator import itemgetter
 
 from rmacheck.cases.case import Axes, Case
-from rmacheck.cases.features import count_class, datatype_features
+from rmacheck.cases.features import count_class
 from rmacheck.cases.selection import simplicity
-from rmacheck.check.outcome import Outcome
-from rmacheck.results.expectations import Entry
+from rmacheck.check.outcome import Outcome, held_back, without_window
+from rmacheck.results.expectations import Entry, Expectations
 from rmacheck.results.run import Result
 from rmacheck.standard.tables import CALLS
 
 Traits = frozenset[tuple[str, object]]
 _RECENT_DEATHS = 12
 _OF_THE_WINDOW = ("window", "memory", "info", "address", "thread_level")
+_PAST_TENSE = {"crash": "crashed", "hang": "hung"}
 
 
 @cache
@@ -32,9 +32,7 @@ def _axes_traits(axes: Axes, about_sync: bool) -> Traits:
 
 
 def _traits(case: Case) -> Traits:
-    # To a library, elements of one kind and size are mostly one type.
-    element = itemgetter("kind", "size", "padded_pair")(datatype_features(case.datatype))
-    own = ("datatype", element), ("fetches", CALLS[case.call].fetches)
+    own = ("datatype", case.datatype), ("fetches", CALLS[case.call].fetches)
     return _axes_traits(case.axes, case.suite == "sync").union(own)
 
 
@@ -42,61 +40,73 @@ def _any_call(traits: Traits) -> Traits:
     return frozenset(trait for trait in traits if trait[0] != "fetches")
 
 
-def _held(cause: Case, reason: str) -> Outcome:
-    return {"verdict": "not-run", "detail": f"held back: {reason}", "cause": cause.id}
-
-
 class HeldBack:
-    def __init__(self, results: list[Result]) -> None:
-        self._results = results
-        self._families: dict[Traits, Outcome] = {}
+    def __init__(self, results: list[Result], expectations: Expectations) -> None:
+        self._results, self._expectations = results, expectations
+        # With each outcome, whether it is only for cases that an expectation names.
+        self._families: dict[tuple[Traits, bool], Outcome] = {}
         self._by_case: dict[Case, Outcome] = {}
-        self._by_traits: dict[Traits, Outcome | None] = {}
-        self._blamed: list[Traits] = []
+        self._by_traits: dict[Traits, list[tuple[Outcome, bool]]] = {}
+        self._blamed: list[tuple[Traits, Case]] = []
         self.deadly_datatypes: set[str] = set()
 
-    def _hold(self, family: Traits, cause: Case, reason: str) -> None:
-        self._families.setdefault(family, _held(cause, reason))
+    def _hold(self, family: Traits, outcome: Outcome, cause: Case) -> None:
+        # An expected fault must not keep a new one from showing, so it holds nothing beyond the expectations.
+        named_only = self._expectations.excusing(cause, outcome["symptom"]) is not None
+        self._families.setdefault((family, named_only), outcome)
         self._by_traits.clear()
 
     def _never_passed(self, family: Traits) -> bool:
         return not any(verdict["verdict"] == "pass" and family <= _traits(case) for case, verdict in self._results)
 
-    def blame(self, cause: Case, how: str, *, confirmed: bool) -> None:
-        """Holds its kind of element, window, count class and particulars, for any operator and call.
+    def _is_a_cause(self, shared: Traits) -> bool:
+        """Whether what three deaths share is more than chance."""
+        names = {name for name, _ in shared}
+        if {"datatype", "window"} <= names:
+            return True
+        particular = names - {"window", "count", "fetches"} or ("count", "zero") in shared
+        return bool(particular) and self._never_passed(shared)
+
+    def blame(self, cause: Case, symptom: str, *, charged: bool, confirmed: bool = True) -> None:
+        """Holds its datatype, window, count class and particulars, for any operator and call.
 
         A mere suspect has to be blamed twice. After three deaths, what they share is held too.
         """
-        traits, reason = _traits(cause), f"a case of its family {how}"
+        traits, how = _traits(cause), _PAST_TENSE[symptom]
+        outcome = held_back(cause, symptom, f"a case of its family {how if charged else f'ran before a launch {how}'}")
         self.deadly_datatypes.add(cause.datatype)
-        if confirmed or _any_call(traits) in map(_any_call, self._blamed):
+        if confirmed or any(_any_call(traits) == _any_call(earlier) for earlier, _ in self._blamed):
             # Calls that fetch run other code, which is worth a second death where cases are plainest.
-            self._hold(traits if cause.suite == "values" else _any_call(traits), cause, reason)
-        for shared in {traits & a & b for a, b in combinations(self._blamed[-_RECENT_DEATHS:], 2)}:
-            names = {name for name, _ in shared}
-            if {"datatype", "window"} <= names:
-                self._hold(_any_call(shared), cause, reason)
-            elif (names - {"datatype", "window", "count", "fetches"} or ("count", "zero") in shared) and (
-                self._never_passed(shared)
-            ):
-                self._hold(shared, cause, reason)
-        self._blamed.append(traits)
+            self._hold(traits if charged and cause.suite == "values" else _any_call(traits), outcome, cause)
+        recent = [earlier for earlier, _ in self._blamed[-_RECENT_DEATHS:]]
+        self._blamed.append((traits, cause))
+        for shared in filter(self._is_a_cause, {traits & a & b for a, b in combinations(recent, 2)}):
+            family = _any_call(shared) if {"datatype", "window"} <= dict(shared).keys() else shared
+            for dead in (dead for own, dead in self._blamed if family <= own):
+                self._hold(family | {("datatype", dead.datatype)}, outcome, cause)
 
     def hold_window(self, cause: Case) -> None:
         """The ranks do the same, but a restart would make them forget."""
         family = frozenset(trait for trait in _traits(cause) if trait[0] in _OF_THE_WINDOW)
-        self._hold(family, cause, "this kind of window could not be made")
+        self._families.setdefault((family, False), without_window(cause))
+        self._by_traits.clear()
 
     def hold_expected(self, cases: Iterable[Case], example: Case, entry: Entry) -> None:
-        self._by_case |= dict.fromkeys(cases, _held(example, f"its family is expected to {entry.outcome}"))
+        outcome = held_back(example, entry.outcome, f"its family is expected to {entry.outcome}")
+        self._by_case |= dict.fromkeys(cases, outcome)
 
     def outcome(self, case: Case) -> Outcome | None:
         if case in self._by_case or not self._families:
             return self._by_case.get(case)
         traits = _traits(case)
         if traits not in self._by_traits:
-            self._by_traits[traits] = next((held for family, held in self._families.items() if family <= traits), None)
-        return self._by_traits[traits]
+            self._by_traits[traits] = [
+                (held, named_only) for (family, named_only), held in self._families.items() if family <= traits
+            ]
+        for held, named_only in self._by_traits[traits]:
+            if not named_only or self._expectations.excusing(case, held["symptom"]):
+                return held
+        return None
 
 
 def deadly_families(entries: list[Entry], cases: list[Case]) -> list[tuple[Entry, Case, list[Case]]]:

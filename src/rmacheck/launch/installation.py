@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,8 +42,22 @@ def _beside(program: Path, own_names: str, wanted: str) -> list[str] | None:
     return next(([str(sibling)] for sibling in siblings if os.access(sibling, os.X_OK)), None)
 
 
+def _is_loadable(path: Path) -> bool:
+    """A wheel holds no links, so its libmpi.so is a script for the linker."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+    return False
+
+
 def _libraries_in(folder: Path, stem: str = "mpi") -> list[Path]:
-    return sorted(folder.glob(f"lib{stem}.so*"), key=lambda path: len(path.name))
+    return sorted(filter(_is_loadable, folder.glob(f"lib{stem}.so*")), key=lambda path: len(path.name))
+
+
+def _named_for_mpi4py(text: str) -> Path | None:
+    """MPI4PY_LIBMPI lists files and folders, and mpi4py takes the first library that it can load."""
+    entries = [Path(os.path.expandvars(entry)).expanduser() for entry in text.split(os.pathsep) if entry]
+    found = (path for entry in entries for path in (_libraries_in(entry) if entry.is_dir() else [entry]))
+    return next((path.absolute() for path in found if _is_loadable(path)), None)
 
 
 def _linked_by(compiler: list[str]) -> Path | None:
@@ -80,8 +95,8 @@ def find_installation(mpiexec: str | None, mpicc: str | None, settings: dict[str
         launcher = _beside(_OWN_PREFIX / "bin" / "mpicc", "mpicc", "mpiexec")
     if not launcher and compiler:
         launcher = _beside(Path(compiler[0]), "mpii?cc|mpiicx", "mpiexec")
-    if not launcher and chosen_library:
-        launcher = _beside(Path(chosen_library).parent.parent / "bin" / "mpicc", "mpicc", "mpiexec")
+    if not launcher and chosen_library and (file := _named_for_mpi4py(chosen_library)):
+        launcher = _beside(file.parent.parent / "bin" / "mpicc", "mpicc", "mpiexec")
     if not launcher:
         found = shutil.which("mpiexec") or shutil.which("mpirun")
         if not found:
@@ -110,8 +125,8 @@ def find_installation(mpiexec: str | None, mpicc: str | None, settings: dict[str
     return installation
 
 
-def library_settings(library: Path, scratch: Path, search_path: str | None) -> dict[str, str]:
-    """What makes mpi4py's wheel load this file."""
+def library_folders(library: Path, scratch: Path) -> list[str]:
+    """Where the loader must look for mpi4py's wheel to load this file."""
     folders = [] if library.is_relative_to("/usr/lib") else [str(library.parent)]
     if library.name.startswith("libmpich"):
         # Debian renames MPICH's library, and mpi4py is linked against the usual name.
@@ -120,5 +135,4 @@ def library_settings(library: Path, scratch: Path, search_path: str | None) -> d
         alias.unlink(missing_ok=True)
         alias.symlink_to(library)
         folders.insert(0, str(alias.parent))
-    search = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, [*folders, search_path]))} if folders else {}
-    return {"MPI4PY_LIBMPI": str(library), **search}
+    return folders

@@ -18,6 +18,7 @@ import psutil
 
 from rmacheck.launch import leftovers
 from rmacheck.launch.stopping import Stop
+from rmacheck.results.settings import WITHHELD
 
 TICK = 0.02
 PYTHON = (sys.executable, "-P")  # -P keeps the user's folder off the import path
@@ -36,10 +37,16 @@ class Launcher:
     own_settings: dict[str, str] = field(default_factory=dict)  # for the launcher itself
     rank_settings: dict[str, str] = field(default_factory=dict)
     spans_hosts: bool = False
+    ranks: int = 2
+    left_alone: set[str] = field(default_factory=set)  # variables that the launcher sets in the ranks
+    secrets: list[str] = field(default_factory=list)
+
+    def allowed(self, settings: dict[str, str]) -> dict[str, str]:
+        return {name: value for name, value in settings.items() if name not in self.left_alone}
 
     def line(self, program: list[str], settings: dict[str, str]) -> list[str]:
         """`env` sets variables in the ranks alone, under any launcher and on any host."""
-        assignments = [f"{name}={value}" for name, value in (settings | self.rank_settings).items()]
+        assignments = [f"{name}={value}" for name, value in (self.allowed(settings) | self.rank_settings).items()]
         return [*self.command, "env", *assignments, *program]
 
 
@@ -91,8 +98,13 @@ class Job:
 
     def ranks_in_doubt(self) -> bool:
         """Whether a rank on this host has ended. Launchers take up to seconds to follow."""
-        here = (rank["pid"] for rank in self._record["processes"] if rank["host"] == platform.node())
-        return not all(map(psutil.pid_exists, here))
+        return not all(self._local_ranks_alive())
+
+    def has_live_rank(self) -> bool:
+        return any(self._local_ranks_alive())
+
+    def _local_ranks_alive(self) -> list[bool]:
+        return [psutil.pid_exists(rank["pid"]) for rank in self._record["processes"] if rank["host"] == platform.node()]
 
     def status(self, wait: float = TICK) -> int | None:
         self._waiter.join(wait)
@@ -106,7 +118,10 @@ class Job:
         return None
 
     def log(self) -> str:
-        return self._log.read_text(errors="replace")
+        text = self._log.read_text(errors="replace")
+        for secret in self._launcher.secrets:
+            text = text.replace(secret, WITHHELD)
+        return text
 
     def log_excerpt(self) -> str:
         """Without repeats, or the folders of this machine, since reports get published."""

@@ -1,8 +1,9 @@
 """Before any case: starts the ranks once, learns what they loaded, and settles how to launch them."""
 
-import json
 import os
 import re
+import shlex
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,14 +12,26 @@ from typing import Any
 from rmacheck.cases.timeouts import DEFAULT_TIMEOUT, start_allowance
 from rmacheck.errors import RunError
 from rmacheck.launch import tuning
-from rmacheck.launch.installation import Installation, find_installation, library_settings
-from rmacheck.launch.job import PYTHON, Job, Launcher, sweep
+from rmacheck.launch.asking import ask
+from rmacheck.launch.installation import Installation, find_installation, library_folders
+from rmacheck.launch.job import Launcher, sweep
 from rmacheck.launch.stopping import Stop
-from rmacheck.results.settings import WITHHELD, recordable, settings_in_environment
+from rmacheck.results.settings import (
+    SEARCH_PATH,
+    WITHHELD,
+    recordable,
+    recordable_command,
+    secrets_among,
+    settings_in_environment,
+)
 
 _RANK_OPTION = re.compile(r"-n[0-9]*|--?np|--n|--ntasks(=.*)?")
 _SHOW_PARAMETERS = "OMPI_MCA_mpi_show_mca_params"
 _SHOWN_PARAMETER = re.compile(r"^\[[^\]\n]+\] (\w+)=(.*?) \((?:file|environment|command line)\b.*\)$", re.MULTILINE)
+
+
+def _published(command: str | None) -> str | None:
+    return command and shlex.join(recordable_command(shlex.split(command))[0])
 
 
 @dataclass
@@ -32,7 +45,8 @@ class MpiUnderTest:
     timeout: float = DEFAULT_TIMEOUT
 
     def options(self) -> list[str]:
-        named = [("-n", self.ranks), ("--mpiexec", self.mpiexec), ("--mpicc", self.mpicc)]
+        """As they may be published."""
+        named = [("-n", self.ranks), ("--mpiexec", _published(self.mpiexec)), ("--mpicc", _published(self.mpicc))]
         named += [
             ("--env", f"{name}={value}") for name, value in recordable(self.settings).items() if value != WITHHELD
         ]
@@ -45,6 +59,7 @@ class Setup:
     launcher: Launcher
     environment: dict[str, Any]
     probe_output: str
+    withheld: dict[str, str]  # the settings whose values `environment` lacks
 
 
 def _world_of_one(installation: Installation, library: dict[str, Any]) -> RunError:
@@ -61,27 +76,22 @@ def _world_of_one(installation: Installation, library: dict[str, Any]) -> RunErr
     )
 
 
-def _ask(launcher: Launcher, options: list[str], seconds: float, stop: Stop) -> tuple[dict[str, Any], str]:
-    answer = launcher.work / "probe.json"
-    answer.write_bytes(b"")
-    program = [*PYTHON, "-m", "rmacheck.ranks.probe", str(answer), *options]
-    with Job(launcher, program, {_SHOW_PARAMETERS: "file,enviro"} | tuning.thread_level(threaded=False)) as job:
-        status = job.wait(seconds, stop)
-        lines = answer.read_text().splitlines()
-        if lines and status is not None and not (status and options):
-            return json.loads(lines[0]), job.log()
-        if stop.reason:
-            raise RunError(f"{stop.reason} before any case ran.")
-        if "cannot load MPI library" in job.log():
-            cause = "mpi4py found no MPI library. Name its compiler with --mpicc, or its libmpi with MPI4PY_LIBMPI."
-        elif status is None:
-            cause = f"they gave no answer in {seconds:g} s. Raise --timeout if launches are slow here."
-        else:
-            cause = (
-                f"the launcher ended with status {status}. It must belong to the library that mpi4py loads, and "
-                f"every host must see {PYTHON[0]} and {launcher.work.parent}."
-            )
-        raise RunError(f"the ranks could not be started: {cause}\n{job.log()[-3000:]}".strip())
+def _set_by_launcher(found: list[dict[str, str]], known: dict[str, str]) -> dict[str, str]:
+    """What any rank had that did not come from here, as through -genv, --mca or a wrapper."""
+    return {name: value for own in reversed(found) for name, value in own.items() if known.get(name) != value}
+
+
+def _warnings(installation: Installation, library: dict[str, Any], cpus: list[Sized]) -> Iterator[str]:
+    if installation.library and library["file"] and Path(library["file"]).resolve() != installation.library:
+        yield (
+            f"mpi4py loaded {library['file']}, not {installation.library}. If it was built from source, it is tied to "
+            "the former: install its wheel, or rebuild it with this MPI's mpicc."
+        )
+    if any(len(cores) == 1 for cores in cpus):
+        yield (
+            "a rank may use only one CPU, so its threads cannot race. Give each rank two, "
+            "as with srun's --cpus-per-task=2 or --cpu-bind=none."
+        )
 
 
 def prepare(mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] | None = None) -> Setup:
@@ -90,53 +100,63 @@ def prepare(mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] 
     counts_itself = any(map(_RANK_OPTION.fullmatch, installation.launcher[1:]))
     ranks = mpi.ranks or 2
     command = [*installation.launcher, *([] if counts_itself and not mpi.ranks else ["-n", str(ranks)])]
-    in_environment = settings_in_environment(os.environ)
-    loading = (
-        library_settings(installation.library, work, inherited.get("LD_LIBRARY_PATH")) if installation.library else {}
-    )
+    shown_command, in_command = recordable_command(command)
     # Launchers differ in what they pass on to other hosts, so the user's settings are passed explicitly.
-    passed_on = in_environment | mpi.settings | loading
-    launcher = Launcher(command, work, tuning.to_start(), passed_on)
+    in_environment = settings_in_environment(os.environ)
+    loading = {"MPI4PY_LIBMPI": str(installation.library)} if installation.library else {}
+    folders = library_folders(installation.library, work) if installation.library else []
+    launcher = Launcher(command, work, tuning.to_start() | tuning.for_srun(command), dict(mpi.settings))
+    launcher.secrets = secrets_among(in_environment | in_command | mpi.settings)
     sweep(launcher)
-    ask = partial(_ask, launcher, probe_options or [], start_allowance(mpi.timeout, ranks), stop)
+    search_path = {SEARCH_PATH: inherited[SEARCH_PATH]} if folders and SEARCH_PATH in inherited else {}
+    funneled = tuning.thread_level(threaded=False)
+    defaults = {_SHOW_PARAMETERS: "file,enviro"} | funneled | in_environment | loading | search_path
+    probe = partial(ask, launcher, defaults, folders, probe_options or [], start_allowance(mpi.timeout, ranks), stop)
     try:
-        environment, output = ask()
+        environment, output = probe()
     except RunError as error:
         if "not enough slots" not in str(error):
             raise
         launcher.own_settings |= tuning.to_oversubscribe()
-        environment, output = ask()
-    library, processes = environment["library"], environment.pop("processes")
+        environment, output = probe()
+    library, processes, found = environment["library"], environment.pop("processes"), environment.pop("found")
     if environment["ranks"] < 2:
         raise _world_of_one(installation, library)
-    if installation.library and library["file"] and Path(library["file"]).resolve() != installation.library:
-        installation.warnings.append(
-            f"mpi4py loaded {library['file']}, not {installation.library}. If it was built from source, it is tied to "
-            "the former: install its wheel, or rebuild it with this MPI's mpicc."
-        )
+    launcher.ranks = environment["ranks"]
     launcher.spans_hosts = {process["host"] for process in processes} != {os.uname().nodename}
 
+    by_launcher = _set_by_launcher(found, inherited | launcher.own_settings)
+    if folders:
+        search = (search_path | by_launcher).get(SEARCH_PATH)
+        search_path = {SEARCH_PATH: os.pathsep.join(filter(None, [*folders, search]))}
+    by_launcher.pop(SEARCH_PATH, None)
+    launcher.left_alone = set(by_launcher)
+    in_environment, loading = (launcher.allowed(settings) for settings in (in_environment, loading))
+    passed_on = in_environment | mpi.settings | loading | search_path
     told = settings_in_environment({f"OMPI_MCA_{name}": value for name, value in _SHOWN_PARAMETER.findall(output)})
     not_the_users = {_SHOW_PARAMETERS, "OMPI_MCA_mpi_oversubscribe", *launcher.own_settings, *passed_on}
     told = {name: value for name, value in told.items() if name not in not_the_users}
-    own = told | in_environment | mpi.settings
-    if library["name"] == "Open MPI":
-        launcher.own_settings |= tuning.for_open_mpi_launcher(command, own)
-    else:
-        launcher.own_settings = {}
+    own = told | in_environment | by_launcher | mpi.settings
+    cpus = [process["cores"] for process in processes]
+    if library["name"] != "Open MPI":
+        launcher.own_settings = tuning.for_srun(command)
+    elif unbinding := tuning.for_open_mpi_launcher(command, own):
+        launcher.own_settings |= unbinding
+        cpus = [os.sched_getaffinity(0)]  # the probe was still bound
+    installation.warnings += _warnings(installation, library, cpus)
     added = tuning.for_ranks(library["name"], processes, own)
     launcher.rank_settings = added | passed_on
-    environment |= {
-        "launcher": command,
-        "rerun_options": mpi.options(),
-        "settings": {
-            "given": recordable(mpi.settings),
-            "environment": in_environment,
-            "library": told,
-            "added": launcher.own_settings
-            | added
-            | {name: level for name, level in tuning.thread_level(threaded=False).items() if name not in own}
-            | {name: loading[name] for name in loading.keys() & {"MPI4PY_LIBMPI"}},
-        },
+    sources = {
+        "given": mpi.settings,
+        "environment": in_environment,
+        "launcher": {name: value for name, value in by_launcher.items() if name not in {*told, *not_the_users}},
+        "library": told,
     }
-    return Setup(installation, launcher, environment, output)
+    environment |= {
+        "launcher": shown_command,
+        "rerun_options": mpi.options(),
+        "settings": {source: recordable(settings) for source, settings in sources.items()}
+        | {"added": launcher.own_settings | added | {name: funneled[name] for name in funneled.keys() - own} | loading},
+    }
+    withheld = in_command | {name: own[name] for name, shown in recordable(own).items() if shown == WITHHELD}
+    return Setup(installation, launcher, environment, output, withheld)

@@ -5,20 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from rmacheck.cases.case import Case
 from rmacheck.cases.selection import Selection
-from rmacheck.errors import InputError, RunError
+from rmacheck.errors import RunError
 from rmacheck.launch.confirming import Confirmer
 from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
+from rmacheck.launch.resuming import checksum, resumed
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.supervisor import Supervisor
 from rmacheck.report.publish import publish
 from rmacheck.results.expectations import load_expectations
-from rmacheck.results.load import load_run
 from rmacheck.results.run import Run, new_header
-from rmacheck.results.settings import effective_settings
 from rmacheck.results.store import RunWriter, is_run
 
 
@@ -43,35 +42,6 @@ class RunPlan:
     code_path: str | None = None
 
 
-def _identity(header: dict[str, Any]) -> dict[str, Any]:
-    environment = header["environment"]
-    library = environment["library"]
-    added = environment["settings"].get("added", {})
-    return {
-        "library": (library["version_string"], library["file"]),
-        "selection of cases": header["selection"]["digest"],
-        "number of ranks": environment["ranks"],
-        "set of settings": {
-            name: value for name, value in effective_settings(environment).items() if name not in added
-        },
-    }
-
-
-def _resumed(folder: Path, header: dict[str, Any]) -> Run:
-    stored = load_run(folder, with_findings=False)
-    was = _identity(stored.header)
-    for what, now in _identity(header).items():
-        if was[what] != now:
-            raise InputError(
-                f"{folder} was made with another {what}, so it cannot be resumed. Repeat the options of that run "
-                f"({stored.title}, {stored.header['selection']['cases']} cases), or name a new folder."
-            )
-    kept = {result.case: result for result in stored.results if not result.outcome.get("pending")}
-    return Run(
-        stored.header | {"stopped": header["stopped"], "environment": header["environment"]}, list(kept.values())
-    )
-
-
 @contextmanager
 def _timed(seconds: dict[str, float], name: str) -> Iterator[None]:
     began = time.monotonic()
@@ -85,10 +55,11 @@ def carry_out(plan: RunPlan, stop: Stop, listener: Listener) -> Run:
         with _timed(seconds, "probing"):
             setup = prepare(mpi, writer.work, stop)
         environment = setup.environment | ({"code_path": plan.code_path} if plan.code_path else {})
-        expectations = load_expectations(plan.expect, environment)
+        expectations = load_expectations(plan.expect, environment, setup.withheld)
         run = Run(new_header(plan.selection, plan.cases, environment))
         if plan.resume and is_run(plan.folder) and (plan.folder / "results.jsonl").exists():
-            run = _resumed(plan.folder, run.header)
+            run = resumed(plan.folder, run.header, setup.withheld)
+        run.header["withheld_checksum"] = checksum(setup.withheld, run.header["started"])
         run.header["seconds"] |= seconds
         writer.begin(run, expectations)
         listener.starting(setup, run, len(plan.cases))
@@ -102,5 +73,5 @@ def carry_out(plan: RunPlan, stop: Stop, listener: Listener) -> Run:
             except RunError as error:
                 reason = str(error)
         confirm = Confirmer(setup, mpi.timeout, stop) if plan.confirm else None
-        publish(writer, plan.cases, reason or stop.reason or "the run was cut short", confirm)
+        publish(writer, plan.cases, reason or stop.reason or "the run was cut short", confirm, cut=supervisor.was_cut)
     return run

@@ -1,31 +1,35 @@
 """Gives every case exactly one verdict, whatever the library does.
 
-A call often corrupts the heap and leaves a later one to die of it. So after a death the run restarts at the dying
-case, and charges it only if it dies as the first of its launch.
+A call often corrupts the heap and leaves a later one to die of it. So after a death the dying case runs again, and is
+charged only if it dies as the first of its launch.
 """
 
 from collections import defaultdict, deque
 from collections.abc import Callable
-from typing import Any
+from itertools import takewhile
 
-from rmacheck.cases.case import Case
-from rmacheck.check.outcome import Outcome
+from rmacheck.cases.case import Case, parse_id
+from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING, Problem
-from rmacheck.check.verdict import judge_problems
+from rmacheck.check.verdict import judge_problems, shortage
 from rmacheck.errors import RunError
+from rmacheck.launch import tuning
+from rmacheck.launch.endings import Ending
 from rmacheck.launch.holding import HeldBack, deadly_families
+from rmacheck.launch.inquest import Inquests, new_death
 from rmacheck.launch.job import Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.launch.watching import Ending, Timeouts, Watch
+from rmacheck.launch.watching import Record, Timeouts, Watch
+from rmacheck.results.deaths import IN_A_CASE, Death, excusing_entries, is_the_librarys
 from rmacheck.results.store import RunWriter
 from rmacheck.standard.tables import SUITES
 
-# Cases in a launch. One that starts at a dying case mostly ends there, so it gets few.
+# Cases in a launch. One that follows a death often ends in another, so it gets few.
 _LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10
-_MOST_SUSPECTS = 20
+_MOST_STARTS = 3
 
 
 def _company(case: Case) -> tuple[str, bool]:
@@ -39,20 +43,25 @@ class Supervisor:
     ) -> None:
         self._launcher, self._writer, self._stop, self._timeout = launcher, writer, stop, timeout
         self._show_progress = show_progress
-        self._run = writer.run
-        self._held = HeldBack(self._run.results)
+        self._run, self._expectations = writer.run, writer.expectations
+        self._held = HeldBack(self._run.results, self._expectations)
+        self._inquests = Inquests(self._expectations, self._rerun)
         self._holding = True
         self._batch_size = _LARGEST_BATCH
-        self._unconfirmed: dict[str, Any] | None = None  # the death that caused the current restart
-        self._last_suspect: Case | None = None
-        self._errors = self._failed_starts = 0
+        self._unstartable: dict[tuple[str, bool], Outcome] = {}  # by company
+        self._heap: dict[str, str] = {}  # settings of the ranks' allocator
+        self._errors = 0
+        self.was_cut = False  # a launch was not seen to its end, or a death not traced, whatever results there are
+        self._is_red = False  # the library has done something unexpected
 
     def run(self, cases: list[Case], *, hold_back: bool) -> None:
         """Cases that already have a result, as in a resumed run, are skipped."""
         self._holding = hold_back
         for case, outcome in self._run.results:
-            if outcome["verdict"] in ("crash", "hang"):
-                self._blame(case, outcome["verdict"], confirmed=True)
+            self._learn(case, outcome)
+        for death in self._run.deaths:
+            if len(needs := death.get("needs", [])) == 1:
+                self._blame(parse_id(needs[0]), death["verdict"], confirmed=needs[0] in death["suspects"])
         if hold_back:
             self._try_expected_deaths(cases)
         done = {result.case for result in self._run.results}
@@ -64,23 +73,25 @@ class Supervisor:
             self._work_through(queues[company])
 
     def _try_expected_deaths(self, cases: list[Case]) -> None:
-        verdicts = {result.case: result.verdict for result in self._run.results}
-        families = deadly_families(self._writer.expectations.entries, cases)
+        outcomes = dict(self._run.results)
+        families = deadly_families(self._expectations.entries, cases)
         for _, example, _ in families:
-            if example not in verdicts:
+            if example not in outcomes:
                 self._work_through(deque([example]), alone=True)
-                verdicts |= {result.case: result.verdict for result in self._run.results[-1:]}
+                outcomes |= dict(self._run.results[-1:])
         for entry, example, covered in families:
-            # If its example has stopped failing, the whole family runs, to show whether the fault is gone.
-            if verdicts.get(example) in FAILING:
+            # Unless its example fails as expected, the whole family runs, to show what has become of the fault.
+            seen = outcomes.get(example)
+            if seen and seen["verdict"] in FAILING and entry.admits(seen["symptom"]):
                 self._held.hold_expected(covered, example, entry)
 
     def _next_batch(self, queue: deque[Case], *, alone: bool) -> list[Case]:
         batch: list[Case] = []
         size = 1 if SUITES[queue[0].suite].isolated else self._batch_size
+        unstartable = self._unstartable.get(_company(queue[0]))
         while queue and len(batch) < size:
             case = queue.popleft()
-            if not alone and (held := self._held.outcome(case)):
+            if held := unstartable or (None if alone else self._held.outcome(case)):
                 self._writer.add(case, held)
             else:
                 batch.append(case)
@@ -94,83 +105,143 @@ class Supervisor:
 
     def _record(self, case: Case, outcome: Outcome) -> None:
         self._writer.add(case, outcome)
-        if outcome.get("symptom") == "no_window":
-            self._held.hold_window(case)
+        if outcome["verdict"] in FAILING:
+            self._learn(*self._run.results[-1])
+
+    def _learn(self, case: Case, outcome: Outcome) -> None:
+        if outcome["verdict"] in FAILING:
+            self._is_red |= not outcome["expected"]
+            if outcome["symptom"] == "no_window":
+                self._held.hold_window(case)
+            elif outcome["verdict"] != "fail":
+                self._blame(case, outcome["verdict"], charged=True)
+
+    def _blame(self, case: Case, symptom: str, *, charged: bool = False, confirmed: bool = True) -> None:
+        if self._holding:
+            self._held.blame(case, symptom, charged=charged, confirmed=confirmed)
 
     def _tick(self) -> None:
         self._writer.flush()
         self._show_progress()
 
-    def _launch(self, batch: list[Case]) -> int:
-        """How many of the cases got their verdict."""
-        # An invalid call may be let through and kill the job later, so its outcome waits for the launch's end.
-        isolated, waiting = SUITES[batch[0].suite].isolated, list[Outcome]()
-        record = (lambda _, outcome: waiting.append(outcome)) if isolated else self._record
-        timeouts = Timeouts(self._timeout, self._run.environment["ranks"], self._held.deadly_datatypes)
-        ending = Watch(self._launcher, batch, timeouts, record).run(self._stop, self._tick)
-        for settings in _OTHER_HEAPS:
-            if ending.kind == "error" and not ending.finished:
-                batch = batch[:1]
-                ending = Watch(self._launcher, batch, timeouts, record).run(self._stop, self._tick, settings)
-        header = self._run.header
+    def _watch(
+        self, cases: list[Case], like: Case, record: Record, settings: dict[str, str], *, hasty: bool = False
+    ) -> Ending:
+        """Every launch starts here. `like` is a case of the same company."""
+        timeouts = Timeouts(self._timeout, hasty and self._is_red, self._held.deadly_datatypes)
+        watch = Watch(self._launcher, cases, timeouts, record, threaded=like.axes.threaded)
+        ending, header = watch.run(self._stop, self._tick, settings), self._run.header
+        self.was_cut |= ending.kind == "stopped"
         header["launches"] += 1
         header["seconds"]["starting"] = header["seconds"].get("starting", 0) + ending.start_seconds
-        if isolated and ending.kind == "done":
-            self._writer.add(batch[0], waiting[0])
+        return ending
+
+    def _rerun(self, cases: list[Case], like: Case, settings: dict[str, str]) -> Ending:
+        return self._watch(cases, like, lambda *_: None, settings)
+
+    def _start(self, batch: list[Case], record: Record) -> Ending:
+        """Tries until a launch reaches its first case, or three have not."""
+        deaths = []
+        for _ in range(_MOST_STARTS):
+            ending = self._watch(batch, batch[0], record, self._heap, hasty=True)
+            if ending.kind != "no start":
+                break
+            if ending.fatal_signal:
+                deaths.append(new_death(batch, ending, self._run.header["launches"]))
+        if len(deaths) == _MOST_STARTS:
+            outcome = not_run(f"the library dies as it starts: {ending.fatal_signal}", "library")
+            self._unstartable[_company(batch[0])] = outcome | {"symptom": "crash", "log": ending.log}
+        elif ending.kind == "no start":
+            raise RunError(f"three launches in a row ended before their first case.\n{ending.log}")
+        else:
+            self._run.deaths.extend(death | {"verdict": "crash", "during": "MPI_Init"} for death in deaths)
+        return ending
+
+    def _launch(self, batch: list[Case], *, second_try: bool = False) -> int:
+        """How many of the cases got their verdict."""
+        # An invalid call may be let through and kill the job later, so its outcome waits for the launch's end.
+        first, waiting = batch[0], list[Outcome]()
+        isolated = SUITES[first.suite].isolated
+        record = (lambda _, outcome: waiting.append(outcome)) if isolated else self._record
+        ending = self._start(batch, record)
+        for settings in _OTHER_HEAPS:
+            if ending.kind == "error" and not ending.finished:
+                batch = [first]
+                ending = self._watch(batch, first, record, settings)
+        if isolated and ending.kind == "done" and waiting:
+            self._writer.add(first, waiting[0])
         elif isolated:
             ending.finished = 0
         if ending.kind == "done" and not ending.finished:
-            ending.kind, ending.detail = "error", f"pytest ran no test for {batch[0].id}. Run `rmacheck generate`."
-        self._batch_size = _BATCH_AFTER_DEATH if ending.kind != "done" and ending.finished else _LARGEST_BATCH
-        self._failed_starts = self._failed_starts + 1 if ending.kind == "no start" else 0
-        if self._failed_starts > 2:
-            raise RunError(f"three launches in a row ended before their first case.\n{ending.log}")
-        if self._last_suspect and ending.finished:  # the case that died is innocent
-            self._blame(self._last_suspect, self._run.deaths[-1]["verdict"], confirmed=False)
-        self._last_suspect = None
-        if ending.kind in ("done", "stopped", "no start"):
-            return ending.finished
-        if not ending.finished:
-            self._charge(batch[0], ending)
+            ending.kind, ending.detail = "error", f"pytest ran no test for {first.id}. Run `rmacheck generate`."
+        if not second_try:
+            self._batch_size = _BATCH_AFTER_DEATH if ending.kind != "done" and ending.finished else _LARGEST_BATCH
+        if ending.kind == "skipped":
+            return ending.finished + self._skip(batch[ending.finished :], ending.detail)
+        if ending.kind == "error" and not ending.finished:
+            self._note_error(first, ending.detail)
             return 1
-        if ending.kind != "error" and SUITES[batch[0].suite].binding:
-            self._note_uncharged(batch, ending)
-        return ending.finished
+        if ending.kind not in ("crash", "hang"):
+            return ending.finished
+        if not ending.finished and (second_try or not self._is_doubtful(first, ending)):
+            self._charge(first, ending)
+            return 1
+        return ending.finished + (self._look_into(batch, ending) if SUITES[first.suite].binding else 0)
+
+    def _is_doubtful(self, case: Case, ending: Ending) -> bool:
+        """The machine too can stall or kill a rank, so it takes a second such death to make a new failure."""
+        harmless = not SUITES[case.suite].binding or self._expectations.excusing(case, ending.kind)
+        return not (ending.self_inflicted or harmless)
+
+    def _skip(self, cases: list[Case], detail: str) -> int:
+        skipped = list(takewhile(lambda case: case.item == cases[0].item, cases))
+        for case in skipped:
+            self._writer.add(case, not_run(detail, "test"))
+        return len(skipped)
+
+    def _note_error(self, case: Case, detail: str) -> None:
+        self._writer.add(case, {"verdict": "error", "detail": detail})
+        self._errors += 1
+        if self._errors >= _MOST_ERRORS:
+            raise RunError(f"rmacheck itself failed on {self._errors} cases. The last time:\n{detail}")
 
     def _charge(self, case: Case, ending: Ending) -> None:
-        if self._unconfirmed and self._unconfirmed["case"] == case.id:
-            self._run.deaths.remove(self._unconfirmed)
-            self._unconfirmed = None
-            self._writer.save_header()
-        if ending.kind == "error":
-            self._writer.add(case, {"verdict": "error", "detail": ending.detail})
-            self._errors += 1
-            if self._errors >= _MOST_ERRORS:
-                raise RunError(f"rmacheck itself failed on {self._errors} cases. The last time:\n{ending.detail}")
-            return
-        outcome = judge_problems(case, [Problem(ending.kind, ending.detail)], self._run.edition)
-        self._writer.add(case, outcome | {"log": ending.log, "hosts": sorted(set(self._run.environment["hosts"]))})
-        self._blame(case, ending.kind, confirmed=True)
+        # A rank that is refused for lack of resources leaves the others waiting.
+        outcome = next(filter(None, map(shortage, ending.refusals)), None) or judge_problems(
+            case, [Problem(ending.kind, ending.detail)], self._run.edition
+        )
+        self._record(case, outcome | {"log": ending.log, "hosts": sorted(set(self._run.environment["hosts"]))})
 
-    def _blame(self, case: Case, kind: str, *, confirmed: bool) -> None:
-        if self._holding and SUITES[case.suite].binding:
-            how = "hung" if kind == "hang" else "crashed"
-            self._held.blame(case, how if confirmed else f"failed, and then the launch {how}", confirmed=confirmed)
-
-    def _note_uncharged(self, batch: list[Case], ending: Ending) -> None:
-        in_a_case = ending.phase is None and ending.finished < len(batch)
-        death = {
-            "verdict": ending.kind,
-            "launch": self._run.header["launches"],
-            "during": ending.phase or "a case",
-            "case": batch[ending.finished if in_a_case else ending.finished - 1].id,
-            "cases_before": ending.finished,
-            "first_case": batch[0].id,
-            "suspects": [case.id for case in reversed(ending.suspects[-_MOST_SUSPECTS:])],
-            "detail": ending.detail,
-            "log": ending.log[:1000],
-        }
-        self._run.deaths.append(death)
-        self._unconfirmed = death if in_a_case else None
-        self._last_suspect = ending.suspects[-1] if ending.suspects else None
+    def _look_into(self, batch: list[Case], ending: Ending) -> int:
+        """Returns 1 if the case that was running got its verdict meanwhile."""
+        death, deaths = new_death(batch, ending, self._run.header["launches"]), self._run.deaths
+        death["tracing"] = True
+        if ending.kind == "crash":
+            self._heap = tuning.watchful_heap()
+        deaths.append(death)
+        self._writer.flush()
         self._writer.save_header()
+        judged = self._launch([batch[ending.finished]], second_try=True) if death["during"] == IN_A_CASE else 0
+        if judged and "log" in self._run.results[-1].outcome:  # it died alone too
+            deaths.remove(death)
+        elif not self._stop.reason:
+            needs = self._inquests.hold(death, batch, ending, self._heap, run_is_red=self._is_red)
+            if not self._stop.reason:
+                del death["tracing"]
+                self._conclude(death, needs, ending)
+        self.was_cut |= "tracing" in death and death in deaths
+        self._writer.save_header()
+        return judged
+
+    def _conclude(self, death: Death, needs: list[Case] | None, ending: Ending) -> None:
+        if ending.hasty and not death.get("recurred"):
+            self._run.deaths.remove(death)  # it never stalled for the whole timeout
+            return
+        self._is_red |= is_the_librarys(death) and not excusing_entries(death, self._expectations)
+        if needs:
+            # Holding back is only thrift, so a guess will do for it. It takes two to hold a family.
+            failed = [case for case in needs if case in ending.suspects]
+            if len(needs) in (1, len(failed)):
+                self._blame((failed or needs)[-1], ending.kind, confirmed=failed == needs[:1])
+        elif ending.suspects and needs is None and is_the_librarys(death):
+            self._blame(ending.suspects[-1], ending.kind, confirmed=False)

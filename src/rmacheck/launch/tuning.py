@@ -27,6 +27,15 @@ def to_start() -> dict[str, str]:
     return _unless_set(as_root) if os.geteuid() == 0 else {}
 
 
+def _is_srun(command: list[str]) -> bool:
+    return Path(command[0]).name == "srun"
+
+
+def for_srun(command: list[str]) -> dict[str, str]:
+    """Or the other tasks outlive a crash, which then looks like a hang. The option --kill-on-bad-exit overrules it."""
+    return _unless_set({"SLURM_KILL_BAD_EXIT": "1"}) if _is_srun(command) else {}
+
+
 def to_oversubscribe() -> dict[str, str]:
     """Only for when Open MPI has found too few slots, since these also change which hosts get ranks."""
     prte = {} if _named_for_prte("mapping_policy") else {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
@@ -35,7 +44,8 @@ def to_oversubscribe() -> dict[str, str]:
 
 def for_open_mpi_launcher(command: list[str], own: dict[str, str]) -> dict[str, str]:
     """Ranks bound to one core each cannot race two threads, and binding would overrule taskset."""
-    if any("bind" in text for text in (*command[1:], *own)) or _named_for_prte("binding_policy"):
+    chosen = any("bind" in text for text in (*command[1:], *own)) or _named_for_prte("binding_policy")
+    if chosen or _is_srun(command):  # srun binds by itself, and these would not reach it
         return {}
     return {"OMPI_MCA_hwloc_base_binding_policy": "none", "PRTE_MCA_hwloc_default_binding_policy": "none"}
 
@@ -43,6 +53,11 @@ def for_open_mpi_launcher(command: list[str], own: dict[str, str]) -> dict[str, 
 def thread_level(*, threaded: bool) -> dict[str, str]:
     """mpi4py would always ask for MPI_THREAD_MULTIPLE, which few C programs do."""
     return {"MPI4PY_RC_THREAD_LEVEL": "multiple" if threaded else "funneled"}
+
+
+def watchful_heap() -> dict[str, str]:
+    """Without these caches, glibc checks a block's neighbour at every free, so an overrun kills in its own case."""
+    return _unless_set({"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"})
 
 
 def is_crowded(processes: list[dict[str, Any]]) -> bool:

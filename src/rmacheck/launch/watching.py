@@ -3,23 +3,23 @@
 import platform
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import NamedTuple, cast
 
 from rmacheck.cases.case import Case
 from rmacheck.cases.timeouts import allowance, start_allowance
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
-from rmacheck.folders import SUITES
+from rmacheck.folders import DATA, SUITES
 from rmacheck.launch import tuning
+from rmacheck.launch.endings import Ending, fatal_signal
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.results.journal import OWN_ERROR, JournalReader, Orders
+from rmacheck.results.journal import LEFT_A_CASE, OWN_ERROR, JournalReader, Orders
 
 _PYTEST = (
-    *("-m", "rmacheck.ranks.start", "-c", "/dev/null", "--rootdir", str(SUITES), "--noconftest"),
+    *("-m", "rmacheck.ranks.start", "-c", "/dev/null", "--rootdir", str(DATA), "--confcutdir", str(DATA)),
     *("--capture=no", "--assert=plain", "-p", "rmacheck.plugin", "-p", "pytest_mpi", "--with-mpi"),
-    *(f"-pno:{name}" for name in ("cacheprovider", "faulthandler", "logging", "warnings", "junitxml", "doctest")),
+    *(f"-pno:{name}" for name in ("faulthandler", "junitxml", "doctest")),
     *(f"-pno:{name}" for name in ("unraisableexception", "threadexception", "unittest", "terminal", "debugging")),
 )
 _PYTEST_SETTINGS = {
@@ -28,36 +28,29 @@ _PYTEST_SETTINGS = {
     "PYTEST_PLUGINS": "",
     "OPENBLAS_NUM_THREADS": "1",
 }
-# After a wrong value, or on a type that has killed before, a stall is no surprise. A fresh launch gets the full time.
+# After a wrong value, or on a type that has killed before, a stall is no surprise. A second try gets the full time.
 _IMPATIENCE = 0.2
+_LAST_WORDS = 2  # seconds
 _BUSY_TICK = 0.1  # while results come in; each look takes a core from the ranks
 
 
-@dataclass
-class Ending:
-    kind: str = "done"  # or crash, hang, error, no start, stopped
-    finished: int = 0  # cases that got their outcome
-    phase: str | None = None  # an MPI call between cases, if that is where it ended
-    detail: str = ""
-    log: str = ""
-    suspects: list[Case] = field(default_factory=list)  # those that failed before the end
-    start_seconds: float = 0
+Record = Callable[[Case, Outcome], None]
 
 
 class Timeouts(NamedTuple):
     timeout: float
-    ranks: int
+    hasty: bool  # a stall that is no surprise gets only part of it
     deadly_datatypes: set[str]
 
 
 class Watch:
     def __init__(
-        self, launcher: Launcher, cases: list[Case], timeouts: Timeouts, record: Callable[[Case, Outcome], None]
+        self, launcher: Launcher, cases: list[Case], timeouts: Timeouts, record: Record, *, threaded: bool
     ) -> None:
-        self._launcher, self._cases, self._record = launcher, cases, record
-        self._timeout, self._ranks, self._deadly_datatypes = timeouts
+        self._launcher, self._cases, self._record, self._threaded = launcher, cases, record, threaded
+        self._timeout, self._hasty, self._deadly_datatypes = timeouts
         self._ending = Ending()
-        self._ready = self._done = False
+        self._ready = self._done = self._finalized = False
 
     def _read(self, journal: JournalReader, job: Job) -> bool:
         """Whether there was news."""
@@ -80,16 +73,36 @@ class Watch:
             elif "processes" in entry:
                 job.report_ranks(entry["processes"])
             elif "done" in entry:
-                self._done, job.finalized = True, entry["finalized"]
+                self._done, self._finalized = True, entry["finalized"]
         return news
 
     def _allowance(self) -> float:
-        ending = self._ending
+        ending, ranks = self._ending, self._launcher.ranks
         if not self._ready:
-            return start_allowance(self._timeout, self._ranks)
+            return start_allowance(self._timeout, ranks)
         case = self._cases[ending.finished] if ending.finished < len(self._cases) else None
         wary = ending.suspects or (ending.finished and case and case.datatype in self._deadly_datatypes)
-        return allowance(self._timeout * (_IMPATIENCE if wary else 1), case, self._ranks)
+        ending.hasty = self._hasty and bool(wary)
+        return allowance(self._timeout * (_IMPATIENCE if ending.hasty else 1), case, ranks)
+
+    def _has_ended(self, job: Job, status: int | None, stalled: float) -> bool:
+        """After rank 0's last word, only the launcher can tell whether the other ranks got through MPI_Finalize."""
+        ending, ranks = self._ending, self._launcher.ranks
+        if status is None and stalled <= allowance(self._timeout, None, ranks):
+            return False
+        if not self._finalized:
+            return True
+        if status is None and not job.has_live_rank():
+            if not self._launcher.spans_hosts:
+                return True  # the launcher is slow, not the library
+            if stalled <= start_allowance(self._timeout, ranks):
+                return False
+        job.finalized, ending.hasty = status == 0, False
+        if status is None:
+            ending.kind, ending.detail = "hang", f"a rank had not ended after {stalled:.1f} s"
+        elif status:
+            ending.kind, ending.detail = "crash", f"a rank died, and the launcher ended with status {status}"
+        return True
 
     def _follow(self, job: Job, journal: JournalReader, stop: Stop, on_tick: Callable[[], None]) -> None:
         ending, stalled, doubts = self._ending, 0.0, 0
@@ -99,7 +112,7 @@ class Watch:
             stalled = 0 if self._read(journal, job) else stalled + TICK
             doubts = doubts + 1 if stalled and ending.phase != "MPI_Finalize" and job.ranks_in_doubt() else 0
             on_tick()
-            if ending.kind == "error" or (self._done and (status is not None or stalled > self._timeout)):
+            if ending.kind == "error" or (self._done and not stop.signal and self._has_ended(job, status, stalled)):
                 return
             if stop.reason:
                 ending.kind = "stopped"
@@ -108,20 +121,33 @@ class Watch:
             elif not self._done and stalled > self._allowance():
                 ending.kind, ending.detail = "hang", f"no progress for {stalled:.1f} s"
 
-    def run(self, stop: Stop, on_tick: Callable[[], None], settings: dict[str, str] | None = None) -> Ending:
-        ending, orders = self._ending, self._launcher.work / "orders.json"
+    def _read_log(self, job: Job) -> None:
+        ending = self._ending
+        if ending.kind == "crash" and not fatal_signal(job.log()):
+            job.wait(_LAST_WORDS)  # only the launcher can tell that a rank was killed
+        log, ending.log = job.log(), job.log_excerpt()
+        ending.read_log(log)
+        ending.hasty &= ending.kind == "hang"
+        if not self._ready:
+            ending.kind = "no start"
+        elif OWN_ERROR in log:
+            ending.kind, ending.detail = "error", log.partition(OWN_ERROR)[2].strip()[:3000]
+        elif LEFT_A_CASE in log:
+            ending.kind, ending.detail = "skipped", log.partition(LEFT_A_CASE)[2].partition("\n")[0].strip()
+
+    def run(self, stop: Stop, on_tick: Callable[[], None], settings: dict[str, str]) -> Ending:
+        work, self._ending.settings = self._launcher.work, settings
+        orders = work / "orders.json"
         orders.write_text(Orders.for_cases(self._cases, self._timeout, platform.node()).spell())
         journal = JournalReader(orders.with_suffix(".journal"))
-        modules = [str(SUITES / f"test_{suite}.py") for suite in dict.fromkeys(case.suite for case in self._cases)]
+        suites = list(dict.fromkeys(case.suite for case in self._cases)) or ["values"]
+        own = [f"--rma-orders={orders}", "-o", f"cache_dir={work / 'cache'}"]
+        program = [*PYTHON, *_PYTEST, *own, *(str(SUITES / f"test_{suite}.py") for suite in suites)]
         self._began = time.monotonic()
-        settings = _PYTEST_SETTINGS | tuning.thread_level(threaded=self._cases[0].axes.threaded) | (settings or {})
-        with Job(self._launcher, [*PYTHON, *_PYTEST, f"--rma-orders={orders}", *modules], settings) as job:
+        settings = _PYTEST_SETTINGS | tuning.thread_level(threaded=self._threaded) | settings
+        with Job(self._launcher, program, settings) as job:
             job.tether()
             self._follow(job, journal, stop, on_tick)
-            if ending.kind in ("crash", "hang"):
-                ending.log = job.log_excerpt()
-                if not self._ready:
-                    ending.kind = "no start"
-                elif OWN_ERROR in job.log():
-                    ending.kind, ending.detail = "error", job.log().partition(OWN_ERROR)[2].strip()[:3000]
-        return ending
+            if self._ending.kind in ("crash", "hang"):
+                self._read_log(job)
+        return self._ending

@@ -2,7 +2,6 @@
 
 import os
 import platform
-import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ import psutil
 from mpi4py import MPI
 
 from rmacheck.ranks.direct import symbol_address
+from rmacheck.results.library_name import name_and_version
 
 _THREAD_LEVELS = {MPI.THREAD_SINGLE: "single", MPI.THREAD_FUNNELED: "funneled", MPI.THREAD_SERIALIZED: "serialized"}
 
@@ -22,13 +22,12 @@ def _mappings() -> list[tuple[range, str]]:
 
 def describe_library() -> dict[str, Any]:
     text = MPI.Get_library_version().partition("\0")[0].strip()
-    name, numbers = MPI.get_vendor()
-    # The string keeps a pre-release's suffix, and names an MPICH derivative.
-    own = re.match(r"([A-Za-z][\w() -]*?)(?: Library| Version)?\s*:?\s+v?(\d+\.\d[\w.]*)", text)
+    vendor, numbers = MPI.get_vendor()
+    name, version = name_and_version(text) or (vendor, ".".join(map(str, numbers)))
     address = symbol_address("PMPI_Get_version")
     return {
-        "name": own[1].replace("(R)", "") if own else name,
-        "version": own[2] if own else ".".join(map(str, numbers)),
+        "name": name,
+        "version": version,
         "version_string": text,
         "file": next((path for span, path in _mappings() if address in span), None),
         "edition": "{}.{}".format(*MPI.Get_version()),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from mpi4py import MPI
 
+from rmacheck.check.measures import Measures, misfit
 from rmacheck.check.outcome import DueTo, Outcome, not_run
 from rmacheck.ranks.direct import symbol, symbol_address
 from rmacheck.standard.representation import (
@@ -17,6 +18,7 @@ from rmacheck.standard.representation import (
 )
 from rmacheck.standard.tables import DATATYPES, Datatype, parse_edition
 
+_ABI_BY_INT_HANDLE = {0x4C000405: "mpich", 0x209: "standard"}  # the first in MPICH's derivatives too
 _RIVAL_ENCODINGS = {2: ["binary16"], 16: ["binary128", "x87"]}  # two bytes may also be bfloat16
 
 
@@ -33,8 +35,8 @@ class Predefined(NamedTuple):
 
 
 def _from_the_abi(name: str, handles: dict[str, Any]) -> MPI.Datatype:
-    if MPI.INT.handle == 0x4C000405:  # in MPICH and all its derivatives
-        handle = MPI.Datatype.fromhandle(handles["mpich"])
+    if abi := _ABI_BY_INT_HANDLE.get(MPI.INT.handle):
+        handle = MPI.Datatype.fromhandle(handles[abi])
         # In an older release, this value may be another type's.
         return handle if handle.Get_name() == f"MPI_{name}" else MPI.DATATYPE_NULL
     if "openmpi" not in handles:
@@ -70,9 +72,11 @@ def _handle_with_size(datatype: Datatype) -> MPI.Datatype:
         handle = _handle(datatype)
         if handle != MPI.DATATYPE_NULL and handle.Get_size() > 0:
             return handle
+        answer = "is null" if handle == MPI.DATATYPE_NULL else f"has a size of {handle.Get_size()}"
     except (MPI.Exception, NotImplementedError):
-        if not datatype.optional:
-            raise
+        answer = "is refused"
+    if not datatype.optional:
+        raise Unavailable("not-run", f"MPI_{datatype.name}, which every library must have, {answer}", "library")
     raise Unavailable("unsupported", f"this library lacks MPI_{datatype.name}")
 
 
@@ -118,10 +122,9 @@ def _learn(datatype: Datatype) -> Predefined:
         element = replace(element, parts=tuple(predefined(part).element.parts[0] for part in datatype.parts))
     elif datatype.ask:
         element = replace(element, parts=(_learn_scalar(handle, element.parts[0], datatype.name),))
-    if (datatype.ask or datatype.optional) and handle.Get_extent()[1] != element.extent:
-        raise Unavailable(
-            "not-run", f"MPI_{datatype.name} has an extent of {handle.Get_extent()[1]}, which its parts do not explain"
-        )
+    reported = Measures(handle.Get_size(), handle.Get_extent(), handle.Get_true_extent())
+    if obstacle := misfit(datatype, element, reported):
+        raise Unavailable("not-run", *obstacle)
     return Predefined(handle, interned(element))
 
 

@@ -3,103 +3,138 @@
 import os
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from mpi4py import MPI
 
 from rmacheck.cases.case import Case, Item
 from rmacheck.cases.selection import Selection, select
-from rmacheck.check.outcome import Outcome
+from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING, JUDGED, Problem
 from rmacheck.check.verdict import judge_problems
-from rmacheck.ranks.epoch import Epoch
+from rmacheck.ranks.epoch import describe_error
 from rmacheck.ranks.identity import describe_environment
-from rmacheck.ranks.runner import Runner
+from rmacheck.ranks.session import Session, why_left
 from rmacheck.ranks.watchdog import watch
-from rmacheck.ranks.world import World
-from rmacheck.report.text import describe_failure
-from rmacheck.results.expectations import load_expectations
+from rmacheck.report.text import describe_failure, gap_lines, headline, width_warnings
+from rmacheck.results.expectations import load_expectations, symptom_of
+from rmacheck.results.gate import LIBRARY_FAILED, NOT_CARRIED_OUT, exit_status, objection, settle
 from rmacheck.results.run import Result, Run, new_header
-from rmacheck.results.settings import settings_in_environment
+from rmacheck.results.settings import recordable, settings_in_environment
 from rmacheck.results.store import RunWriter
 
 _SHOWN_FAILURES = 3
+_STOPPED_EARLY = "pytest stopped early"
 
 
-class StandaloneSession:
+def _outcome_of_the_rest(error: BaseException | None) -> Outcome:
+    if reason := why_left(error):
+        return not_run(reason, "test")
+    if isinstance(error, MPI.Exception):
+        return not_run(f"an MPI call outside the epoch failed with {describe_error(error)}", "library")
+    return {"verdict": "error", "detail": "".join(traceback.format_exception(error))}
+
+
+class StandaloneSession(Session):
     def __init__(self, selection: Selection, expect: str | None, timeout: float, say: Callable[[str], None]) -> None:
-        self.world, self._say = World(), say
-        environment = describe_environment(self.world.hosts) | {
-            "settings": {"environment": settings_in_environment(os.environ)}
-        }
+        super().__init__()
+        self._say, self._timeout = say, timeout
+        settings = settings_in_environment(os.environ)
+        environment = describe_environment(self.world.hosts) | {"settings": {"environment": recordable(settings)}}
         self._edition = self.world.edition
-        self._expectations = load_expectations(expect, environment)
-        self._cases: dict[Item, list[Case]] = {}
+        self._expectations = load_expectations(expect, environment, settings)
+        self._by_item: dict[Item, list[Case]] = {}
         for case in select(selection):
-            self._cases.setdefault(case.item, []).append(case)
-        self.items = list(self._cases)
+            self._by_item.setdefault(case.item, []).append(case)
+        self.items = list(self._by_item)
         self._selection, self._environment = selection, environment
-        self._runner = Runner(self.world, self)
-        self._results: list[Result] = []  # of the item that is running
+        self._aside = self.world.comm.Dup()  # for meeting when a rank may be out of step
         self._writer: RunWriter | None = None
         self._planned: list[Case] = []
+        self._run = Run(new_header(selection, [], environment))
+        self._turn_began = 0
         self._resources = ExitStack()
         watch(self._runner, timeout, self._stalled, lambda: None)
 
-    def write_to(self, folder: Path, items: list[Item]) -> None:
-        """Rank 0 only."""
-        self._planned = [case for item in items for case in self._cases[item]]
-        header = new_header(self._selection, self._planned, self._environment)
-        self._writer = self._resources.enter_context(RunWriter(folder))
-        self._writer.begin(Run(header), self._expectations)
+    def plan(self, items: list[Item], folder: Path | None) -> None:
+        """`items` are those that pytest has kept. Only rank 0 writes to the folder."""
+        self._planned = [case for item in dict.fromkeys(items) for case in self._by_item[item]]
+        self._run = Run(new_header(self._selection, self._planned, self._environment))
+        if len(set(items)) < len(self.items):
+            self._run.header["selection"]["filters"] = {"pytest": [f"{len(items)} of {len(self.items)} tests"]}
+        if folder and self.world.rank == 0:
+            self._writer = self._resources.enter_context(RunWriter(folder))
+            self._writer.begin(self._run, self._expectations)
 
-    def record(self, case: Case, outcome: Outcome) -> None:
-        self._results.append(Result(case, outcome))
+    def _add(self, case: Case, outcome: Outcome) -> None:
         if self._writer:
             self._writer.add(case, outcome)
+        else:
+            self._run.results.append(Result(case, self._expectations.marked(case, outcome)))
+
+    def record(self, case: Case, outcome: Outcome) -> None:
+        super().record(case, outcome)
+        self._add(case, outcome)
 
     def phase(self, name: str | None) -> None:
         pass
 
-    def trials(self, item: Item) -> Iterator[Epoch]:
-        self._results, self._runner.busy = [], True
+    def begin(self, item: Item) -> None:
+        self._turn_began, self._runner.busy = len(self._run.results), True
         survivable = []
-        for case in self._cases[item]:
+        for case in self._by_item[item]:
             entry = self._expectations.covering(case)
             if entry and entry.deadly:
-                self.record(
-                    case,
-                    {
-                        "verdict": "not-run",
-                        "detail": f"expected to {entry.outcome}, which plain pytest would not survive",
-                    },
-                )
+                detail = f"expected to {entry.outcome}, which plain pytest would not survive"
+                self._add(case, not_run(detail, "library") | {"symptom": entry.outcome})
             else:
                 survivable.append(case)
-        return self._runner.trials(survivable)
+        self._take_up(survivable)
+
+    def _meet_after_leaving_a_case(self, rest: Outcome) -> None:
+        """If other ranks are still in the case, they wait for this one for ever, which is no hang of the library's."""
+        met, deadline = self._aside.Ibarrier(), time.monotonic() + self._timeout / 2
+        while not met.Test():
+            if time.monotonic() > deadline:
+                self._say(f"\nrmacheck: rank {self.world.rank} left a case that others did not: {rest['detail']}\n")
+                self._close("a rank left a case that others did not")
+                os._exit(NOT_CARRIED_OUT)
+        self._runner.abandon()
+        self._runner.current = None
 
     def conclude(self, error: BaseException | None) -> None:
         """Gives the item the same outcome on every rank."""
-        self._runner.busy = True
-        errors = self.world.comm.allgather("".join(traceback.format_exception(error)) if error else "")
-        results, self._results, self._runner.busy = self._results, [], False
+        own = _outcome_of_the_rest(error)
+        if self._runner.current:
+            self._meet_after_leaving_a_case(own)
+        skipped = self._vote(own["detail"])
+        everyone: list[Outcome] = self.world.comm.allgather(own)
+        broken = {rank: outcome for rank, outcome in enumerate(everyone) if outcome.get("due_to") != "test"}
+        self._give_the_rest(next(iter(broken.values()), not_run(skipped, "test") if skipped else everyone[0]))
+        results, self._runner.busy = self._run.results[self._turn_began :], False
         if self._writer:
             self._writer.flush()
-        if any(errors):
-            pytest.fail("\n".join(f"on rank {rank}: {text}" for rank, text in enumerate(errors) if text), pytrace=False)
-        failures = [result for result in results if result.verdict in FAILING or result.verdict == "error"]
-        entries = [
-            None if result.verdict == "error" else self._expectations.covering(result.case) for result in failures
-        ]
-        if unexpected := [result for result, entry in zip(failures, entries) if not entry]:
-            shown = [describe_failure(result, self._edition) for result in unexpected[:_SHOWN_FAILURES]]
-            pytest.fail("\n\n".join([f"{len(unexpected)} of {len(results)} cases failed", *shown]), pytrace=False)
-        if entries and entries[0]:
-            pytest.xfail(entries[0].reason)
-        if not any(result.verdict in JUDGED for result in results):
-            pytest.skip(f"{results[0].verdict}: {results[0].outcome.get('detail')}" if results else "no case ran")
+        if broken:
+            texts = [f"on rank {rank}: {outcome['detail']}" for rank, outcome in broken.items()]
+            pytest.fail("\n".join(texts), pytrace=False)
+        self._tell_pytest(results)
+
+    def _tell_pytest(self, results: list[Result]) -> None:
+        if failed := [
+            result for result in results if objection(result.outcome) == LIBRARY_FAILED or result.verdict == "error"
+        ]:
+            shown = [describe_failure(result, self._edition) for result in failed[:_SHOWN_FAILURES]]
+            pytest.fail("\n\n".join([f"{len(failed)} of {len(results)} cases failed", *shown]), pytrace=False)
+        for case, outcome in results:
+            if outcome["verdict"] in FAILING and (entry := self._expectations.excusing(case, symptom_of(outcome))):
+                pytest.xfail(entry.reason)
+        gaps = [result for result in results if objection(result.outcome)]
+        if gaps or not any(result.verdict in JUDGED for result in results):
+            _, outcome = (gaps or results)[0]
+            pytest.skip(f"{outcome['verdict']}: {outcome.get('detail')}")
 
     def _stalled(self, seconds: float) -> None:
         case = self._runner.current
@@ -109,7 +144,7 @@ class StandaloneSession:
         if case:
             self.record(case, judge_problems(case, [Problem("hang", f"no progress for {seconds:g} s")], self._edition))
         self._close("a hang ended the run")
-        os._exit(1)
+        os._exit(LIBRARY_FAILED)
 
     def _close(self, reason: str) -> None:
         if self._writer:
@@ -117,9 +152,18 @@ class StandaloneSession:
 
             publish(self._writer, self._planned, reason)
             self._resources.close()
+            self._writer = None
+        else:
+            self._run.header["stopped"] = reason if len(self._run.results) < len(self._planned) else None
+            settle(self._run, self._expectations)
 
-    def finish(self) -> None:
-        self._close("pytest stopped early")
-        self._writer, self._runner.busy = None, True
+    def finish(self, *, alone: bool) -> tuple[int, list[str]]:
+        """The gate's status, and what there is to say of it. `alone`: no test of another kind ran."""
+        self._close(_STOPPED_EARLY)
+        self._runner.busy = True
         self._runner.windows.free_all()
         self._runner.busy = False
+        run = self._run
+        status = exit_status(run, must_judge=alone) if self._planned else 0
+        lines = [*width_warnings(run), *gap_lines(run)]
+        return status, lines + [headline(run)] * (status == NOT_CARRIED_OUT)

@@ -1,9 +1,11 @@
 """What the launcher starts in each rank: pytest, without the cycle collector, which only slows the imports."""
 
+import faulthandler
 import gc
 
 if __name__ == "__main__":
     gc.disable()
+    faulthandler.enable(all_threads=False)
     import pytest
 
-    raise SystemExit(pytest.console_main())
+    raise SystemExit(pytest.main())

@@ -1,27 +1,24 @@
 """A launch under `rmacheck run`: the launcher gives the order of cases, and rank 0 writes the journal."""
 
 import ctypes
-import faulthandler
 import gc
 import os
 import platform
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
 from mpi4py import MPI
 
 from rmacheck.cases.case import Case, Item, parse_axes
-from rmacheck.check.outcome import Outcome
-from rmacheck.ranks.epoch import Epoch, describe_error
+from rmacheck.check.outcome import Outcome, not_run
+from rmacheck.ranks.epoch import describe_error
 from rmacheck.ranks.identity import describe_process
-from rmacheck.ranks.runner import Runner
+from rmacheck.ranks.session import Session, why_left
 from rmacheck.ranks.watchdog import watch
-from rmacheck.ranks.world import World
-from rmacheck.results.journal import OWN_ERROR, JournalWriter, Orders
+from rmacheck.results.journal import LEFT_A_CASE, OWN_ERROR, JournalWriter, Orders
 
 _MOST_ABANDONED = 48 << 20  # bytes of windows, each with its buffers; a fresh launch is the only way to be rid of them
 _PATIENCE = 6  # times the launcher's: this watchdog only matters if the launcher cannot reach the rank
@@ -40,14 +37,19 @@ def _leave_with_launcher() -> None:
         os._exit(70)
 
 
-class SupervisedSession:
+def _leave_on(error: BaseException) -> NoReturn:
+    """An exception has left this rank out of step with the others, so the launch cannot go on."""
+    if isinstance(error, MPI.Exception):
+        _leave(f"rmacheck: an MPI call outside the epoch failed with {describe_error(error)}")
+    _leave(f"{OWN_ERROR}\n{''.join(traceback.format_exception(error))}")
+
+
+class SupervisedSession(Session):
     def __init__(self, orders_file: Path) -> None:
-        faulthandler.enable(all_threads=False)
-        self.world = World()
+        super().__init__()
         # One reader and one writer, however many ranks share the file system.
         self._orders = Orders.parse(self.world.comm.bcast(orders_file.read_text() if self.world.rank == 0 else None))
         self.items = list(self._orders.items)
-        self._runner = Runner(self.world, self)
         processes = self.world.comm.gather(describe_process())
         self._journal = JournalWriter(orders_file.with_suffix(".journal")) if self.world.rank == 0 else None
         if self._journal:
@@ -71,6 +73,7 @@ class SupervisedSession:
         self.phase(None)
 
     def record(self, case: Case, outcome: Outcome) -> None:
+        self._recorded += 1
         if self._journal:
             self._journal.outcome(outcome)
 
@@ -78,32 +81,35 @@ class SupervisedSession:
         if self._journal:
             self._journal.event(phase=name)
 
-    def trials(self, item: Item) -> Iterator[Epoch]:
-        if sum(window.wanted.size for window in self._runner.windows.abandoned) > _MOST_ABANDONED:
+    def begin(self, item: Item) -> None:
+        windows = self._runner.windows
+        if sum(window.wanted.size for window in windows.abandoned) > min(_MOST_ABANDONED, windows.room // 2):
             self.finish()
         head = item.suite, item.call, item.op, item.datatype
-        return self._runner.trials([Case(*head, parse_axes(text)) for text in self._orders.items[item].split()])
+        self._take_up([Case(*head, parse_axes(text)) for text in self._orders.items[item].split()])
 
     def conclude(self, error: BaseException | None) -> None:
-        """An exception has left this rank out of step with the others, so the launch cannot go on."""
-        if isinstance(error, MPI.Exception):
-            _leave(f"rmacheck: an MPI call outside the epoch failed with {describe_error(error)}")
-        if error:
-            _leave(f"{OWN_ERROR}\n{''.join(traceback.format_exception(error))}")
+        reason = why_left(error)
+        if not reason:
+            assert error
+            _leave_on(error)
+        if self._runner.current:
+            _leave(f"{LEFT_A_CASE} {' '.join(reason.split())}")
+        self._give_the_rest(not_run(self._vote(reason) or reason, "test"))
 
-    def finish(self) -> None:
+    def finish(self) -> NoReturn:
         try:
             self._runner.windows.free_all()
         except MPI.Exception as error:
-            self.conclude(error)
+            _leave_on(error)
         self.phase("MPI_Finalize")
         finalizing = not self._runner.windows.abandoned
         if finalizing:
             MPI.Finalize()
         if self._journal:
             self._journal.event(done=True, finalized=finalizing)
-        if not finalizing:
-            self.world.comm.Barrier()  # the first rank to leave gets the others killed
-            os._exit(0)
-        # Tearing pytest down takes time, but C's exit handlers must run: in one, MPICH takes leave of its launcher.
-        ctypes.CDLL(None).exit(0)
+        if finalizing:
+            # Tearing pytest down takes time, but C's exit handlers must run: in one, MPICH takes leave of its launcher.
+            ctypes.CDLL(None).exit(0)
+        self.world.comm.Barrier()  # the first rank to leave gets the others killed
+        os._exit(0)

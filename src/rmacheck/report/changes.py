@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rmacheck.cases.selection import simplicity
-from rmacheck.report.text import counted
+from rmacheck.report.text import counted, describe_death
 from rmacheck.results.diff import Difference
 from rmacheck.results.run import Result, Run
 
@@ -42,6 +42,9 @@ def describe_changes(old: Run, new: Run, difference: Difference, *, everything: 
         if results or always:
             yield f"{title}: {counted(len(results), 'case')}"
             yield from _grouped(results, source, everything)
+    if deaths := difference.new_deaths:
+        yield f"New crashes and hangs with no case to charge: {len(deaths):,}"
+        yield from (f"    {describe_death(death)}" for death in deaths[: None if everything else _SHOWN])
     if difference.absent:
         yield f"No longer judged, since the new run lacks them: {counted(len(difference.absent), 'case')}"
         yield from _listed(difference.absent, everything)

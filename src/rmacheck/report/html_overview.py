@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rmacheck.cases.case import Case
 from rmacheck.check.problem import JUDGED, SYMPTOMS
 from rmacheck.report.text import headline
+from rmacheck.results.deaths import Death
 from rmacheck.results.run import Run
 
 _EFFECT = re.compile(rf" (often )?(is often refused|{'|'.join(map(re.escape, SYMPTOMS.values()))})")
@@ -58,9 +59,9 @@ class Overview:
     def anchor(self, finding_key: str) -> str:
         return "-".join(filter(None, ["finding", self.letter, finding_key]))
 
-    def deaths_of(self, finding_key: str) -> list[dict[str, Any]]:
+    def deaths_of(self, finding_key: str) -> list[Death]:
         return [death for death in self.run.deaths if death.get("finding") == finding_key]
 
-    def stray_deaths(self) -> list[dict[str, Any]]:
+    def stray_deaths(self) -> list[Death]:
         keys = {finding.key for finding in self.run.findings}
         return [death for death in self.run.deaths if death.get("finding") not in keys]

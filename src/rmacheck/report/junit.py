@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.text import describe_failure, printable
+from rmacheck.report.text import describe_death, describe_failure, printable
+from rmacheck.results.deaths import is_the_librarys
+from rmacheck.results.gate import LIBRARY_FAILED, objection, unexcused_gaps
 from rmacheck.results.run import Result, Run
 
 _SHOWN = 2
@@ -39,10 +41,15 @@ def _launches(run: Run) -> Element:
         SubElement(whole, "error", message=printable(run.header["stopped"]))
     test = SubElement(suite, "testcase", classname="launches", name="no uncharged death")
     if deaths := [death for death in run.deaths if not death["expected"]]:
-        details = [
-            f"{death['verdict']} in {death['during']} at {death['case']}\n{death['log']}" for death in deaths[:_SHOWN]
-        ]
-        SubElement(test, "failure", message=f"{len(deaths)} deaths").text = printable("\n\n".join(details))
+        details = [f"{describe_death(death)}\n{death['log']}" for death in deaths[:_SHOWN]]
+        tag = "failure" if any(map(is_the_librarys, deaths)) else "error"
+        SubElement(test, tag, message=f"{len(deaths)} deaths").text = printable("\n\n".join(details))
+    test = SubElement(suite, "testcase", classname="launches", name="no case was left out unexpectedly")
+    if gaps := unexcused_gaps(run):
+        tag = "failure" if any(objection(gap.outcome) == LIBRARY_FAILED for gap in gaps) else "error"
+        SubElement(test, tag, message=f"{len(gaps)} cases").text = printable(
+            "\n".join(dict.fromkeys(gap.outcome["detail"] for gap in gaps))
+        )
     return suite
 
 
@@ -66,6 +73,7 @@ def junit(run: Run) -> Iterator[str]:
             ("skipped", "skipped"),
         ):
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+    del root.attrib["skipped"]  # Jenkins's junit-10.xsd allows it on a suite only
     indent(root, "")
     yield '<?xml version="1.0" encoding="UTF-8"?>\n'
     yield tostring(root, encoding="unicode")

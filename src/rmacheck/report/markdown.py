@@ -56,8 +56,14 @@ def bug_report(finding: Finding, run: Run) -> str:
 
 
 def summary(run: Run) -> str:
+    notes = [*text.gap_lines(run), *text.width_warnings(run)]
     return _render(
-        "summary.md.j2", run, headline=text.headline(run), totals=text.totals_line(run), stale=stale_entries(run)
+        "summary.md.j2",
+        run,
+        headline=text.headline(run),
+        totals=text.totals_line(run),
+        stale=stale_entries(run),
+        notes=notes,
     )
 
 

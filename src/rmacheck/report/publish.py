@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rmacheck.cases.case import Case, parse_id
-from rmacheck.check.outcome import Outcome
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.report import markdown
 from rmacheck.report.html import html_report
@@ -39,16 +38,19 @@ def program_for(finding: Finding, run: Run) -> str:
     )
 
 
-def publish(writer: RunWriter, planned: list[Case], reason: str, confirm: Confirm | None = None) -> None:
-    """`reason` is why the planned cases that have no result were not reached."""
+def publish(
+    writer: RunWriter, planned: list[Case], reason: str, confirm: Confirm | None = None, *, cut: bool = False
+) -> None:
+    """`reason` is why cases were not reached. A run that was `cut` is partial even if all have their results."""
     run = writer.run
     seconds, began = run.header["seconds"], time.monotonic()
-    run.header["stopped"] = reason if len(run.results) < len(planned) else None
-    if run.header["stopped"]:
-        done = {result.case for result in run.results}
-        pending: Outcome = {"verdict": "not-run", "detail": reason.splitlines()[0], "pending": True}
-        for case in (case for case in planned if case not in done):
-            writer.add(case, pending)
+    done = {result.case for result in run.results}
+    unreached = [case for case in planned if case not in done]
+    run.header["stopped"] = reason if unreached or cut else None
+    if not run.header["stopped"]:
+        run.header.pop("withheld_checksum", None)  # only --resume needs it
+    for case in unreached:
+        writer.add(case, {"verdict": "not-run", "detail": reason.splitlines()[0], "pending": True})
     writer.flush()
     settle(run, writer.expectations)
     run.findings = find(run)

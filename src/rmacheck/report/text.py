@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.results.gate import stale_entries
+from rmacheck.results.deaths import Death, is_the_librarys
+from rmacheck.results.gate import stale_entries, unexcused_gaps, wide_entries
 from rmacheck.results.run import Result, Run
 from rmacheck.standard.tables import Edition, clauses
 
@@ -16,6 +17,8 @@ SECOND_OPINIONS = {
     "refused": "Reduce_local refuses this operator and type.",
 }
 _MOST_FINDINGS = 30
+_MOST_REASONS = 5
+_DUE_TO: dict[str | None, str] = {"library": "the library", "machine": "the machine", "test": "the test"}
 
 
 def printable(text: str) -> str:
@@ -46,6 +49,12 @@ def describe_failure(result: Result, edition: Edition, rerun: str | None = None)
     return printable("\n  ".join(filter(None, [*lines, f"rerun: {rerun or f'rmacheck run {case.id}'}"])))
 
 
+def _untold_gaps(run: Run) -> list[Result]:
+    """A new finding already tells of what it held back."""
+    new = {case_id for finding in run.findings if not finding.expected for case_id in finding.cases}
+    return [gap for gap in unexcused_gaps(run) if gap.outcome.get("cause") not in new]
+
+
 def headline(run: Run) -> str:
     """The verdict in a sentence."""
     totals = run.totals()
@@ -59,8 +68,14 @@ def headline(run: Run) -> str:
         known = "" if unexpected == len(run.findings) else f", {unexpected or 'none'} of them new"
         text = f"{run.title} failed {failing:,} of {counted(judged, 'judged case')}: "
         text += counted(len(run.findings), "finding") + known
-    if deaths := sum(not death.get("expected") and not death.get("finding") for death in run.deaths):
+    unexcused = [death for death in run.deaths if not death.get("expected")]
+    new_keys = {finding.key for finding in run.findings if not finding.expected}
+    if deaths := sum(is_the_librarys(death) and death.get("finding") not in new_keys for death in unexcused):
         text += f", but {counted(deaths, 'time')} it died or hung with no case to charge"
+    if doubtful := sum(not is_the_librarys(death) for death in unexcused):
+        text += f". {counted(doubtful, 'time')} a launch stalled or was killed, perhaps by the machine"
+    if gaps := _untold_gaps(run):
+        text += f". {counted(len(gaps), 'case')} could not be run"
     if totals["error"]:
         text += f". rmacheck itself failed on {counted(totals['error'], 'case')}"
     stopped = run.header["stopped"]
@@ -69,6 +84,31 @@ def headline(run: Run) -> str:
 
 def totals_line(run: Run) -> str:
     return ", ".join(f"{number:,} {verdict}" for verdict, number in run.totals().items() if number)
+
+
+def describe_death(death: Death) -> str:
+    if "needs" in death:
+        first, more = death["needs"][:1], len(death["needs"]) - 1
+        cause = f"it recurs after {first[0]}{f' and {more:,} more' * bool(more)}" if first else "it needs no case"
+    else:
+        cause = {True: "it recurs after many cases", False: "it did not recur", None: "it was not traced"}[
+            death.get("recurred")
+        ]
+    return f"{death['verdict']} in {death['during']}, at {death['case']}; {cause}"
+
+
+def gap_lines(run: Run) -> Iterator[str]:
+    reasons = Counter((gap.outcome.get("detail"), gap.outcome.get("due_to")) for gap in _untold_gaps(run))
+    for (detail, due_to), times in reasons.most_common(_MOST_REASONS):
+        yield f"{counted(times, 'case')} not run, due to {_DUE_TO.get(due_to, 'rmacheck')}, and not expected: {detail}"
+
+
+def width_warnings(run: Run) -> Iterator[str]:
+    for entry in wide_entries(run):
+        yield (
+            f"In {run.header['expectations']['source']}, {entry['passes']:,} of the {entry['tried']:,} cases under the "
+            f"entry at line {entry['line']} pass. Narrow it, or it will excuse new faults there."
+        )
 
 
 def closing_lines(run: Run) -> Iterator[str]:
@@ -83,8 +123,11 @@ def closing_lines(run: Run) -> Iterator[str]:
         yield describe_failure(run.results[0], run.edition, run.rerun(run.results[0].case.id))
     errors = Counter(result.outcome["detail"] for result in run.results if result.verdict == "error")
     yield from (f"error in {counted(times, 'case')}: {detail}" for detail, times in errors.most_common(3))
-    for death in [death for death in run.deaths if not death["expected"] and not death["finding"]][:5]:
-        yield f"NEW   An uncharged {death['verdict']} in {death['during']}, at {death['case']}"
+    new_keys = {finding.key for finding in run.findings if not finding.expected}
+    unexplained = [death for death in run.deaths if not death["expected"] and death["finding"] not in new_keys]
+    for death in unexplained[:_MOST_REASONS]:
+        yield f"{'NEW  ' if is_the_librarys(death) else 'doubt'} An uncharged {describe_death(death)}"
+    yield from gap_lines(run)
     for state in ("now passes", "matches nothing"):
         if lines := [str(entry["line"]) for entry in stale_entries(run) if entry["state"] == state]:
             yield f"In {run.header['expectations']['source']}, the entry at line {', '.join(lines)} {state}."

@@ -2,23 +2,50 @@
 
 from typing import NamedTuple
 
+from rmacheck.cases.case import parse_id
 from rmacheck.check.problem import FAILING, JUDGED
+from rmacheck.results.deaths import IN_A_CASE, Death, is_the_librarys
 from rmacheck.results.run import Result, Run
 
 
 class Difference(NamedTuple):
-    """Each list holds the new run's results, or the old run's for cases that the new one lacks."""
+    """Each list of results holds the new run's results, or the old run's for cases that the new one lacks."""
 
     broke: list[Result]
     newly_seen: list[Result]  # failures of cases that the old run did not judge
     fixed: list[Result]
     no_longer_judged: list[Result]
     absent: list[Result]
+    new_deaths: list[Death]
+
+    def fails(self, *, strict: bool) -> bool:
+        broke = self.broke or any(map(is_the_librarys, self.new_deaths))
+        return bool(broke or (strict and (self.no_longer_judged or self.absent or self.new_deaths)))
+
+
+def _datatypes(death: Death) -> set[str]:
+    """Those that it is known to need, or else those that were near it."""
+    return {parse_id(case_id).datatype for case_id in death.get("needs", [death["case"], *death["suspects"][:1]])}
+
+
+def _new_deaths(old: Run, new: Run) -> list[Death]:
+    """Where a corrupt heap strikes is chance, so a death is old if the same datatypes killed before."""
+    earlier = list(filter(is_the_librarys, old.deaths))
+    deadly = {result.case.datatype for result in old.results if result.verdict in ("crash", "hang")}
+    deadly = deadly.union(*map(_datatypes, earlier))
+    caseless = {death["during"] for death in earlier if not death.get("needs")}
+
+    def is_old(death: Death) -> bool:
+        if not death.get("needs") and death["during"] != IN_A_CASE:
+            return death["during"] in caseless
+        return bool(_datatypes(death) & deadly)
+
+    return [death for death in new.deaths if not is_old(death)]
 
 
 def compare_runs(old: Run, new: Run) -> Difference:
     before = {result.case: result for result in old.results if result.verdict in JUDGED}
-    found = Difference([], [], [], [], [])
+    found = Difference([], [], [], [], [], _new_deaths(old, new))
     for result in new.results:
         earlier = before.pop(result.case, None)
         if result.verdict in FAILING:

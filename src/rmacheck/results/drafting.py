@@ -1,87 +1,91 @@
-"""Drafts expectations from a run's findings, keeping what people wrote in the file."""
+"""Drafts expectations from a run, keeping what people wrote in the file.
+
+A draft lists ids, since any pattern would also claim cases that passed or that nobody ran.
+"""
 
 import io
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from rmacheck.cases.case import parse_id
-from rmacheck.cases.conditions import Conditions
-from rmacheck.cases.selection import simplicity
+from rmacheck.cases.selection import in_run_order, simplicity
 from rmacheck.check.problem import FAILING
-from rmacheck.results.describing import core
-from rmacheck.results.expectations import FORMAT, Expectations, read_entries
+from rmacheck.errors import InputError
+from rmacheck.results.deaths import is_the_librarys
+from rmacheck.results.expectations import FORMAT, Entry, Expectations, read_entries, symptom_of
 from rmacheck.results.findings import Analysis
-from rmacheck.results.gate import settle
-from rmacheck.results.run import Finding, Result, Run
+from rmacheck.results.gate import settle, unexcused_gaps
+from rmacheck.results.run import Result, Run
 from rmacheck.results.settings import WITHHELD
-from rmacheck.results.table import Rows
 
 
-def _on_one_line(conditions: dict[str, Any]) -> CommentedMap:
-    pattern = CommentedMap(conditions)
-    pattern.fa.set_flow_style()
-    return pattern
-
-
-def _patterns(analysis: Analysis, rows: Rows, *, loose: bool) -> dict[str, Any]:
-    """One pattern for a fault that comes and goes; otherwise a tight one, and a second for its stragglers."""
-    typical = rows if loose else core(analysis.table, rows, analysis.passed)
-    patterns = [Conditions(analysis.conditions(typical))]
-    if rest := [row for row in rows if not patterns[0].match(analysis.table.cases[row])]:
-        patterns.append(Conditions(analysis.conditions(np.array(rest))))
-    if all(patterns[-1].match(analysis.table.cases[row]) for row in rows):
-        patterns = patterns[-1:]
-    if not all(pattern.allowed for pattern in patterns):
-        return {"ids": "*"}
-    spelt = [_on_one_line(pattern.spelt()) for pattern in patterns]
-    return {"match": spelt if len(spelt) > 1 else spelt[0]}
-
-
-def _for_finding(analysis: Analysis, rows: Rows, finding: Finding, run: Run) -> dict[str, Any]:
-    members = [analysis.results[row] for row in rows]
-    own = set(finding.cases)
-    killers = [member.case for member in members if member.verdict == "crash"]
-    killers += [parse_id(death["suspects"][0]) for death in run.deaths if own.intersection(death["suspects"][:1])]
-    hangs = [member.case for member in members if member.verdict == "hang"]
-    racy = any(member.case.axes.contest for member in members)
-    # The pattern covers the held-back cases too, since another run may hold back others.
-    covered = np.array([*rows, *analysis.held_back_by(finding.cases)])
-    entry = {"reason": finding.sentence, **_patterns(analysis, covered, loose=bool(killers or hangs or racy))}
-    if killers or hangs:
+def _entry(reason: str, members: list[Result], run: Run, wider: dict[str, Any] | None = None) -> CommentedMap:
+    ids = {member.case.id for member in members}
+    symptoms = {symptom_of(member.outcome) for member in members}
+    symptoms |= {death["verdict"] for death in run.deaths if ids.intersection(death.get("needs", []))}
+    entry = CommentedMap(reason=reason, symptoms=CommentedSeq(sorted(symptoms)))
+    entry["symptoms"].fa.set_flow_style()
+    failed = [member for member in members if member.verdict in FAILING]
+    if failed and symptoms & {"crash", "hang"}:
         # The example is run every time, so one that fails at once is better than one that hangs.
-        prompt = [member.case for member in members if member.verdict != "hang"]
-        entry |= {"outcome": "crash" if killers else "hang", "example": min(prompt or hangs, key=simplicity).id}
-    if all(member.case.axes.contest for member in members):
+        example = min(failed, key=lambda member: (member.verdict == "hang", simplicity(member.case)))
+        entry.update(outcome="crash" if "crash" in symptoms else "hang", example=example.case.id)
+    if failed and all(member.case.axes.contest for member in failed):
         entry["intermittent"] = True
+    sources = run.environment["settings"]
+    chosen = sources.get("given", {})
+    if settings := [f"{name}={value}" for name, value in chosen.items() if value != WITHHELD]:
+        entry["settings"] = settings
+    entry["ids"] = [case.id for case in in_run_order(member.case for member in members)]
+    if wider:
+        hint = "To cover cases that did not run, and perhaps some that pass, put this in place of the ids:"
+        match = json.dumps(wider, ensure_ascii=False)
+        entry.yaml_set_comment_before_after_key("ids", before=f"{hint}\nmatch: {match}", indent=4)
     return entry
 
 
-def _new_entries(run: Run, known: Expectations) -> Iterator[dict[str, Any]]:
-    results = [
-        Result(
-            case, outcome | {"expected": known.covering(case) is not None} if outcome["verdict"] in FAILING else outcome
-        )
-        for case, outcome in run.results
-    ]
-    explained = {result.case.id for result in results if result.verdict in FAILING or "cause" in result.outcome}
-    if any(result.outcome.get("expected") is False for result in results):
-        analysis = Analysis(results)
-        for rows in analysis.groups():
-            if not (finding := analysis.finding(rows)).expected:
-                yield _for_finding(analysis, rows, finding, run)
-    for death in run.deaths:
-        if not death["expected"] and not explained.intersection([death["case"], *death["suspects"]]):
-            reason = f"A {death['verdict']} in {death['during']} that no case could be charged with."
-            yield {"reason": reason, "ids": death["case"], "intermittent": True}
+def _new_entries(run: Run) -> Iterator[CommentedMap]:
+    gaps: dict[str | None, list[Result]] = {}
+    for result in unexcused_gaps(run):
+        gaps.setdefault(result.outcome.get("cause"), []).append(result)
+    failed = {result.case.id: result for result in run.results if result.verdict in FAILING}
+    drafted = set[str]()
+    if any(not result.outcome["expected"] for result in failed.values()):
+        analysis = Analysis(run.results)
+        for finding in (finding for finding in map(analysis.finding, analysis.groups()) if not finding.expected):
+            members = [member for case_id in finding.cases for member in (failed[case_id], *gaps.pop(case_id, []))]
+            drafted.update(finding.cases)
+            yield _entry(finding.sentence, members, run, finding.conditions)
+    by_reason: dict[str, list[Result]] = {}
+    for result in (result for results in gaps.values() for result in results):
+        by_reason.setdefault(f"Not run: {result.outcome['detail']}.", []).append(result)
+    for death in (death for death in run.deaths if not death["expected"] and _can_be_drafted(death.get("needs"), run)):
+        needed = [failed[case_id] for case_id in death["needs"] if case_id not in drafted]
+        by_reason.setdefault(f"These cases fail, and a {death['verdict']} follows.", []).extend(needed)
+    yield from (_entry(reason, members, run) for reason, members in by_reason.items() if members)
+
+
+def _can_be_drafted(needs: list[str] | None, run: Run) -> bool:
+    return bool(needs) and {result.case.id for result in run.results if result.verdict in FAILING} >= set(needs or ())
+
+
+def _saw_all_of(entry: Entry, run: Run) -> bool:
+    """Whether the run held every case that could keep this entry alive."""
+    selection = run.header["selection"]
+    if entry.lists_ids_only:
+        return entry.whole_ids <= {result.case.id.casefold() for result in run.results}
+    narrowed = selection["patterns"] or selection["filters"] or selection["files"]
+    return not narrowed and selection["profile"] in (entry.profiles or ("quick", "full"))
 
 
 def update_expectations(run: Run, path: Path, *, prune: bool) -> Iterator[str]:
     """Yields what it has to tell."""
+    if not run.environment["ranks"]:
+        raise InputError("without its run.json, the run's library and settings are unknown. Run it again.")
     library = run.environment["library"]["name"]
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 10_000
@@ -95,19 +99,27 @@ def update_expectations(run: Run, path: Path, *, prune: bool) -> Iterator[str]:
     known = Expectations(path.name, [entry for entry in entries if entry.applies_to(run.environment)])
     settle(run, known)
     standings = zip(known.entries, run.header["expectations"]["entries"])
-    passing = [entry for entry, standing in standings if standing["state"] == "now passes"]
-    for entry in reversed(passing):
-        yield f"{'removed' if prune else 'now passes (--prune removes it)'}: line {entry.line}: {entry.reason}"
-        if prune:
+    for entry in reversed([entry for entry, standing in standings if standing["state"] == "now passes"]):
+        if run.header["stopped"] or not _saw_all_of(entry, run):
+            fate = "kept, since this run holds only some of its cases, which pass"
+        elif prune:
+            fate = "removed"
             del listed[entries.index(entry)]
-    added = list(_new_entries(run, known))
-    settings = [
-        f"{name}={value}" for name, value in run.environment["settings"].get("given", {}).items() if value != WITHHELD
-    ]
+        else:
+            fate = "now passes (--prune removes it)"
+        yield f"{fate}: line {entry.line}: {entry.reason}"
+    pruned = len(listed) < len(entries)
+    added = list(_new_entries(run))
     for new in added:
-        listed.append(new | ({"settings": list(settings)} if settings else {}))
+        listed.append(new)
         yield f"added: {new['reason']}"
-    if added or is_new or (prune and passing):
+    for death in run.deaths:
+        if not death["expected"] and is_the_librarys(death) and not _can_be_drafted(death.get("needs"), run):
+            yield (
+                f"not drafted: a {death['verdict']} in {death['during']}, at {death['case']}, "
+                "which was not shown to come from failing cases alone"
+            )
+    if added or is_new or pruned:
         text = io.StringIO()
         yaml.dump(document, text)
         draft = path.with_name(f".{path.name}.new")

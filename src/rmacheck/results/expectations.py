@@ -1,6 +1,7 @@
 """Known faults of a library, as patterns over cases."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,15 +13,29 @@ from rmacheck.cases.dimensions import KEY_SYNONYMS
 from rmacheck.cases.matrix import profile_name
 from rmacheck.cases.schema import expectations_schema
 from rmacheck.cases.selection import id_matcher
-from rmacheck.cases.yamlfile import as_list, check_shape, located, read_yaml
-from rmacheck.check.problem import FAILING
+from rmacheck.cases.yamlfile import as_list, check_shape, located, read_yaml, warn_of
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING, NOT_RUN, SYMPTOMS
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES
-from rmacheck.results.settings import effective_settings
+from rmacheck.results.settings import WITHHELD, effective_settings
 from rmacheck.standard.tables import Names
 
 FORMAT = 1
 _outcome_name = Names("outcome", dict.fromkeys(sorted(FAILING), ()))
+_symptom_name = Names("symptom", {name: [name.replace("_", "-")] for name in (*SYMPTOMS, NOT_RUN)})
+_ROOM = 32  # times that of other files, since drafts list ids
+
+
+def needs_excuse(outcome: Outcome) -> bool:
+    """Whether a case keeps the run from being green unless an expectation names it."""
+    if outcome["verdict"] == "not-run":
+        return outcome.get("due_to") != "standard" and not outcome.get("pending")
+    return outcome["verdict"] in FAILING
+
+
+def symptom_of(outcome: Outcome) -> str:
+    return outcome.get("symptom", NOT_RUN)
 
 
 @dataclass(eq=False)
@@ -30,6 +45,8 @@ class Entry:
     upstream: str | None
     patterns: list[Conditions]
     ids: re.Pattern[str] | None
+    whole_ids: frozenset[str]  # in lower case, and apart from the patterns, since there may be thousands
+    symptoms: frozenset[str]  # none stands for all
     outcome: str
     example: Case | None
     intermittent: bool
@@ -41,15 +58,29 @@ class Entry:
     def deadly(self) -> bool:
         return self.outcome != "fail"
 
-    def covers(self, case: Case) -> bool:
-        return any(pattern.match(case) for pattern in self.patterns) or bool(self.ids and self.ids.match(case.id))
+    @property
+    def lists_ids_only(self) -> bool:
+        return not self.patterns and not self.ids
 
-    def applies_to(self, environment: dict[str, Any]) -> bool:
-        version = environment["library"]["version"]
-        settings = [f"{name}={value}" for name, value in effective_settings(environment).items()]
+    def covers(self, case: Case) -> bool:
+        return bool(
+            any(pattern.match(case) for pattern in self.patterns)
+            or (self.whole_ids and case.id.casefold() in self.whole_ids)
+            or (self.ids and self.ids.match(case.id))
+        )
+
+    def admits(self, symptom: str) -> bool:
+        return not self.symptoms or symptom in self.symptoms or (self.deadly and symptom == self.outcome)
+
+    def applies_to(self, environment: dict[str, Any], withheld: Mapping[str, str] | None = None) -> bool:
+        """A stored run has no `withheld` values, so there the name alone must do."""
+        version, values = environment["library"]["version"], effective_settings(environment)
+        values |= {name: value for name, value in (withheld or {}).items() if name in values}
+        settings = [f"{name}={value}" for name, value in values.items()]
+        wanted_settings = [text for text in self.settings if values.get(text.partition("=")[0]) != WITHHELD]
         return any(
             fnmatchcase(version, wanted) or version.startswith(f"{wanted}.") for wanted in self.versions or ["*"]
-        ) and all(any(fnmatchcase(setting, wanted) for setting in settings) for wanted in self.settings)
+        ) and all(any(fnmatchcase(setting, wanted) for setting in settings) for wanted in wanted_settings)
 
 
 @dataclass
@@ -58,9 +89,17 @@ class Expectations:
     entries: list[Entry] = field(default_factory=list)
 
     def covering(self, case: Case) -> Entry | None:
-        """Fail, crash and hang count alike, since one fault shows as each. A deadly entry leads."""
+        """Whatever its symptoms. A deadly entry leads."""
         matching = [entry for entry in self.entries if entry.covers(case)]
         return max(matching, key=lambda entry: entry.deadly, default=None)
+
+    def excusing(self, case: Case, symptom: str) -> Entry | None:
+        return next((entry for entry in self.entries if entry.admits(symptom) and entry.covers(case)), None)
+
+    def marked(self, case: Case, outcome: Outcome) -> Outcome:
+        if not needs_excuse(outcome):
+            return outcome
+        return outcome | {"expected": self.excusing(case, symptom_of(outcome)) is not None}
 
 
 def _entry(path: Path, node: Any) -> Entry:
@@ -73,12 +112,20 @@ def _entry(path: Path, node: Any) -> Entry:
             raise InputError("this entry covers no case. Give it a match, as in {op: BAND}, or ids.")
         if any("=" not in setting for setting in as_list(node.get("settings", []))):
             raise InputError("each of an entry's settings reads NAME=VALUE.")
+    for pattern in as_list(node.get("match", [])):
+        if not pattern:
+            warn_of(path, pattern, "an empty match, {}, covers every case. Name a feature in it, as in {op: BAND}.")
+    ids = as_list(node.get("ids", []))
+    whole = {text for text in ids if re.fullmatch(r"(?i)(?!.*\bmpi_)([^/*?[]+/){4}[^/*?[]+", text)}
+    patterns = [text for text in ids if text not in whole]
     return Entry(
         node.line,
         str(node["reason"]),
         parsed("upstream", str, None),
         [parse_conditions(path, pattern) for pattern in as_list(node.get("match", []))],
-        parsed("ids", lambda ids: id_matcher(as_list(ids)), None),
+        id_matcher(patterns) if patterns else None,
+        frozenset(text.casefold() for text in whole),
+        parsed("symptoms", lambda names: frozenset(map(_symptom_name, as_list(names))), frozenset()),
         parsed("outcome", _outcome_name, "fail"),
         parsed("example", parse_id, None),
         parsed("intermittent", parse_truth, False),
@@ -93,7 +140,8 @@ def _plain_name(library: str) -> str:
 
 
 def read_entries(path: Path, library: str | None = None, *, trusted: bool = False) -> list[Entry]:
-    document: Any = read_yaml(path, KEY_SYNONYMS | {"version": "versions", "setting": "settings", "id": "ids"})
+    plurals = {key: f"{key}s" for key in ("version", "setting", "id", "symptom")}
+    document: Any = read_yaml(path, KEY_SYNONYMS | plurals, room=_ROOM)
     if isinstance(document, dict):
         with located(path, document.get("format")):
             if document.get("format", str(FORMAT)) != str(FORMAT):
@@ -108,7 +156,9 @@ def read_entries(path: Path, library: str | None = None, *, trusted: bool = Fals
     return [_entry(path, node) for node in document["expected"]]
 
 
-def load_expectations(expect: str | None, environment: dict[str, Any]) -> Expectations:
+def load_expectations(
+    expect: str | None, environment: dict[str, Any], withheld: Mapping[str, str] | None = None
+) -> Expectations:
     """`expect` is a path or `known`. Entries for other versions or settings are left out."""
     if expect is None:
         return Expectations()
@@ -117,4 +167,4 @@ def load_expectations(expect: str | None, environment: dict[str, Any]) -> Expect
     if expect == "known" and not path.is_file():
         return Expectations("known")
     entries = read_entries(path, library, trusted=expect == "known")
-    return Expectations(path.name, [entry for entry in entries if entry.applies_to(environment)])
+    return Expectations(path.name, [entry for entry in entries if entry.applies_to(environment, withheld)])

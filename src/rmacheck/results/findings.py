@@ -144,18 +144,15 @@ class Analysis:
 
 
 def find(run: Run) -> list[Finding]:
-    """Also notes in each uncharged death the finding that it probably belongs to."""
+    """Also notes in each uncharged death the finding, if any, whose cases alone bring it about."""
     findings = []
     if any(result.verdict in FAILING for result in run.results):
         analysis = Analysis(run.results)
         findings = [analysis.finding(rows) for rows in analysis.groups()]
     owner = {case_id: finding for finding in findings for case_id in finding.cases}
-    if run.deaths:
-        causes = ((case.id, outcome["cause"]) for case, outcome in run.results if "cause" in outcome)
-        owner |= {case_id: owner[cause] for case_id, cause in causes if cause in owner}
     for death in run.deaths:
-        culprit = next((owner[case_id] for case_id in [*death["suspects"], death["case"]] if case_id in owner), None)
-        death["finding"] = culprit.key if culprit else None
-        if culprit:
-            culprit.uncharged_deaths += 1
+        owners = {owner[case_id].key if case_id in owner else None for case_id in death.get("needs", [])}
+        death["finding"] = owners.pop() if len(owners) == 1 else None
+        if death["finding"]:
+            owner[death["needs"][0]].uncharged_deaths += 1
     return findings

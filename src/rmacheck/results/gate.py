@@ -1,19 +1,32 @@
-"""Holds a run against its expectations, and gives the exit status."""
+"""Holds a run against its expectations, and gives the exit status. Every way of running ends here."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from rmacheck.cases.case import parse_id
+from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.results.expectations import Entry, Expectations
-from rmacheck.results.run import Run
+from rmacheck.results.deaths import excusing_entries, is_the_librarys
+from rmacheck.results.expectations import Entry, Expectations, needs_excuse, symptom_of
+from rmacheck.results.run import Result, Run
+
+GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT = 0, 1, 3
+_MOST_PASSING = 0.5  # of an entry's judged cases
 
 
-def _standing(entry: Entry, run: Run) -> dict[str, Any]:
-    verdicts = Counter(result.verdict for result in run.results if entry.covers(result.case))
-    failures = sum(verdicts[verdict] for verdict in FAILING)
-    if failures:
+def objection(outcome: Outcome) -> int:
+    """The status that one case calls for."""
+    if outcome["verdict"] == "error" or outcome.get("pending"):
+        return NOT_CARRIED_OUT
+    if not needs_excuse(outcome) or outcome.get("expected"):
+        return GREEN
+    return LIBRARY_FAILED if outcome["verdict"] in FAILING or outcome.get("due_to") == "library" else NOT_CARRIED_OUT
+
+
+def _standing(entry: Entry, run: Run, *, excuses_a_death: bool) -> dict[str, Any]:
+    outcomes = [outcome for case, outcome in run.results if entry.covers(case)]
+    verdicts = Counter(outcome["verdict"] for outcome in outcomes)
+    if verdicts.keys() & FAILING or excuses_a_death:
         state = "fails"
     elif not verdicts:
         elsewhere = entry.profiles and run.header["selection"]["profile"] not in entry.profiles
@@ -21,33 +34,60 @@ def _standing(entry: Entry, run: Run) -> dict[str, Any]:
     elif entry.intermittent:
         state = "not seen this time"
     else:
-        state = "now passes" if verdicts["pass"] else "not judged"
+        open_cases = any(needs_excuse(outcome) or objection(outcome) for outcome in outcomes)
+        state = "now passes" if verdicts["pass"] and not open_cases else "not judged"
     return {
         "line": entry.line,
         "reason": entry.reason,
         "upstream": entry.upstream,
         "state": state,
-        "failures": failures,
+        "failures": sum(outcome["verdict"] in FAILING and entry.admits(symptom_of(outcome)) for outcome in outcomes),
+        "passes": verdicts["pass"],
+        # A held-back case is taken to share the fault of its cause.
+        "tried": sum(outcome["verdict"] in JUDGED or "cause" in outcome for outcome in outcomes),
     }
 
 
 def settle(run: Run, expectations: Expectations) -> None:
-    """Writes into the header how the run stands."""
+    """Marks what these expectations excuse, and writes into the header how the run stands."""
+    for position, (case, outcome) in enumerate(run.results):
+        if needs_excuse(outcome):
+            run.results[position] = Result(case, expectations.marked(case, outcome))
+    excusing = set[Entry]()
     for death in run.deaths:
-        involved = filter(None, [death["case"], *death["suspects"]])
-        death["expected"] = any(expectations.covering(parse_id(case_id)) for case_id in involved)
+        entries = excusing_entries(death, expectations)
+        death["expected"] = bool(entries)
+        excusing.update(entries)
     run.header["totals"] = run.totals()
     run.header["expectations"] = {
         "source": expectations.source,
-        "entries": [_standing(entry, run) for entry in expectations.entries],
+        "entries": [_standing(entry, run, excuses_a_death=entry in excusing) for entry in expectations.entries],
     }
-    failures = sum(result.outcome.get("expected") is False for result in run.results)
-    run.header["unexpected"] = failures + sum(not death["expected"] for death in run.deaths)
+    failures = sum(outcome["verdict"] in FAILING and not outcome["expected"] for _, outcome in run.results)
+    run.header["unexpected"] = failures + sum(not death["expected"] and is_the_librarys(death) for death in run.deaths)
+
+
+def _standings(run: Run) -> list[dict[str, Any]]:
+    return run.header.get("expectations", {}).get("entries", [])  # type: ignore[no-any-return]
 
 
 def stale_entries(run: Run) -> list[dict[str, Any]]:
-    entries = run.header.get("expectations", {}).get("entries", [])
-    return [entry for entry in entries if entry["state"] in ("now passes", "matches nothing")]
+    return [entry for entry in _standings(run) if entry["state"] in ("now passes", "matches nothing")]
+
+
+def wide_entries(run: Run) -> list[dict[str, Any]]:
+    """Those under which most cases pass, so that a new fault could hide there."""
+    live = (entry for entry in _standings(run) if entry["state"] != "now passes" and "tried" in entry)
+    return [entry for entry in live if entry["passes"] > _MOST_PASSING * entry["tried"]]
+
+
+def unexcused_gaps(run: Run) -> list[Result]:
+    """The cases that did not run, and keep a whole run from being green."""
+    return [
+        result
+        for result in run.results
+        if result.outcome["verdict"] == "not-run" and not result.outcome.get("pending") and objection(result.outcome)
+    ]
 
 
 def mostly_unjudged(run: Run, suites: Iterable[str]) -> list[str]:
@@ -60,8 +100,16 @@ def mostly_unjudged(run: Run, suites: Iterable[str]) -> list[str]:
     return complaints
 
 
-def exit_status(run: Run, *, strict: bool = False, required: Iterable[str] = ()) -> int:
+def exit_status(run: Run, *, strict: bool = False, required: Iterable[str] = (), must_judge: bool = True) -> int:
+    """Of a run that `settle` has seen."""
     totals = run.header["totals"]
-    if run.header["stopped"] or totals["error"] or not any(totals[verdict] for verdict in JUDGED):
-        return 3
-    return int(bool(run.header["unexpected"] or (strict and stale_entries(run)) or mostly_unjudged(run, required)))
+    if run.header["stopped"] or totals["error"] or len(run.results) < run.header["selection"]["cases"]:
+        return NOT_CARRIED_OUT
+    objections = {objection(outcome) for _, outcome in run.results} | {
+        LIBRARY_FAILED if is_the_librarys(death) else NOT_CARRIED_OUT for death in run.deaths if not death["expected"]
+    }
+    if LIBRARY_FAILED in objections:
+        return LIBRARY_FAILED
+    if NOT_CARRIED_OUT in objections or (must_judge and not any(totals[verdict] for verdict in JUDGED)):
+        return NOT_CARRIED_OUT
+    return LIBRARY_FAILED if (strict and stale_entries(run)) or mostly_unjudged(run, required) else GREEN

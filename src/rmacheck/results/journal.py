@@ -15,6 +15,7 @@ from rmacheck.cases.case import Case, Item
 from rmacheck.check.outcome import Outcome
 
 OWN_ERROR = "rmacheck: internal error"  # in a launch's log, followed by a traceback
+LEFT_A_CASE = "rmacheck: the test left a case:"  # followed by the reason
 
 
 @dataclass

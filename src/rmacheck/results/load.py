@@ -1,18 +1,22 @@
 """Reads a run's folder: all that is whole in it, with a note of what is not."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, cast
 
 from rmacheck.cases.case import AXES, parse_id
-from rmacheck.check.outcome import Outcome
+from rmacheck.check.outcome import MISALIGNED, Outcome
 from rmacheck.check.problem import VERDICTS
 from rmacheck.errors import InputError
 from rmacheck.results.run import FORMAT, Finding, Result, Run
 
 _OF_THE_CASE = {"id", "suite", "call", "op", "datatype", "clauses", *AXES}
+_STOPPED = re.compile(
+    "interrupted by|the time limit|the run was cut|three launches|rmacheck itself|pytest stopped|a hang ended"
+)
 _UNKNOWN_LIBRARY = {"name": "unknown library", "version": "", "version_string": "", "file": None, "edition": "5.0"}
 
 
@@ -40,6 +44,19 @@ def _header(folder: Path, damage: list[str]) -> dict[str, Any]:
     }
 
 
+def _why_not_run(record: dict[str, Any]) -> dict[str, Any]:
+    """Release 0.1.0 gave the reason in words only, and lost the mark `pending` when it resumed a run."""
+    detail = record.get("detail", "")
+    if record.get("pending") is True or ("due_to" not in record and _STOPPED.match(detail)):
+        return {"pending": True}
+    if "due_to" in record:
+        return {}
+    if "cause" in record or detail.startswith("expected to"):
+        symptom = "no_window" if "window" in detail else "hang" if re.search("h[au]ng", detail) else "crash"
+        return {"due_to": "library", "symptom": symptom}
+    return {"due_to": "standard" if detail == MISALIGNED else "rmacheck"}
+
+
 def _results(path: Path, damage: list[str]) -> Iterator[Result]:
     shared: dict[tuple[Any, ...], dict[str, Any]] = {}
     unreadable = []
@@ -50,6 +67,8 @@ def _results(path: Path, damage: list[str]) -> Iterator[Result]:
                 case = parse_id(record["id"])
                 outcome = {key: value for key, value in record.items() if key not in _OF_THE_CASE}
                 VERDICTS.index(outcome["verdict"])
+                if outcome["verdict"] == "not-run":
+                    outcome |= _why_not_run(record)
                 if len(outcome) == 2:
                     outcome = shared.setdefault(tuple(outcome.items()), outcome)
             except (ValueError, KeyError, TypeError, AttributeError, InputError):
@@ -82,6 +101,8 @@ def load_run(folder: Path, *, with_findings: bool = True) -> Run:
     if len(run.results) < planned:
         damage.append(f"{folder} holds {len(run.results)} of its {planned} results: it was cut off")
         run.header["stopped"] = run.header["stopped"] or "its results were cut off"
+    if unreached := next((outcome for _, outcome in run.results if outcome.get("pending")), None):
+        run.header["stopped"] = run.header["stopped"] or unreached.get("detail", "it was stopped")
     if with_findings:
         stored = _findings(folder / "findings.json")
         if stored is None or len(run.results) < planned:

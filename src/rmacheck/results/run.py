@@ -12,6 +12,7 @@ from rmacheck.cases.case import Case
 from rmacheck.cases.selection import Selection
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import VERDICTS
+from rmacheck.results.deaths import Death
 from rmacheck.standard.tables import Edition, parse_edition
 
 FORMAT = 1
@@ -60,7 +61,7 @@ class Run:
         return self.header["environment"]  # type: ignore[no-any-return]
 
     @property
-    def deaths(self) -> list[dict[str, Any]]:
+    def deaths(self) -> list[Death]:
         """Crashes and hangs that no case could be charged with."""
         return self.header["uncharged_deaths"]  # type: ignore[no-any-return]
 

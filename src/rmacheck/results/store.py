@@ -12,7 +12,6 @@ from typing import Any, Self, TextIO
 from rmacheck.cases.case import Axes, Case
 from rmacheck.cases.citing import checked_clauses
 from rmacheck.check.outcome import Outcome
-from rmacheck.check.problem import FAILING
 from rmacheck.errors import InputError
 from rmacheck.results.expectations import Expectations
 from rmacheck.results.run import Result, Run
@@ -32,8 +31,9 @@ def _head_fields(*head: str | None) -> str:
 
 
 @cache
-def _axes_fields(axes: Axes) -> str:
-    return _members(axes.named)
+def _axes_fields(axes: Axes, unreached: bool) -> str:
+    """`pending` names both an axis and the mark of an unreached case. The id still has the axis."""
+    return _members({name: value for name, value in axes.named.items() if not (unreached and name == "pending")})
 
 
 @cache
@@ -49,8 +49,8 @@ def _pass_fields(placement: str) -> str:
 def _line(case: Case, outcome: Outcome) -> str:
     bare = len(outcome) == 2 and "placement" in outcome
     fields = _pass_fields(outcome["placement"]) if bare else _members(outcome)
-    cited = _clause_fields(checked_clauses(case))
-    return f'{{"id":"{case.id}",{_head_fields(*case[:4])},{_axes_fields(case.axes)},{fields},{cited}}}\n'
+    cited, axes = _clause_fields(checked_clauses(case)), _axes_fields(case.axes, "pending" in outcome)
+    return f'{{"id":"{case.id}",{_head_fields(*case[:4])},{axes},{fields},{cited}}}\n'
 
 
 def is_run(folder: Path) -> bool:
@@ -77,6 +77,11 @@ class RunWriter:
         if not self._is_new and not (
             folder.is_dir() and (is_run(folder) or {path.name for path in folder.iterdir()} <= {_LOCK, _WORK})
         ):
+            if (folder / "results.jsonl").is_file():
+                raise InputError(
+                    f"{folder / 'run.json'} is missing, cut off or damaged, so the run cannot be resumed or replaced. "
+                    "`rmacheck report` still reads its results. Name a new or empty folder."
+                )
             raise InputError(
                 f"{folder} exists and is not a run's folder, so it is left alone. Name a new or empty one."
             )
@@ -103,7 +108,7 @@ class RunWriter:
     def begin(self, run: Run, expectations: Expectations) -> None:
         """Replaces the run that the folder held. `run` has results already if it is being resumed."""
         self.run, self.expectations = run, expectations
-        run.results[:] = [Result(case, self._marked(case, outcome)) for case, outcome in run.results]
+        run.results[:] = [Result(case, self.expectations.marked(case, outcome)) for case, outcome in run.results]
         if not run.results:
             (self.folder / "results.jsonl").unlink(missing_ok=True)
         self.save_header()
@@ -116,14 +121,9 @@ class RunWriter:
             (self.folder / name).unlink(missing_ok=True)
         self._results = (self.folder / "results.jsonl").open("a", buffering=1 << 18)
 
-    def _marked(self, case: Case, outcome: Outcome) -> Outcome:
-        if outcome["verdict"] in FAILING:
-            return outcome | {"expected": self.expectations.covering(case) is not None}
-        return outcome
-
     def add(self, case: Case, outcome: Outcome) -> None:
         assert self._results
-        outcome = self._marked(case, outcome)
+        outcome = self.expectations.marked(case, outcome)
         self.run.results.append(Result(case, outcome))
         self._results.write(_line(case, outcome))
 

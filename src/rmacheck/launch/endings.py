@@ -1,0 +1,41 @@
+"""How a launch ended, and what its log tells of the cause."""
+
+import re
+from dataclasses import dataclass, field
+
+from rmacheck.cases.case import Case
+
+# In the words of Python's faulthandler, or of a launcher.
+_FATAL_SIGNAL = re.compile(r"Segmentation fault|Bus error|Illegal instruction|Floating.point exception|\bAborted\b")
+_REFUSAL = re.compile(r"rmacheck: rank \d+ got (.*)")
+
+
+def fatal_signal(log: str) -> str | None:
+    """A signal that a process brings upon itself."""
+    found = _FATAL_SIGNAL.search(log)
+    return found[0] if found else None
+
+
+@dataclass
+class Ending:
+    kind: str = "done"  # or crash, hang, error, skipped, no start, stopped
+    finished: int = 0  # cases that got their outcome
+    phase: str | None = None  # an MPI call between cases, if that is where it ended
+    detail: str = ""
+    log: str = ""
+    suspects: list[Case] = field(default_factory=list)  # those that failed before the end
+    start_seconds: float = 0
+    settings: dict[str, str] = field(default_factory=dict)  # that this launch had and others may not
+    hasty: bool = False  # a hang that was given only part of the timeout
+    fatal_signal: str | None = None
+    killed: bool = False
+    refusals: list[str] = field(default_factory=list)
+
+    def read_log(self, log: str) -> None:
+        self.fatal_signal, self.refusals = fatal_signal(log), _REFUSAL.findall(log)
+        self.killed = bool(re.search(r"\b(Killed|Terminated)\b", log))
+
+    @property
+    def self_inflicted(self) -> bool:
+        """Whether the machine cannot have done it."""
+        return self.kind == "crash" and bool(self.fatal_signal or not self.killed)
