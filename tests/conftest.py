@@ -5,6 +5,7 @@ from pathlib import Path
 import launching
 import pytest
 from hypothesis import settings
+from score import build_injector
 
 from rmacheck.cases.selection import Selection, select
 from rmacheck.launch.installation import find_installation
@@ -36,3 +37,21 @@ def sabotage(tmp_path_factory, installation):
     source = Path(__file__).parent / "launches" / "saboteur.c"
     subprocess.run([*installation.compiler, "-shared", "-fPIC", "-Wall", "-Werror", source, "-o", built], check=True)
     return lambda how: [f"LD_PRELOAD={built}", f"SABOTAGE={how}"]
+
+
+@pytest.fixture(scope="session")
+def injector(tmp_path_factory):
+    return build_injector(tmp_path_factory.mktemp("injector"))
+
+
+@pytest.fixture
+def on_mpich(library):
+    """Also for tests to which the library is all one, since MPICH starts fastest."""
+    if library["name"] != "MPICH":
+        pytest.skip("runs on MPICH")
+
+
+@pytest.fixture
+def on_open_mpi(library):
+    if library["name"] != "Open MPI":
+        pytest.skip("runs on Open MPI")

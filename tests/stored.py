@@ -23,7 +23,15 @@ def environment(version="1.2.3", version_string="Some MPI", settings=None):
 
 
 def outcome_of(case, symptom, detail="as the test chose"):
+    """`symptom` may be a whole outcome."""
+    if isinstance(symptom, dict):
+        return symptom
     return judge_problems(case, [Problem(symptom, detail)], (4, 1)) if symptom else PASS
+
+
+def death(case, verdict="crash", during="a case", **traced):
+    known = {"launch": 1, "cases_before": 1, "first_case": case.id, "suspects": [], "detail": "", "log": ""}
+    return {"verdict": verdict, "during": during, "case": case.id} | known | traced
 
 
 def in_memory(cases, symptom_of):
@@ -31,10 +39,11 @@ def in_memory(cases, symptom_of):
     return Run(new_header(Selection(), [], environment()), results)
 
 
-def store(folder, cases, symptom_of, expect=None, detail="as the test chose", **about):
+def store(folder, cases, symptom_of, expect=None, detail="as the test chose", selection=None, deaths=(), **about):
     with RunWriter(folder) as writer:
         expectations = load_expectations(expect and str(expect), environment(**about))
-        writer.begin(Run(new_header(Selection(), cases, environment(**about))), expectations)
+        writer.begin(Run(new_header(selection or Selection(), cases, environment(**about))), expectations)
+        writer.run.deaths.extend(deaths)
         for case in cases:
             writer.add(case, outcome_of(case, symptom_of(case), detail))
         publish(writer, cases, "")

@@ -2,6 +2,9 @@
 
 import json
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,8 +15,9 @@ from rmacheck.cases.selection import Selection, select
 from rmacheck.errors import InputError
 from rmacheck.report.markdown import escaped
 from rmacheck.results.expectations import load_expectations
+from rmacheck.results.library_name import name_and_version
 from rmacheck.results.load import load_run
-from rmacheck.results.settings import recordable, settings_in_environment
+from rmacheck.results.settings import recordable, recordable_command, settings_in_environment
 from rmacheck.results.store import RunWriter
 
 CASES = select(Selection(profile="site", filters={"datatype": ["UINT64_T"]}))
@@ -111,4 +115,50 @@ def test_hostile_text_stays_text(tmp_path):
 def test_only_settings_of_mpi_are_recorded_and_never_a_secret():
     environ = {"HOME": "/home/me", "AWS_SECRET": "x", "OMPI_MCA_osc": "ucx", "FI_CXI_AUTH_KEY": "x"}
     assert settings_in_environment(environ) == {"OMPI_MCA_osc": "ucx"}
-    assert recordable({"MY_TOKEN": "x", "A": "b"}) == {"MY_TOKEN": "(withheld)", "A": "b"}
+    public = {"UCX_TLS": "sm", "LD_PRELOAD": "/lib/a.so"}
+    private = {"APIKEY": "x", "DB_PASS": "x", "https_proxy": "http://me:x@proxy", "FI_SERVER": "tcp://me:x@host"}
+    assert recordable(public | private) == public | dict.fromkeys(private, "(withheld)")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-genv APIKEY hush -genv UCX_TLS sm,self",
+        "-genv APIKEY=hush -env UCX_TLS=sm,self",
+        "-x 'APIKEY=so hush' -x UCX_TLS=sm,self --map-by slot:PE=2",
+        "--export=ALL,APIKEY=hush,UCX_TLS=sm,self",
+        "--mca mca_base_env_list 'UCX_TLS=sm,self;APIKEY=hush'",
+        "--proxy http://APIKEY:hush@host env UCX_TLS=sm,self",
+    ],
+)
+def test_a_launchers_options_are_published_without_private_values(options):
+    shown = " ".join(recordable_command(["mpiexec", *shlex.split(options)])[0])
+    assert ("hush" in shown, "sm,self" in shown, shown.count("(withheld)")) == (False, True, 1)
+
+
+def test_junit_has_only_the_attributes_that_jenkins_allows(folder):
+    root = ElementTree.parse(folder / "junit.xml").getroot()
+    assert root.attrib.keys() == {"name", "tests", "failures", "errors"}
+    assert all(suite.attrib.keys() == {"name", "tests", "failures", "errors", "skipped"} for suite in root)
+
+
+@pytest.mark.parametrize(
+    ("text", "known"),
+    [
+        ("MPI VERSION    : CRAY MPICH version 8.1.28.29 (ANL base 3.4a2)\nMPI BUILD", ("Cray MPICH", "8.1.28.29")),
+        ("MPICH Version:      5.0.0rc1\nMPICH Release", ("MPICH", "5.0.0rc1")),
+        ("Open MPI v5.0.11, package: Open MPI", ("Open MPI", "5.0.11")),
+        ("Intel(R) MPI Library 2021.19 for Linux* OS", ("Intel MPI", "2021.19")),
+    ],
+)
+def test_a_library_is_known_by_its_version_string(text, known):
+    assert name_and_version(text) == known
+
+
+@pytest.mark.parametrize("command", ["report", "report --markdown", "diff RUN", "expect --out RUN/known.yaml"])
+def test_a_cut_off_header_gives_no_traceback(folder, command):
+    (folder / "run.json").write_text('{"format": 1, "rmach')
+    arguments = [*command.replace("RUN", str(folder)).split(), folder]
+    done = subprocess.run([sys.executable, "-m", "rmacheck", *arguments], capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (2 * command.startswith("expect"), False)
+    assert "run.json is cut off" in done.stderr

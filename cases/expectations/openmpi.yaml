@@ -16,8 +16,6 @@ expected:
           target: [peer, remote]
           count: [1..32, 1025, 2049, 4097, 8193, 16385, 32769, 65537]
       - {<<: *logical, count: 1.., noncontiguous: true}
-      - {<<: *logical, count: 1.., race: short_long}
-      - {<<: *logical, count: 1.., overlap: large_small}
 
   - reason: >-
       Bitwise operators on 64-bit integers leave the target unchanged or wrong. The cause is GCC, which miscompiles
@@ -27,30 +25,30 @@ expected:
       - &bitwise {family: bitwise, size: 8, <<: *short}
       - {<<: *bitwise, count: 1.., noncontiguous: true}
       - {<<: *bitwise, count: 1.., race: short_long}
-      - {<<: *bitwise, count: 1.., overlap: large_small}
 
   - reason: MAX and MIN compare unsigned integers as signed.
-    symptoms: wrong_value
+    symptoms: [unchanged, wrong_value]
     match:
       - &unsigned {family: extremum, kind: unsigned, size: [4, 8], racing: false, <<: *short}
       - {<<: *unsigned, count: 1.., noncontiguous: true}
-      - {<<: *unsigned, count: 1.., overlap: large_small}
 
   - reason: MAX and MIN compare MPI_OFFSET as unsigned.
-    symptoms: wrong_value
+    symptoms: [unchanged, wrong_value]
     match:
       - &offset {family: extremum, datatype: OFFSET, racing: false, count: 1.., window: [allocate, shared], target: [peer, remote, self]}
       - {<<: *offset, window: [create, dynamic], target: self}
       - {<<: *offset, window: [create, dynamic], count: 33..}
 
-  # Other padded pairs are right one at a time, and so in calls that are longer than a piece or have a derived target.
+  # Other padded pairs are right one at a time, and so in calls that are longer than a piece or have a derived datatype.
   - reason: Calls on padded pairs give wrong values, corrupt the heap or hang.
     upstream: https://github.com/open-mpi/ompi/issues/1666
-    symptoms: [unchanged, wrong_value, wrong_fetch, crash, hang]
+    symptoms: [unchanged, wrong_value, wrong_fetch, lost_update, crash, hang]
     match:
       - &pairs {datatype: SHORT_INT, window: [create, dynamic], target: [peer, remote], count: 1..}
-      - {<<: *pairs, datatype: [DOUBLE_INT, LONG_INT], count: 2..341, derived: false}
-      - {<<: *pairs, datatype: LONG_DOUBLE_INT, count: 2..204, derived: false}
+      - &twelve {<<: *pairs, datatype: [DOUBLE_INT, LONG_INT], count: 2..341, derived: false}
+      - &twenty {<<: *pairs, datatype: LONG_DOUBLE_INT, count: 2..204, derived: false}
+      - {<<: *twelve, op: NO_OP, derived: true, layout: plain, result_layout: plain}
+      - {<<: *twenty, op: NO_OP, derived: true, layout: plain, result_layout: plain}
     outcome: crash
     example: values/accumulate/MAXLOC/SHORT_INT/window=create,sync=fence,count=8
 

@@ -52,3 +52,15 @@ def test_a_run_under_srun_survives_a_crash(tmp_path, library, sabotage):
     settings = [f"--env={setting}" for setting in sabotage("kill")]
     finished = run_in("slurm", tmp_path, launcher, case("MAX"), case("MIN"), case("SUM", count=1), *settings)
     assert (finished.status, finished.verdicts) == (1, ["pass", "crash", "pass"])
+    added = finished.header["environment"]["settings"]["added"]
+    assert (added["SLURM_KILL_BAD_EXIT"], any("binding" in name for name in added)) == ("1", False)
+
+
+def test_under_srun_a_crash_on_another_node_is_no_hang(on_mpich, tmp_path, sabotage):
+    # Under another host name, the ranks are out of the launcher's sight, as on another node.
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.write_text("""#!/bin/sh\nexec unshare --uts sh -c 'hostname far && exec "$@"' sh "$@"\n""")
+    elsewhere.chmod(0o755)
+    settings = [f"--env={setting}" for setting in sabotage("kill")]
+    launcher = f"srun --mpi=pmi2 -n 2 {elsewhere}"
+    assert run_in("slurm", tmp_path / "run", launcher, case("MIN"), *settings, "--no-confirm").verdicts == ["crash"]

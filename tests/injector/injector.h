@@ -1,4 +1,5 @@
-/* A PMPI layer that makes a sound MPI library faulty in named ways; faults.yaml lists them.
+/* A PMPI layer that makes a sound MPI library faulty in named ways; faults.yaml and
+ * gate_faults.yaml list them.
  *
  *     mpicc -shared -fPIC -O1 -Wall -Wextra -Werror *.c -o libinjector.so
  *     mpiexec -n 2 env LD_PRELOAD=$PWD/libinjector.so RMACHECK_FAULT=name[,name] PROGRAM
@@ -195,9 +196,9 @@ void release_for_requests(int count, const MPI_Request requests[]);
 void drop_users_of_type(MPI_Datatype type);
 MPI_Request completed_request(void);
 
-/* faults.c and selection.c */
+/* faults.c, gate_faults.c and selection.c */
 
-enum target_kind { OWN_RANK = 1, NULL_RANK };
+enum target_kind { OWN_RANK = 1, OTHER_RANK, NULL_RANK };
 enum { UNBOUNDED = 0 };
 
 /* A member left at zero matches anything, except that Compare_and_swap, PROC_NULL and empty
@@ -216,10 +217,25 @@ struct trigger {
     bool empty;
     bool null_origin;
     bool ordering_subset;
+    long after_calls; /* accumulate calls that this process has made */
+};
+
+/* Where a fault strikes. Outside the accumulate calls, `instead` gets no call. */
+enum stage {
+    ACCUMULATE_CALL,
+    INIT,
+    THREADED_INIT,
+    WIN_CREATE,
+    WIN_FREE,
+    SIZE_OF_DOUBLE,
+    EXTENT_OF_DOUBLE_INT,
+    FINALIZE_ON_RANK_1,
+    FINALIZED_ON_RANK_1,
 };
 
 struct fault {
     const char *name;
+    enum stage stage;
     struct trigger when;
 
     /* Exactly one of these four says what goes wrong. */
@@ -234,12 +250,14 @@ struct fault {
     size_t limit;
 };
 
-extern const struct fault all_faults[];
-extern const size_t fault_count;
+extern const struct fault all_faults[], gate_faults[];
+extern const size_t fault_count, gate_fault_count;
 
 /* The first use reads RMACHECK_FAULT, and ends the process if it holds an unknown name. */
 bool any_fault_on(void);
 const struct fault *triggered_fault(const struct call *call, const struct window *window);
+/* Lets a fault of this stage strike, and returns its error code. */
+int pass_stage(enum stage stage);
 bool exclusive_locks_are_shared(const struct window *window);
 
 /* dispatch.c */

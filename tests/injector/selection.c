@@ -7,13 +7,17 @@
 
 static const struct fault **faults_on;
 static size_t faults_on_count;
+static atomic_long calls_made;
 
 static const struct fault *fault_named(const char *name)
 {
     for (size_t i = 0; i < fault_count; i++)
         if (strcmp(all_faults[i].name, name) == 0)
             return &all_faults[i];
-    give_up("unknown fault '%s' in RMACHECK_FAULT; faults.yaml lists the names", name);
+    for (size_t i = 0; i < gate_fault_count; i++)
+        if (strcmp(gate_faults[i].name, name) == 0)
+            return &gate_faults[i];
+    give_up("unknown fault '%s' in RMACHECK_FAULT; the YAML files list the names", name);
 }
 
 static void read_environment(void)
@@ -60,6 +64,7 @@ static bool target_matches(const struct trigger *when, int rank, const struct wi
     switch (when->target) {
     case NULL_RANK: return rank == MPI_PROC_NULL;
     case OWN_RANK: return rank == window->rank;
+    case OTHER_RANK: return rank >= 0 && rank != window->rank;
     default: return rank >= 0 && rank < window->ranks;
     }
 }
@@ -99,8 +104,11 @@ static bool data_matches(const struct trigger *when, const struct call *call)
 
 const struct fault *triggered_fault(const struct call *call, const struct window *window)
 {
+    long earlier_calls = calls_made++;
     for (size_t i = 0; i < faults_on_count; i++) {
         const struct trigger *when = &faults_on[i]->when;
+        if (faults_on[i]->stage != ACCUMULATE_CALL || earlier_calls < when->after_calls)
+            continue;
         /* Decoding datatypes costs most, so it comes last. */
         if (!faults_on[i]->shares_exclusive_locks && call_matches(when, call) &&
             window_matches(when, window) && target_matches(when, call->rank, window) &&
@@ -108,6 +116,14 @@ const struct fault *triggered_fault(const struct call *call, const struct window
             return faults_on[i];
     }
     return NULL;
+}
+
+int pass_stage(enum stage stage)
+{
+    for (size_t i = 0; any_fault_on() && i < faults_on_count; i++)
+        if (faults_on[i]->stage == stage && calls_made >= faults_on[i]->when.after_calls)
+            return faults_on[i]->instead(NULL);
+    return MPI_SUCCESS;
 }
 
 bool exclusive_locks_are_shared(const struct window *window)

@@ -1,16 +1,30 @@
-/* Start-up, and the lifetimes of windows and datatypes. */
+/* Start-up, the end, and the lifetimes of windows and datatypes. */
 #include "injector.h"
 
 int MPI_Init(int *argc, char ***argv)
 {
-    any_fault_on(); /* rejects an unknown name before any work is done */
+    pass_stage(INIT); /* also rejects an unknown name before any work is done */
     return PMPI_Init(argc, argv);
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-    any_fault_on();
+    pass_stage(INIT);
+    if (required == MPI_THREAD_MULTIPLE)
+        pass_stage(THREADED_INIT);
     return PMPI_Init_thread(argc, argv, required, provided);
+}
+
+int MPI_Finalize(void)
+{
+    int rank;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (rank == 1)
+        pass_stage(FINALIZE_ON_RANK_1);
+    int error = PMPI_Finalize();
+    if (rank == 1)
+        pass_stage(FINALIZED_ON_RANK_1);
+    return error;
 }
 
 static int created(int error, const MPI_Win *win, enum window_kind kind, MPI_Aint size,
@@ -23,7 +37,9 @@ static int created(int error, const MPI_Win *win, enum window_kind kind, MPI_Ain
 
 int MPI_Win_create(void *base, MPI_Aint size, int unit, MPI_Info info, MPI_Comm comm, MPI_Win *win)
 {
-    int error = PMPI_Win_create(base, size, unit, info, comm, win);
+    int error = pass_stage(WIN_CREATE);
+    if (error == MPI_SUCCESS)
+        error = PMPI_Win_create(base, size, unit, info, comm, win);
     return created(error, win, CREATE, size, unit, info, comm);
 }
 
@@ -51,7 +67,9 @@ int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win)
 int MPI_Win_create_c(void *base, MPI_Aint size, MPI_Aint unit, MPI_Info info, MPI_Comm comm,
                      MPI_Win *win)
 {
-    int error = PMPI_Win_create_c(base, size, unit, info, comm, win);
+    int error = pass_stage(WIN_CREATE);
+    if (error == MPI_SUCCESS)
+        error = PMPI_Win_create_c(base, size, unit, info, comm, win);
     return created(error, win, CREATE, size, unit, info, comm);
 }
 
@@ -74,6 +92,7 @@ int MPI_Win_free(MPI_Win *win)
 {
     struct window *window = win ? find_window(*win) : NULL;
     MPI_Win lock_window = window && window->lock ? window->lock_window : MPI_WIN_NULL;
+    pass_stage(WIN_FREE);
     int error = PMPI_Win_free(win);
     if (error == MPI_SUCCESS && lock_window != MPI_WIN_NULL)
         PMPI_Win_free(&lock_window);

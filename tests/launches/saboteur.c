@@ -1,4 +1,5 @@
 /* Preloaded into the ranks, harms MPI_Accumulate with MPI_MIN in the way that SABOTAGE names. Works on any library. */
+#include <fcntl.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -22,7 +23,19 @@ static int is_threaded(void) {
     return level == MPI_THREAD_MULTIPLE;
 }
 
+/* True for the first process to ask, of any launch. SABOTAGE_MARK names a file that does not exist yet. */
+static int is_first_time(void) { return open(getenv("SABOTAGE_MARK"), O_CREAT | O_EXCL, 0600) >= 0; }
+
+/* What a machine may do to a sound library. */
+static void mishap(MPI_Op op) {
+    if (op == MPI_SUM && is("scribble,pause") && is_first_time())
+        usleep(1500000);
+    if (op == MPI_SUM && is("kill once") && is_first_time())
+        raise(SIGKILL);
+}
+
 static void harm(const void *origin, MPI_Op op) {
+    mishap(op);
     if (poisoned && op == MPI_SUM && is("poison"))
         raise(SIGSEGV);
     if (op != MPI_MIN || on_a_spared_host())
@@ -31,7 +44,7 @@ static void harm(const void *origin, MPI_Op op) {
         raise(SIGKILL);
     while (is("stall"))
         pause();
-    if (is("scribble") || is("poison") || (is("threaded") && is_threaded())) /* only the origin's rank can see this */
+    if (is("scribble") || is("scribble,pause") || is("poison") || (is("threaded") && is_threaded())) /* only the origin's rank can see this */
         ((char *)origin)[-1] ^= 1;
     poisoned = 1;
 }
@@ -49,6 +62,13 @@ int MPI_Accumulate_c(const void *origin, MPI_Count n, MPI_Datatype type, int ran
     return PMPI_Accumulate_c(origin, n, type, rank, disp, target_n, target_type, op, win);
 }
 #endif
+
+int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
+    int rank;
+    MPI_Comm_rank(comm, &rank);
+    return is("no memory") || (is("no memory on 1") && rank == 1) ? MPI_ERR_NO_MEM
+                                                                  : PMPI_Win_create_dynamic(info, comm, win);
+}
 
 int MPI_Win_free(MPI_Win *win) {
     if (poisoned && is("late"))

@@ -3,24 +3,20 @@
 import re
 
 import pytest
-from score import FAULTS, HERE, build_injector, cited, new_failures, run_cases, within_reach
+from gate import GATE_FAULTS
+from score import FAULTS, HERE, cited, new_failures, run_cases, within_reach
 
 from rmacheck.results.findings import find
 
-pytestmark = pytest.mark.launches
+# The faults are chosen to stay clear of MPICH's own.
+pytestmark = [pytest.mark.launches, pytest.mark.usefixtures("on_mpich")]
 SLOW_KINDS = ("crash", "hang")  # test_survival.py has these
 KINDS = sorted({fault["kind"] for fault in FAULTS.values()} - set(SLOW_KINDS))
 
 
-@pytest.fixture(scope="module")
-def injector(tmp_path_factory, library):
-    if library["name"] != "MPICH":
-        pytest.skip("the faults are chosen to stay clear of MPICH's own")
-    return build_injector(tmp_path_factory.mktemp("injector"))
-
-
 def test_the_list_and_the_c_table_name_the_same_faults():
-    assert re.findall(r'\.name = "(\w+)"', (HERE / "faults.c").read_text()) == list(FAULTS)
+    for table, listed in (("faults.c", FAULTS), ("gate_faults.c", GATE_FAULTS)):
+        assert re.findall(r'\.name = "(\w+)"', (HERE / table).read_text()) == list(listed)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -13,11 +13,18 @@ SOME = ["--suite", "values", "--datatype", "c_integer", "--call", "accumulate", 
 
 @pytest.fixture
 def stalling(sabotage):
-    return [case("MAX"), case("MIN"), case("SUM"), *(f"--env={setting}" for setting in sabotage("stall"))]
+    """`pending` is an axis too."""
+    last = "requests/raccumulate/SUM/INT/window=allocate,sync=lock_all,count=1,pending=300"
+    return [case("MAX"), case("MIN"), last, *(f"--env={setting}" for setting in sabotage("stall"))]
+
+
+def resumes_to_a_whole_run(folder, stalling):
+    resumed = run(folder, *stalling, "--resume", "--timeout", "0.5", "--no-confirm")
+    return (resumed.status, resumed.verdicts, resumed.header["stopped"]) == (1, ["pass", "hang", "pass"], None)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_a_true_partial_report_and_nothing_else(tmp_path, stalling, number):
+def test_a_signal_leaves_a_true_partial_report_and_nothing_else(tmp_path, library, stalling, number):
     folder, temporary = tmp_path / "run", tmp_path / "tmp"
     temporary.mkdir()
     process = start(folder, *stalling, "--timeout", "100", env=os.environ | {"TMPDIR": str(temporary)})
@@ -28,12 +35,16 @@ def test_a_signal_leaves_a_true_partial_report_and_nothing_else(tmp_path, stalli
     assert (finished.status, finished.verdicts) == (3, ["pass", "not-run", "not-run"])
     assert number.name in (folder / "report.html").read_text()
     assert not [*processes_of(folder), *temporary.iterdir(), *folder.glob(".*")]
+    if library["name"] == "MPICH":
+        assert "another set of settings" in run(folder, *stalling, "--env=SABOTAGE=kill", "--resume").output
+        assert resumes_to_a_whole_run(folder, stalling)
 
 
-def test_a_time_limit_ends_the_run_with_a_partial_report(tmp_path, stalling):
+def test_a_time_limit_ends_the_run_with_a_partial_report(tmp_path, library, stalling):
     finished = run(tmp_path, *stalling, "--timeout", "1000", "--time-limit", "8")
     assert (finished.status, finished.header["stopped"]) == (3, "the time limit was reached")
     assert finished.verdicts[1:] == ["not-run", "not-run"]
+    assert library["name"] != "MPICH" or resumes_to_a_whole_run(tmp_path, stalling)
 
 
 def test_a_killed_run_resumes_to_the_same_results_as_a_whole_one(tmp_path):

@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from launching import TIME_LIMIT, Finished, case
+from launching import TIME_LIMIT, Finished, case, run
 
-from rmacheck.folders import SUITES
+import rmacheck
+from rmacheck.folders import DATA, SUITES
 from rmacheck.launch import tuning
 
 pytestmark = pytest.mark.launches
@@ -71,3 +73,73 @@ def test_the_watchdog_ends_a_hang_and_names_the_case(under_mpiexec, sabotage):
     assert finished.status != 0
     assert f" s in {case('MIN')}" in finished.output
     assert finished.verdicts == ["pass", "hang", "not-run"]
+
+
+def test_pytest_is_not_green_if_mpi_is_forgotten_and_nothing_else_ran(on_mpich, under_mpiexec, tmp_path):
+    def status(*folders):
+        line = [sys.executable, "-m", "pytest", "suites/test_values.py", *folders, *THREE]
+        return subprocess.run(line, cwd=tmp_path, env=SETTINGS | dict(os.environ), timeout=TIME_LIMIT).returncode
+
+    (tmp_path / "test_mine.py").write_text("def test_mine():\n    assert 1 + 1 == 2\n")
+    assert (status(), status("test_mine.py")) == (3, 0)
+
+
+def test_pytest_fails_on_cases_that_the_library_keeps_from_running(on_mpich, under_mpiexec, injector):
+    double = f"--rma-case={case('SUM').replace('INT', 'DOUBLE')}"
+    finished = under_mpiexec(*THREE, double, settings=[f"LD_PRELOAD={injector}", "RMACHECK_FAULT=double_has_no_size"])
+    assert (finished.status, "1 failed, 3 passed" in finished.output) == (1, True)
+
+
+OWN_SUITE = """
+import pytest
+from mpi4py import MPI
+
+pytestmark = pytest.mark.mpi(min_size=2)
+
+
+@pytest.mark.skip(reason="by a mark")
+@pytest.mark.rma(suite="values", call="get_accumulate")
+def test_marked(rma, op, datatype):
+    raise AssertionError
+
+
+@pytest.mark.rma(suite="values", call="accumulate")
+def test_with_fixtures(rma, op, datatype, tmp_path, caplog, mine):
+    assert tmp_path.is_dir() and mine == "from conftest"
+    if op == "MAX" and MPI.COMM_WORLD.rank == 1:
+        pytest.skip("on one rank")
+    for trial in rma.trials(op, datatype):
+        with trial as win:
+            if op == "MIN":
+                pytest.skip("in the epoch")
+            for t in trial.transfers:
+                win.Accumulate(t.origin, t.rank, t.target, t.op)
+
+
+@pytest.mark.rma(suite="values", call="fetch_and_op")
+def test_ordinary(rma, op, datatype):
+    pytest.skip("at the top")
+"""
+
+
+def test_the_launcher_and_plain_pytest_run_a_test_alike(on_mpich, under_mpiexec, tmp_path):
+    package = tmp_path / "site" / "rmacheck"
+    shutil.copytree(Path(rmacheck.__file__).parent, package, ignore=shutil.ignore_patterns("data"))
+    for name in ("cases", "generators", "reports", "suites"):
+        shutil.copytree(DATA / name, package / "data" / name, ignore=shutil.ignore_patterns("out"))
+    for suites in (package / "data" / "suites", tmp_path / "suites"):
+        (suites / "test_values.py").write_text(OWN_SUITE)
+        (suites / "conftest.py").write_text(
+            "import pytest\nmine = pytest.fixture(lambda: 'from conftest', name='mine')"
+        )
+    others = [case("SUM", count=1).replace("accumulate", call) for call in ("get_accumulate", "fetch_and_op")]
+    cases = [case("MAX"), case("MIN"), case("SUM"), *others]
+    launched = run(tmp_path / "run", *cases, env=os.environ | {"PYTHONPATH": str(package.parent)})
+    plain = under_mpiexec(*(f"--rma-case={name}" for name in cases))
+    reasons = ["on one rank", "in the epoch", None, "by a mark", "at the top"]
+    for finished in (launched, plain):
+        assert finished.status == 3
+        assert finished.verdicts == ["not-run" if reason else "pass" for reason in reasons]
+        assert [result.get("detail") for result in finished.results] == [
+            reason and f"skipped by the test: {reason}" for reason in reasons
+        ]

@@ -49,3 +49,4 @@ def test_on_one_core_no_race_passes(tmp_path):
     finished = run(tmp_path, *races, before=["taskset", "--cpu-list", "0"])
     assert set(finished.verdicts) == {"inconclusive"}
     assert finished.status == 3
+    assert "only one CPU" in finished.output

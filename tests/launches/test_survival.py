@@ -1,6 +1,7 @@
 """The run outlives the library, and the right case gets the right verdict."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,9 @@ def harmed(tmp_path, sabotage):
         settings = [f"--env={setting}" for setting in sabotage(how)]
         finished = run(tmp_path / "run", *arguments, *settings, "--timeout", "1")
         assert not processes_of(tmp_path / "run")
-        assert set(Path("/dev/shm").iterdir()) <= shared_before
+        # Hydra can kill a rank in the instant in which MPICH has a name for such a file, and nobody else learns it.
+        half_made = set(Path("/dev/shm").glob("mpich_shar_tmp*"))
+        assert set(Path("/dev/shm").iterdir()) - half_made <= shared_before
         return finished
 
     return run_harmed
@@ -39,7 +42,7 @@ def test_an_innocent_case_is_not_charged_with_anothers_crash(harmed):
     finished = harmed("poison", *THREE, "--no-confirm")
     assert finished.verdicts == ["pass", "fail", "pass"]
     (death,) = finished.header["uncharged_deaths"]
-    assert (death["case"], death["suspects"]) == (case("SUM"), [case("MIN")])
+    assert (death["case"], death["needs"]) == (case("SUM"), [case("MIN")])
     assert death["finding"] == finished.findings[0]["key"]
 
 
@@ -74,3 +77,56 @@ def test_invalid_programs_never_fail_the_library(tmp_path):
     assert set(finished.verdicts) <= {"pass", "advisory"}
     assert finished.header["launches"] == len(finished.results)
     assert all(result["detail"] for result in finished.results)
+
+
+@pytest.mark.parametrize(
+    ("entry", "status"),
+    [({"ids": "*/MIN"}, 0), ({"ids": "*/MIN", "symptoms": "origin_changed"}, 1)],
+)
+def test_a_death_is_excused_by_the_case_that_it_needs_if_that_may_crash(on_mpich, harmed, tmp_path, entry, status):
+    (tmp_path / "known.yaml").write_text(json.dumps({"expected": [{"reason": "known"} | entry]}))
+    assert harmed("poison", *THREE, "--no-confirm", "--expect", tmp_path / "known.yaml").status == status
+
+
+def test_a_pause_after_a_failure_is_no_hang(on_mpich, tmp_path, sabotage):
+    settings = [f"--env={setting}" for setting in (*sabotage("scribble,pause"), f"SABOTAGE_MARK={tmp_path}/mark")]
+    finished = run(tmp_path / "run", *THREE, *settings, "--no-confirm")
+    assert (tmp_path / "mark").exists()
+    assert (finished.verdicts, finished.header["uncharged_deaths"]) == (["pass", "fail", "pass"], [])
+
+
+@pytest.mark.parametrize("cases", [THREE, THREE[-1:]], ids=["later", "first"])
+def test_a_kill_that_does_not_recur_is_neither_green_nor_the_librarys(on_mpich, harmed, tmp_path, cases):
+    finished = harmed("kill once", *cases, f"--env=SABOTAGE_MARK={tmp_path}/mark")
+    assert (finished.status, set(finished.verdicts), finished.header["unexpected"]) == (3, {"pass"}, 0)
+
+
+@pytest.mark.parametrize("how", ["no memory", "no memory on 1"])
+def test_a_window_refused_for_lack_of_memory_is_not_run(on_mpich, harmed, how):
+    finished = harmed(how, case("MAX", window="dynamic"), case("SUM"))
+    assert (finished.status, finished.verdicts) == (3, ["not-run", "pass"])
+    assert (finished.results[0]["clause"], finished.results[0]["due_to"]) == ("QOI-RESOURCE", "machine")
+
+
+def test_a_small_dev_shm_runs_what_fits_and_says_what_does_not(tmp_path):
+    small = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        'mount -t tmpfs -o size=64m none /dev/shm && "$@"',
+        "sh",
+    ]
+    if subprocess.run([*small, "true"], capture_output=True).returncode:
+        pytest.skip("no small file system can be mounted here")
+    fitting = [case("SUM", count=3000017, window=window) for window in ("allocate", "shared")]
+    finished = run(
+        tmp_path,
+        *fitting,
+        *(name.replace("fence", "pscw") for name in fitting),
+        case("SUM", count=20_000_000),
+        before=small,
+    )
+    assert (finished.status, finished.verdicts) == (3, ["pass"] * 4 + ["not-run"])
+    assert "does not fit in /dev/shm" in finished.output

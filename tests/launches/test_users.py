@@ -3,9 +3,12 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from launching import COMMAND, TIME_LIMIT, case, run
+
+from rmacheck.launch.installation import find_installation
 
 pytestmark = pytest.mark.launches
 
@@ -73,3 +76,56 @@ def test_five_ranks_on_few_cores_work_in_teams(tmp_path):
     assert finished.status == 0
     assert {result.get("placement") for result in finished.results} >= {"same-host"}
     assert set(finished.verdicts) <= {"pass", "inconclusive", "unsupported"}
+
+
+def test_the_launchers_settings_reach_the_ranks_and_its_secrets_no_file(tmp_path, installation, library):
+    wanted = {"MPI4PY_RC_THREAD_LEVEL": "serialized", "UCX_TLS": "self,sm", "APIKEY": "hush-1"}
+    flag = "-genv {} {}" if library["name"] == "MPICH" else "-x {}={}"
+    options = [flag.format(*setting) for setting in wanted.items()]
+    if library["name"] == "Open MPI":
+        options, wanted = [*options, "--mca btl self,sm"], wanted | {"OMPI_MCA_btl": "self,sm"}
+    # Each rank notes what it has once all of rmacheck's settings are made.
+    (tmp_path / "sitecustomize.py").write_text(
+        f"import json, os, sys\nif 'rmacheck.ranks.start' in sys.orig_argv:\n"
+        f"    open(f'{tmp_path}/{{os.getpid()}}.seen', 'w').write(json.dumps([os.getenv(n) for n in {list(wanted)}]))"
+    )
+    finished = run(
+        tmp_path / "run",
+        "values/get_accumulate/MAXLOC/SHORT_INT/window=create,sync=fence,count=5003"
+        if library["name"] == "MPICH"
+        else case("LXOR", window="create"),
+        f"--mpiexec={installation.launcher[0]} {' '.join(options)}",
+        *(
+            f"--env={setting}"
+            for setting in (f"PYTHONPATH={tmp_path}", "DB_PASS=hush-2", "https_proxy=http://me:hush-3@proxy")
+        ),
+        "--no-confirm",
+        env=os.environ | {"UCX_TLS": "sm,self", "OMPI_MCA_btl": "^ofi"},
+    )
+    assert [json.loads(path.read_text()) for path in tmp_path.glob("*.seen")] == [list(wanted.values())] * 2
+    assert finished.header["environment"]["settings"]["launcher"]["UCX_TLS"] == "self,sm"
+    published = finished.output + "".join(path.read_text() for path in finished.folder.rglob("*.*"))
+    assert finished.findings
+    assert ("hush-" in published, "APIKEY" in published, "DB_PASS" in published) == (False, True, True)
+
+
+def test_a_launcher_and_a_compiler_name_the_library_even_if_its_so_is_a_script(tmp_path, installation, library):
+    named = [f"--mpiexec={installation.launcher[0]}", f"--mpicc={installation.compiler[0]}"]
+    finished = run(tmp_path, case("SUM"), *named)
+    assert (finished.status, finished.header["environment"]["library"]["file"]) == (0, library["file"])
+    assert "warning" not in finished.output
+
+
+def test_mpi4py_libmpi_may_list_folders_and_files(tmp_path, library):
+    folder = Path(library["file"]).parent
+    for text in (str(folder), f"{tmp_path}/none.so:{folder}", f"{tmp_path}:{library['file']}"):
+        assert find_installation(None, None, {"MPI4PY_LIBMPI": text}).launcher == [str(folder.parent / "bin/mpiexec")]
+
+
+def test_a_sweep_fails_on_a_path_that_crashes_in_its_probe(on_mpich, tmp_path, injector):
+    crashing = {"LD_PRELOAD": str(injector), "RMACHECK_FAULT": "win_free_crashes"}
+    usual = {"name": "usual", "library": "MPICH", "proof": "ranks sharing memory: 2"}
+    (tmp_path / "paths.yaml").write_text(json.dumps([usual, usual | {"name": "deadly", "settings": crashing}]))
+    finished = run(tmp_path / "sweep", case("SUM"), "--paths", tmp_path / "paths.yaml", command="sweep")
+    assert finished.status == 1
+    assert "Code path deadly was broken" in (finished.folder / "report.html").read_text()

@@ -8,8 +8,8 @@ from rmacheck.launch.tracing import OutOfReruns, Tracer
 from rmacheck.results.deaths import IN_A_CASE, Death
 from rmacheck.results.expectations import Expectations
 
-_RERUNS_OF_A_RED_RUN = 60  # they can no longer change its status
-_COST_OF_A_HANG = 6  # in reruns
+_RERUNS_OF_A_RED_RUN = 12  # they can no longer change its status
+_COST_OF_A_HANG = 4  # in reruns
 _MOST_SUSPECTS = 20
 _MOST_LISTED = 50
 

@@ -27,6 +27,7 @@ _SCAFFOLDING = re.compile(
 )
 _FOLDER = re.compile(r"(?<![\w:/.])(/[\w.+-]+)+/")
 _STAMP = re.compile(r"^(\[[^]]*\] *)+|(?<=object )0x\w+")  # a time, host or process
+_LAST_WORDS = 2  # seconds
 _LOG_ENDS = 1500  # bytes kept from each end of a log
 
 
@@ -116,6 +117,13 @@ class Job:
             if (status := self.status()) is not None or (stop and stop.reason):
                 return status
         return None
+
+    def await_last_words(self) -> None:
+        """After a death, lets the launcher say how the rank died. It ends the others meanwhile, so note their files."""
+        for rank in self._record["processes"]:
+            if rank["host"] == platform.node():
+                rank["files"] = sorted({*rank["files"], *leftovers.mapped_files(rank["pid"])})
+        self.wait(_LAST_WORDS)
 
     def log(self) -> str:
         text = self._log.read_text(errors="replace")

@@ -17,14 +17,16 @@ SHARED_MEMORY = "/dev/shm/"
 _SAME_START = 1.5  # seconds; a start time is derived from the boot time, which drifts
 
 
+def mapped_files(pid: int) -> set[str]:
+    try:
+        maps = Path(f"/proc/{pid}/maps").read_text(errors="replace").splitlines()
+    except OSError:
+        return set()
+    return {SHARED_MEMORY + line.partition(f" {SHARED_MEMORY}")[2] for line in maps if f" {SHARED_MEMORY}" in line}
+
+
 def end(processes: list[psutil.Process]) -> None:
-    files = set()
-    for process in processes:
-        with suppress(psutil.Error, OSError):
-            maps = Path(f"/proc/{process.pid}/maps").read_text(errors="replace").splitlines()
-            files |= {
-                SHARED_MEMORY + line.partition(f" {SHARED_MEMORY}")[2] for line in maps if f" {SHARED_MEMORY}" in line
-            }
+    files = {name for process in processes for name in mapped_files(process.pid)}
     for process in processes:
         with suppress(psutil.Error):
             process.kill()

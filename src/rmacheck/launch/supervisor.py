@@ -242,6 +242,6 @@ class Supervisor:
             # Holding back is only thrift, so a guess will do for it. It takes two to hold a family.
             failed = [case for case in needs if case in ending.suspects]
             if len(needs) in (1, len(failed)):
-                self._blame((failed or needs)[-1], ending.kind, confirmed=failed == needs[:1])
+                self._blame((failed or needs)[-1], ending.kind, confirmed=failed == needs)
         elif ending.suspects and needs is None and is_the_librarys(death):
             self._blame(ending.suspects[-1], ending.kind, confirmed=False)

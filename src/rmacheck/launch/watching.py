@@ -30,7 +30,6 @@ _PYTEST_SETTINGS = {
 }
 # After a wrong value, or on a type that has killed before, a stall is no surprise. A second try gets the full time.
 _IMPATIENCE = 0.2
-_LAST_WORDS = 2  # seconds
 _BUSY_TICK = 0.1  # while results come in; each look takes a core from the ranks
 
 
@@ -124,7 +123,7 @@ class Watch:
     def _read_log(self, job: Job) -> None:
         ending = self._ending
         if ending.kind == "crash" and not fatal_signal(job.log()):
-            job.wait(_LAST_WORDS)  # only the launcher can tell that a rank was killed
+            job.await_last_words()
         log, ending.log = job.log(), job.log_excerpt()
         ending.read_log(log)
         ending.hasty &= ending.kind == "hang"

@@ -38,12 +38,9 @@ def program_for(finding: Finding, run: Run) -> str:
     )
 
 
-def publish(
-    writer: RunWriter, planned: list[Case], reason: str, confirm: Confirm | None = None, *, cut: bool = False
-) -> None:
+def close_results(writer: RunWriter, planned: list[Case], reason: str, *, cut: bool = False) -> None:
     """`reason` is why cases were not reached. A run that was `cut` is partial even if all have their results."""
     run = writer.run
-    seconds, began = run.header["seconds"], time.monotonic()
     done = {result.case for result in run.results}
     unreached = [case for case in planned if case not in done]
     run.header["stopped"] = reason if unreached or cut else None
@@ -53,6 +50,14 @@ def publish(
         writer.add(case, {"verdict": "not-run", "detail": reason.splitlines()[0], "pending": True})
     writer.flush()
     settle(run, writer.expectations)
+
+
+def publish(
+    writer: RunWriter, planned: list[Case], reason: str, confirm: Confirm | None = None, *, cut: bool = False
+) -> None:
+    run = writer.run
+    seconds, began = run.header["seconds"], time.monotonic()
+    close_results(writer, planned, reason, cut=cut)
     run.findings = find(run)
     writer.save_header()
     seconds["findings"], began = time.monotonic() - began, time.monotonic()

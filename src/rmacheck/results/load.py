@@ -39,7 +39,7 @@ def _header(folder: Path, damage: list[str]) -> dict[str, Any]:
         "started": "",
         "stopped": None,
         "selection": {"profile": "unknown", "patterns": [], "filters": {}, "files": [], "cases": 0, "digest": ""},
-        "environment": {"library": _UNKNOWN_LIBRARY, "ranks": 0, "hosts": [], "settings": {}},
+        "environment": {"library": _UNKNOWN_LIBRARY, "ranks": 0, "hosts": [], "platform": "", "settings": {}},
         "uncharged_deaths": [],
     }
 
