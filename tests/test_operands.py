@@ -3,8 +3,8 @@
 import random
 
 import pytest
-
 from rmacheck.compile.race import MOST_CONTENDERS
+
 from rmacheck.compile.race_operands import MOST_CALLS, race_operands
 from rmacheck.program.operands import telling_rows
 from rmacheck.ranks import placement

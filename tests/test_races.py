@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rmacheck.compile.parts import cells
 
 from rmacheck.cases.case import parse_id
 from rmacheck.check.history import find_witness
 from rmacheck.check.overlap import LEAST_PARALLELISM, Timing, parallelism
 from rmacheck.check.races import HistoryChecker
 from rmacheck.compile import make_plan
-from rmacheck.compile.parts import cells
 from rmacheck.ranks import placement
 
 VALUES = st.integers(0, 3)

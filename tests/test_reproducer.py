@@ -5,11 +5,11 @@ import re
 from fractions import Fraction
 
 import pytest
+from rmacheck.compile.parts import noise, pick
 
 from rmacheck.cases.selection import legal_case
-from rmacheck.compile.parts import noise, pick
-from rmacheck.emit.c_layouts import DerivedTypes
-from rmacheck.emit.c_values import Spelling
+from rmacheck.emit.c.layouts import DerivedTypes
+from rmacheck.emit.c.values import Spelling
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.standard import layout
 from rmacheck.standard.representation import Representation, Scalar, usual_representation

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import pytest
+from rmacheck.compile.validator import breaches, step_breaches
 
 from rmacheck.cases.case import parse_id
 from rmacheck.compile import make_plan
-from rmacheck.compile.validator import breaches, step_breaches
 from rmacheck.standard.layout import Level, Shape, shape
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import SUITES, SYNC_MODES, Step

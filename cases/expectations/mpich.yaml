@@ -39,5 +39,30 @@ expected:
   - reason: After a lock with MPI_MODE_NOCHECK, the next plain lock on that target is never released.
     symptoms: hang
     match: {sync: lock_after_nocheck}
-    profiles: full
     outcome: hang
+
+  - reason: Under post and start, an update reaches a target before its post if another target has posted.
+    symptoms: [unchanged, wrong_value]
+    match: {program: start-each-in-turn, window: [allocate, shared], late: 1}
+
+  - reason: A struct with an empty member is refused as the target's or the origin's datatype.
+    symptoms: refused
+    match:
+      - {call: accumulate, layout: &hollow [empty_contiguous_member, empty_vector_member, empty_hvector_member, empty_indexed_member]}
+      - {call: accumulate, origin_layout: *hollow}
+
+  - reason: The other calls fail an assertion on such a struct.
+    symptoms: crash
+    match:
+      - {call: &unchecked [get_accumulate, raccumulate, rget_accumulate], layout: *hollow}
+      - {call: *unchecked, origin_layout: *hollow}
+    outcome: crash
+
+  - reason: Win_allocate puts each rank's memory right behind that of the rank before, without aligning it.
+    symptoms: misaligned
+    match: {window: allocate, address: small}
+
+  - reason: A result buffer with room to spare fails an assertion in mpidig_rma_callbacks.c.
+    symptoms: crash
+    match: {arguments: large_result, window: [create, dynamic], target: [peer, remote]}
+    outcome: crash

@@ -133,6 +133,25 @@
   datatype: [INT, UINT64_T, DOUBLE]
   info: same_op
   spread: [sync, call, op]
+- <<: *race
+  name: strided and indexed updates, as Global Arrays makes them
+  profiles: [quick, full]
+  call: [accumulate, get_accumulate]
+  op: SUM
+  datatype: [INT, DOUBLE, C_DOUBLE_COMPLEX]
+  count: 256
+  layout: [vector, strided, subarray, hindexed, nested]
+  race: [wide, serial]
+  spread: [sync, call, race, datatype]
+- <<: *race
+  name: Fetch_and_op, which may use the processor's atomics, against Accumulate, which may use a lock
+  profiles: [quick, full]
+  call: fetch_and_op
+  op: SUM
+  datatype: [c_integer, multi_language]
+  window: [allocate, shared]
+  count: 1
+  race: mixed_calls
 
 # Every kind of race on every pair that it applies to.
 - {<<: [&every {profiles: [full], op: all, datatype: all, where: {}, pairwise: [], spread: [sync, call, window]}, *fetching]}

@@ -80,3 +80,66 @@
   datatype: kinds
   count: 6000
   spread: [op, sync]
+
+- &unusual
+  <<: *layouts
+  name: empty blocks, blocks of unlike lengths and subarrays of many dimensions, in the target
+  profiles: [quick, full]
+  datatype: [common, SHORT, INT64_T, LONG_DOUBLE]
+  count: [2, 24, 600]
+  layout: [uneven, uneven_struct, empty_blocks, subarray_3d, subarray_4d_fortran]
+  spread: [op, sync]
+  pairwise: [layout, datatype, window, call, count]
+- <<: *unusual
+  name: the same in the origin, which may also repeat its entries
+  layout: plain
+  origin_layout: [uneven, uneven_struct, empty_blocks, subarray_3d, subarray_4d_fortran, repeated_block, repeated_entry]
+  pairwise: [origin_layout, datatype, window, call, count]
+- <<: *unusual
+  name: the same in the result, and empty members too
+  layout: plain
+  result_layout: unusual
+  pairwise: [result_layout, datatype, window, call, count]
+- &odd
+  <<: *unusual
+  name: no origin, against the layouts of target and result
+  call: [get_accumulate, rget_accumulate]
+  count: [1, 12, 600]
+  layout: [plain, vector, hindexed, subarray]
+  result_layout: [plain, strided, indexed, nested]
+  arguments: [null_origin, zero_origin]
+  spread: [op, datatype, sync, call, count]
+  pairwise: []
+
+# A library that trips over these dies in every case, whatever the datatype, so `quick` has few and `full` the rest.
+- &hollow
+  <<: *unusual
+  name: structs with an empty member in the target
+  datatype: DOUBLE
+  layout: &members [empty_contiguous_member, empty_vector_member, empty_hvector_member, empty_indexed_member]
+  spread: [op, sync, window, call, count]
+  pairwise: []
+- {<<: *hollow, name: the same in the origin, layout: plain, origin_layout: *members}
+- <<: *odd
+  name: a result with room to spare
+  datatype: DOUBLE
+  layout: plain
+  result_layout: [plain, strided]
+  arguments: large_result
+- {<<: *unusual, name: empty members in the target, profiles: [full], layout: *members}
+- <<: *unusual
+  name: empty members in the origin
+  profiles: [full]
+  layout: plain
+  origin_layout: *members
+  pairwise: [origin_layout, datatype, window, call, count]
+- {<<: *odd, name: a result with room to spare against layouts, profiles: [full], arguments: large_result}
+
+- <<: *unusual
+  name: each layout at each edge of the window
+  count: [12, 301]
+  layout: derived
+  address: [first, last, small]
+  target_rank: all
+  spread: [op, datatype, sync, call, count, target_rank]
+  pairwise: []

@@ -45,8 +45,25 @@
   datatype: all
   spread: [call, count]
 - <<: *sync
+  name: each synchronisation mode with the higher rank as the target
+  target_rank: higher
+  spread: [op, datatype, call, count]
+- <<: *sync
+  name: small windows of odd sizes, with each rank as the target
+  datatype: [common, SHORT, FLOAT]
+  address: small
+  target_rank: all
+  count: [1, 3]
+  sync: [fence, lock_all]
+  spread: [op, call, count, sync]
+- <<: *sync
+  name: odd sizes and units with the higher rank as the target
+  address: [first, last, unit, odd_unit, odd_size, odd_base, empty_origin, regions]
+  target_rank: higher
+  sync: [fence, lock_all]
+  spread: [op, datatype, call, count, sync]
+- <<: *sync
   name: a plain epoch after an asserted one
-  profiles: [full]
   call: accumulate
   op: SUM
   datatype: INT

@@ -90,3 +90,10 @@
   call: [get_accumulate, rget_accumulate]
   datatype: kinds
   arguments: [null_origin, zero_origin]
+- <<: *values
+  name: the higher rank as the target
+  call: all
+  datatype: kinds
+  target_rank: higher
+  spread: [op, sync]
+  pairwise: [datatype, call, window, count]

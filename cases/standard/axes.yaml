@@ -22,6 +22,11 @@ target:
       synonyms: ["null"]
       clauses: [ACC-PROC-NULL]
       only: {epoch: [fence, pscw, lock_all], suite: [values, layouts, sync, requests]}
+target_rank:  # of the two ranks that a case takes
+  default: lower
+  values:
+    lower: {says: the lower rank is the target}
+    higher: {says: the higher rank is the target, only: {target: [peer], racing: [false]}}
 entry:
   default: binding
   values:
@@ -40,6 +45,10 @@ arguments:
     zero_origin: {says: "NULL, 0 and the real datatype as the origin", clauses: [GACC-NO-OP], only: *ignored}
     bottom_origin: {says: MPI_BOTTOM as the origin, clauses: [ACC-DERIVED], only: {single: [false]}}
     bottom_result: {says: MPI_BOTTOM as the result, clauses: [ACC-DERIVED], only: {single: [false], fetches: [true]}}
+    large_result:
+      says: a result buffer with room for twice the data
+      clauses: [ACC-FOOTPRINT]
+      only: {single: [false], fetches: [true]}
     freed_types:
       says: datatypes freed while their calls are pending
       clauses: [ACC-FREE-TYPE]
@@ -48,8 +57,9 @@ address:
   default: inner
   values:
     inner: {says: well inside the window}
-    first: {says: the window's first element, clauses: [ACC-ADDRESS, WIN-ALIGN, WIN-MODEL], only: {layout: [plain]}}
-    last: {says: the window's last element, clauses: [ACC-ADDRESS], only: {layout: [plain]}}
+    first: {says: the window's first element, clauses: [ACC-ADDRESS, WIN-ALIGN, WIN-MODEL]}
+    last: {says: the window's last element, clauses: [ACC-ADDRESS]}
+    small: {says: a window no larger than its data, clauses: [ACC-ADDRESS, WIN-ALIGN, WIN-MODEL]}
     unit:
       says: "a displacement unit of one element, and another at the origin"
       clauses: [ACC-ADDRESS]
@@ -143,13 +153,13 @@ race:
     one_winner: {says: one swap wins each location, only: {call: [compare_and_swap]}}
     cas_counter:
       says: a counter raised and read by Compare_and_swap
-      program: true
+      algorithm: true
       only: {call: [compare_and_swap], <<: &counter {group: [c_integer, fortran_integer, multi_language, byte], epoch: [lock_all]}}
-    ticket_lock: {says: a ticket lock, program: true, only: {call: [fetch_and_op], op: [SUM], <<: *counter}}
-    queue_lock: {says: a queue lock, program: true, only: {call: [fetch_and_op], op: [REPLACE], <<: *counter}}
+    ticket_lock: {says: a ticket lock, algorithm: true, only: {call: [fetch_and_op], op: [SUM], <<: *counter}}
+    queue_lock: {says: a queue lock, algorithm: true, only: {call: [fetch_and_op], op: [REPLACE], <<: *counter}}
     exclusive:
       says: a counter under an exclusive lock
-      program: true
+      algorithm: true
       clauses: [SYNC-EXCLUSIVE]
       only: {call: [fetch_and_op], op: [REPLACE], sync: [lock_exclusive], epoch: [lock], <<: *counter}
 point:
@@ -182,7 +192,7 @@ point:
     cas_mix:
       says: keeps Compare_and_swap atomic against SUM
       race: cas_mix
-      program: true
+      algorithm: true
       clauses: [OPEN-CAS-MIX]
       only: {call: [compare_and_swap], group: [c_integer], epoch: [lock_all]}
     pair_fetch:

@@ -101,6 +101,9 @@ library:  # a library can fail on these
   WIN-DYNAMIC:
     in: [win-dynamic]
     says: In a dynamic window, the displacement is the address of attached memory at the target.
+  WIN-FREE:
+    in: [win-free]
+    says: Win_free returns only once the other processes' passive-target accesses to the caller's window have ended.
   WIN-MODEL:
     in: [win-attributes]
     says: A window's MPI_WIN_MODEL attribute is either MPI_WIN_UNIFIED or MPI_WIN_SEPARATE.
@@ -109,7 +112,13 @@ library:  # a library can fail on these
     says: Since MPI-4.0, memory from Win_allocate suits the alignment of every predefined type.
   PROG-COMPLETE:
     in: [progress]
-    says: A call that is free to proceed does finish while its target sits in an MPI call.
+    says: A call that is free to proceed does finish while its target sits in an MPI call or, since MPI-4.1, keeps calling a test procedure.
+  SYNC-SEQUENCE:
+    in: [synchronization, semantics]
+    says: One window may be used in each synchronisation mode in turn, and an epoch may hold no call at all.
+  SYNC-WINDOWS:
+    in: [synchronization]
+    says: Epochs on different windows are independent of each other, whatever their modes and communicators.
   ERR-HANDLER:
     in: [error-handlers]
     says: An error in an RMA call invokes the window's handler, which is MPI_ERRORS_ARE_FATAL at first.
@@ -151,7 +160,7 @@ program:  # a test that broke one of these would prove nothing
     says: Calls that meet on a location share one operator, apart from MPI_NO_OP, which same_op rules out too.
   USE-NO-CONFLICT:
     in: [communication, semantics]
-    says: Nobody loads from or stores to a location that has an accumulate pending.
+    says: While a call is pending on a location, nothing else reads or writes there, except that reads may meet reads and accumulates may meet accumulates.
   USE-SEPARATE:
     in: [semantics]
     says: Stores are published before remote access begins, and updates are observed before they are loaded.
@@ -179,6 +188,21 @@ program:  # a test that broke one of these would prove nothing
   USE-PSCW-ORDER:
     in: [pscw, progress]
     says: A process in both roles posts, starts, completes and waits, in that order.
+  USE-GROUP:
+    in: [communication, pscw]
+    says: A call on a window is made by, and names only, processes of the window's group.
+  USE-MATCH:
+    in: [fence, pscw, progress]
+    says: Each collective call, start, post and message meets its counterpart, even if every call that may block does.
+  USE-PROGRESS:
+    in: [lock, progress]
+    says: No process waits for something that another can supply only after it, or that may never come.
+  USE-REQUEST:
+    in: [requests]
+    says: Each request is waited on or tested until it completes.
+  USE-THREADS:
+    in: [synchronization]
+    says: Threads share their process's epochs, so rmacheck lets them only issue calls, flush and wait.
   USE-FREE:
     in: [win-free]
     says: Every epoch is closed before its window is freed.
@@ -247,6 +271,9 @@ open:  # never a failure
   OPEN-PAIR-FETCH:
     in: [get-accumulate]
     says: Get_accumulate fetches atomically per basic element, which may be less than a whole pair.
+  OPEN-POLL:
+    in: [progress]
+    says: Before MPI-4.1, nothing says that a process which only calls test procedures serves the calls of others.
   OPEN-CPU-ATOMICS:
     in: [semantics]
     says: Processor atomics on window memory need not be atomic against accumulates.

@@ -3,9 +3,9 @@
 values:
   says: Each operator gives the right value on each type, through each call.
   clauses: [ACC-PREDEFINED-OP, ACC-FOOTPRINT]
-  about: [target, entry, operands]
-  also: &general [layout, origin_layout, result_layout, target, entry, arguments, address, memory, info, completion, pending, operands,
-                  thread_level]
+  about: [target, target_rank, entry, operands]
+  also: &general [layout, origin_layout, result_layout, target, target_rank, entry, arguments, address, memory, info,
+                  completion, pending, operands, thread_level]
 layouts:
   says: Derived datatypes reach the right elements and leave the gaps alone.
   clauses: [ACC-DERIVED, ACC-FOOTPRINT]
@@ -27,15 +27,20 @@ ordering:
   clauses: [ORD-DEFAULT, ORD-SUBSET]
   needs: order
   about: [order, overlap]
-  also: [target, info, entry, thread_level]
+  also: [target, target_rank, info, entry, thread_level]
   only: {call: [accumulate, get_accumulate, fetch_and_op, raccumulate, rget_accumulate], count_class: [one, few, thousands]}
 atomicity:
   says: Concurrent calls on a location behave as if they ran one after another.
   clauses: [ATOM-ELEMENT]
   needs: race
   about: [race]
-  also: [info, entry, thread_level]
+  also: [layout, info, entry, thread_level]
   only: {count_class: [one, few, thousands]}
+programs:
+  says: "Whole programs: what happens between calls, across epochs, targets and windows."
+  clauses: []
+  about: []
+  also: []
 open:
   says: What this library does where the standard is silent. Never a failure.
   clauses: [OPEN-OVERFLOW, OPEN-FLOAT]

@@ -1,17 +1,21 @@
 """A case, its axes, and the id that names, selects and keys it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 from rmacheck.errors import InputError
 from rmacheck.program import operands
+from rmacheck.script.syntax import VARIED
 from rmacheck.standard import layout, tables
 from rmacheck.standard.tables import Names
 
 NO_OPERATOR = "-"  # in the id of a Compare_and_swap case
 LARGEST_NUMBER = 1 << 32
+PROGRAM_NAME = "[a-z0-9][a-z0-9_-]{0,59}"
 LAYOUT_AXES = ("layout", "origin_layout", "result_layout")
 
 
@@ -23,7 +27,7 @@ class AxisValue:
     synonyms: list[str] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)
     race: str | None = None
-    program: bool = False
+    algorithm: bool = False
 
 
 class Axis:
@@ -68,6 +72,7 @@ class Axes:
     origin_layout: str
     result_layout: str
     target: str
+    target_rank: str
     entry: str
     arguments: str
     address: str
@@ -82,6 +87,7 @@ class Axes:
     point: str
     thread_level: str
     misuse: str
+    program: str | None = None  # its name, in the programs suite
 
     def __init__(self, named: dict[str, Any]) -> None:
         self.named = named
@@ -92,11 +98,27 @@ class Axes:
         point = AXES["point"].values[self.point]
         # The kind of race, if the case is one.
         self.contest = "rar" if self.order == "rar" else point.race or named.get("race")
-        self.program = self.contest if any(value.program for value in self.described) else None
+        self.algorithm = self.contest if any(value.algorithm for value in self.described) else None
+        self.mixed = self.order in ("raw", "war")  # plain accumulates come between the calls under test
+        # How the ranks of a launch are cast: see Program.teams.
+        self.teams = self.target if self.target in ("self", "remote") else "peer"
+        if self.contest not in (None, "threads") or self.target_rank == "higher":
+            self.teams = "race" if self.contest else "higher"
         self.threaded = self.thread_level == "multiple" or self.contest == "threads"
 
     def __repr__(self) -> str:
         return self.text
+
+
+class ProgramAxes(Axes):
+    """A program's name, and a value for each key that it varies. To it, the axes of a matrix do not apply."""
+
+    def __init__(self, name: str, variation: dict[str, Any]) -> None:
+        super().__init__({})
+        self.program, self.named = name, variation
+        self.text = "/".join(filter(None, [name, ",".join(f"{key}={value}" for key, value in variation.items())]))
+        self.values = dict.fromkeys(AXES) | {"window": variation.get("window")}
+        self.window, self.count = variation.get("window", ""), 0
 
 
 @cache
@@ -127,17 +149,9 @@ def parse_axes(text: str) -> Axes:
     return make_axes(values)
 
 
-class Item(NamedTuple):
-    """The cases that one pytest item runs."""
-
-    suite: str
-    program: str | None
-    call: str
-    op: str | None
-    datatype: str
-
-
 class Case(NamedTuple):
+    """In a program, `call`, `op` and `datatype` are empty unless it varies them."""
+
     suite: str
     call: str
     op: str | None
@@ -146,11 +160,9 @@ class Case(NamedTuple):
 
     @property
     def id(self) -> str:
+        if self.axes.program:
+            return f"{self.suite}/{self.axes.text}"
         return f"{self.suite}/{self.call}/{self.op or NO_OPERATOR}/{self.datatype}/{self.axes.text}"
-
-    @property
-    def item(self) -> Item:
-        return Item(self.suite, self.axes.program, self.call, self.op, self.datatype)
 
 
 @cache
@@ -164,7 +176,35 @@ def _parse_head(head: str) -> tuple[str, str, str | None, str]:
     )
 
 
+_program_axes = WeakValueDictionary[tuple[Any, ...], ProgramAxes]()  # explored programs come and go
+
+
+def program_case(name: str, variation: dict[str, Any]) -> Case:
+    ordered = {key: variation[key] for key in VARIED if key in variation}
+    axes = _program_axes.setdefault((name, *ordered.items()), ProgramAxes(name, ordered))
+    return Case("programs", ordered.get("call", ""), ordered.get("op"), ordered.get("datatype", ""), axes)
+
+
+def _parse_program_id(text: str) -> Case:
+    found = re.fullmatch(rf"[^/]+/({PROGRAM_NAME})(?:/([^/]*))?", text.casefold())
+    settings = [setting.partition("=") for setting in found[2].split(",")] if found and found[2] else []
+    readers: dict[str, Callable[[str], Any]] = {
+        "window": AXES["window"].parse,
+        "call": tables.call_name,
+        "op": tables.operator_name,
+        "datatype": tables.datatype_name,
+        "late": AXES["count"].parse,
+    }
+    if not found or any(key not in readers for key, _, _ in settings):
+        raise InputError(
+            f"{text[:200]!r} is not a program's id, which reads programs/NAME or programs/NAME/window=create."
+        )
+    return program_case(found[1], {key: readers[key](value) for key, _, value in settings})
+
+
 def parse_id(text: str) -> Case:
+    if text.lstrip()[:9].casefold() == "programs/":
+        return _parse_program_id(text.strip())
     if text.count("/") != 4:
         raise InputError(
             f"{text[:200]!r} is not a case id. An id reads SUITE/CALL/OP/DATATYPE/AXES, "

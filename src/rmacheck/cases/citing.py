@@ -4,9 +4,11 @@ from functools import cache
 
 from rmacheck.cases.case import Axes, Case
 from rmacheck.cases.features import axes_features, kept_orderings
+from rmacheck.cases.scripts import known_script, script_of
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Edition
 
 _EVERY_VALID_CASE = ("ACC-FOOTPRINT", "MEM-PUBLISH", "MEM-OBSERVE", "WIN-FLAVORS", "PROG-COMPLETE", "ERR-SUCCESS")
+_EVERY_PROGRAM = ("WIN-FLAVORS", "PROG-COMPLETE", "ERR-SUCCESS")
 # Clauses that ride along with an axis value, but that a wrong value does not break.
 _NEVER_LEADING = ("WIN-DYNAMIC", "WIN-ALIGN", "WIN-MODEL", "OPEN-CALL-MIX")
 _BY_SYMPTOM = {
@@ -53,11 +55,16 @@ def _combined(call: str, op: str | None, leading: tuple[str, ...], passing: tupl
 
 def checked_clauses(case: Case) -> tuple[str, ...]:
     """Every clause that the case checks, the most particular first."""
+    if case.axes.program:
+        script = known_script(case.axes.program)
+        return tuple(dict.fromkeys([*(script.rules if script and script.rules else ["MEM-OBSERVE"]), *_EVERY_PROGRAM]))
     leading, passing = _of_axes(case.suite, case.axes, DATATYPES[case.datatype].group == "pair")
     return _combined(case.call, case.op, leading, passing) if SUITES[case.suite].binding else leading
 
 
 def broken_clause(case: Case, symptom: str) -> str:
+    if case.axes.program:
+        return _BY_SYMPTOM.get(symptom, checked_clauses(case)[0])
     leading, _ = _of_axes(case.suite, case.axes, False)
     if not SUITES[case.suite].binding:
         return leading[0]
@@ -72,5 +79,9 @@ def broken_clause(case: Case, symptom: str) -> str:
 def may_refuse_locks(case: Case, edition: Edition) -> bool:
     """USE-LOCK-MEMORY: a library may turn this case down."""
     axes = case.axes
+    if axes.program:
+        script = script_of(case)
+        shared = any((window.kind or axes.window) == "shared" for window in script.windows)
+        return shared and edition < (4, 0) and any(each.verb.startswith("lock") for each in script.statements)
     unportable = (axes.window, axes.memory) == ("create", "heap") or (axes.window == "shared" and edition < (4, 0))
     return unportable and SYNC_MODES[axes.sync].passive

@@ -30,9 +30,11 @@ def parse_truth(text: str) -> bool:
 
 
 def _parse_value(feature: str, text: str) -> list[Any]:
+    if feature == "program":
+        return [text.casefold()]
     if isinstance(EXAMPLE[feature], bool):
         return [parse_truth(text)]
-    if isinstance(EXAMPLE[feature], int):
+    if isinstance(EXAMPLE[feature], int) or feature == "late":
         bounds = re.fullmatch(r"([0-9]{1,12})|([0-9]{0,12})\.\.([0-9]{0,12})", text)
         if not bounds:
             raise InputError(f"{feature} takes numbers or ranges such as 2..64 and 500.., not {text[:40]!r}.")
@@ -50,7 +52,9 @@ def spell_value(value: Any) -> str | int | bool:
 
 
 def allows(allowed: list[Any], value: Any) -> bool:
-    return any(value in option if isinstance(option, range) else value == option for option in allowed)
+    return any(
+        value is not None and value in option if isinstance(option, range) else value == option for option in allowed
+    )
 
 
 class Conditions:
@@ -68,6 +72,9 @@ class Conditions:
         return self._hold(axes_features(axes))
 
     def match(self, case: Case) -> bool:
+        if case.axes.program:
+            known = features(case)
+            return self.allowed.keys() <= known.keys() and self._hold(known)
         if not (self._on_axes(case.axes) and self.on_item(*case[:4])):
             return False
         return "bytes" not in self.allowed or allows(self.allowed["bytes"], data_bytes(case))

@@ -6,7 +6,7 @@ from typing import Any
 from rmacheck.cases.case import AXES, LAYOUT_AXES
 from rmacheck.errors import unknown_name
 from rmacheck.standard import tables
-from rmacheck.standard.layout import NAMED
+from rmacheck.standard.layout import NAMED, UNUSUAL
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SYNC_MODES, Names
 
 HEAD = ("call", "op", "datatype")
@@ -22,6 +22,7 @@ def _grouped(members: Iterable[tuple[str, str]]) -> dict[str, list[Any]]:
     return groups
 
 
+_USUAL = [name for name in NAMED if name not in UNUSUAL]
 _NAMES: dict[str, Names] = {
     "suite": tables.suite_name,
     "call": tables.call_name,
@@ -43,7 +44,7 @@ GROUPS: dict[str, dict[str, list[Any]]] = {
         for name, axis in AXES.items()
     },
     "sync": _grouped(("sequences" if mode.sequence else "all", name) for name, mode in SYNC_MODES.items()),
-    **{name: {"all": list(NAMED), "derived": [layout for layout in NAMED if NAMED[layout]]} for name in LAYOUT_AXES},
+    **{name: {"all": _USUAL, "derived": _USUAL[1:], "unusual": UNUSUAL} for name in LAYOUT_AXES},
 }
 
 

@@ -64,6 +64,8 @@ def axes_features(axes: Axes) -> Features:
     derived = any(axes.values[name] != "plain" for name in LAYOUT_AXES)
     return {
         **axes.values,
+        "program": None,
+        "late": None,
         "epoch": mode.epoch,
         "passive": mode.passive,
         "one": axes.count == 1,
@@ -71,7 +73,7 @@ def axes_features(axes: Axes) -> Features:
         "derived": derived,
         "noncontiguous": derived or axes.contest == "assembly" or axes.overlap == "derived_plain",
         "racing": axes.contest is not None,
-        "concurrent_reads": bool(axes.program) or axes.contest == "whole" or axes.order in ("rar", "raw", "war"),
+        "concurrent_reads": bool(axes.algorithm) or axes.contest == "whole" or axes.order in ("rar", "raw", "war"),
         "keeps_all": len(kept) == len(ORDERINGS),
         **{f"keeps_{ordering}": ordering in kept for ordering in ORDERINGS},
         **{f"{name}_by": _outermost(axes.values[name]) for name in LAYOUT_AXES},
@@ -83,9 +85,28 @@ def _outermost(name: str) -> str:
     return recipes[-1].make if recipes else "plain"
 
 
+def result_count(arguments: str, count: int) -> int:
+    """How many elements the result buffer has room for."""
+    return 2 * max(count, 1) if arguments == "large_result" else count
+
+
 def data_bytes(case: Case) -> int:
     return case.axes.count * usual_representation(case.datatype).extent
 
 
+def _program_features(case: Case) -> Features:
+    """A program has only those features that follow from what it varies."""
+    stand_in = item_features(case.suite, case.call or "accumulate", case.op or "SUM", case.datatype or "INT")
+    applying = ["suite", *(("call", "fetches", "single", "request") if case.call else ())]
+    applying += [
+        *(("op", "family", "updates") if case.op else ()),
+        *(datatype_features("INT") if case.datatype else ()),
+    ]
+    own = {"program": case.axes.program, "window": case.axes.named.get("window"), "late": case.axes.named.get("late")}
+    return {name: stand_in[name] for name in applying} | own
+
+
 def features(case: Case) -> Features:
+    if case.axes.program:
+        return _program_features(case)
     return item_features(*case[:4]) | axes_features(case.axes) | {"bytes": data_bytes(case)}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case
 from rmacheck.cases.features import Features, axes_features, item_features
+from rmacheck.cases.scripts import script_of
 from rmacheck.program import operands
 from rmacheck.standard import layout
 from rmacheck.standard.representation import usual_representation
@@ -120,6 +121,8 @@ def _size_problem(axes: Axes) -> str | None:
     for name in (axes.values[axis] for axis in LAYOUT_AXES):
         if name == "plain":
             continue
+        if layout.repeats(name) and name in (axes.layout, axes.result_layout):
+            return f"only an origin may name a location twice, as {name} does. See {clauses()['USE-NO-OVERLAP'].cite()}"
         if not layout.fits(name, axes.count):
             return f"the count must be a multiple of the elements that the layout {name} lists"
         if layout.span_at_most(name, axes.count) * max(axes.pending, 1) > LARGEST_DERIVED_SPAN:
@@ -130,15 +133,29 @@ def _size_problem(axes: Axes) -> str | None:
 
 
 def _race_problem(axes: Axes) -> str | None:
-    if axes.contest in (None, "exclusive"):
+    if axes.contest is None or (axes.contest, axes.layout) == ("exclusive", "plain"):
         return None
+    if axes.layout != "plain" and axes.contest not in ("wide", "serial", "mixed_calls"):
+        return "only the races wide, serial and mixed_calls take a layout"
     if any("EXCLUSIVE" in step.arguments for step in SYNC_MODES[axes.sync].steps):
         return "contenders cannot meet under an exclusive lock"
     return None
 
 
+def _program_problem(case: Case) -> str | None:
+    if not case.axes.program:
+        return "the programs suite holds programs, and no matrices"
+    script = script_of(case)
+    if case.axes.named not in script.variations():
+        varied = "; ".join(f"{key}={' or '.join(map(str, values))}" for key, values in script.varied.items())
+        return f"{script.name} varies {varied or 'nothing'}"
+    return None
+
+
 def why_illegal(case: Case) -> str | None:
     suite, call, op, datatype, axes = case
+    if axes.program or suite == "programs":
+        return _program_problem(case)
     problem, item_needs = _item_needs(suite, call, op, datatype)
     if problem:
         return problem

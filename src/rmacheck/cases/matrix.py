@@ -9,10 +9,10 @@ from typing import Any
 from rmacheck.cases import dimensions
 from rmacheck.cases.case import AXES
 from rmacheck.cases.conditions import Conditions, parse_conditions
-from rmacheck.cases.dimensions import DIMENSIONS, KEY_SYNONYMS
+from rmacheck.cases.dimensions import DIMENSIONS
 from rmacheck.cases.legality import pair_problem
-from rmacheck.cases.schema import PROFILES, matrix_schema
-from rmacheck.cases.yamlfile import Mapping, as_list, check_shape, located, read_yaml
+from rmacheck.cases.schema import PROFILES
+from rmacheck.cases.yamlfile import Mapping, as_list, located, read_yaml
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES
 from rmacheck.standard.layout import spell_levels
@@ -74,7 +74,7 @@ def _pairs(path: Path, node: Any) -> list[Pair]:
     return list(dict.fromkeys(pairs))
 
 
-def _matrix(path: Path, node: Mapping) -> Matrix:
+def read_matrix(path: Path, node: Mapping) -> Matrix:
     def names(key: str, resolve: Names) -> list[str]:
         with located(path, node.get(key)):
             return [resolve(text) for text in as_list(node.get(key, []))]
@@ -91,19 +91,10 @@ def _matrix(path: Path, node: Mapping) -> Matrix:
     return matrix
 
 
-def read_matrices(path: Path, *, trusted: bool = False) -> list[Matrix]:
-    """A file holds one matrix or a list of them."""
-    document = read_yaml(path, KEY_SYNONYMS | {"profile": "profiles", "pair": "pairs"})
-    if not trusted:
-        check_shape(path, document, matrix_schema())
-    return [_matrix(path, node) for node in as_list(document)]
-
-
 @cache
 def shipped_matrices() -> list[Matrix]:
-    return [
-        matrix for path in sorted((CASES / "matrices").glob("*.yaml")) for matrix in read_matrices(path, trusted=True)
-    ]
+    paths = sorted((CASES / "matrices").glob("*.yaml"))
+    return [read_matrix(path, node) for path in paths for node in as_list(read_yaml(path, {}))]
 
 
 def _narrow(shipped: Matrix, own: Matrix) -> Matrix:

@@ -1,4 +1,4 @@
-"""JSON Schemas for matrices and expectations. Editors complete from them, and the loaders check shapes by them."""
+"""JSON Schemas for cases and expectations. Editors complete from them, and the loaders check shapes by them."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -55,12 +55,12 @@ def _document(title: str, body: Schema) -> Schema:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": title, **body}
 
 
-def matrix_schema() -> Schema:
+def _matrix() -> Schema:
     names = {name: _names(dimensions.known_names(name)) for name in (*dimensions.DIMENSIONS, "suite")}
     level = _mapping(
         "a constructor, as in {make: vector, block: 2, gap: 1}",
         {key: _scalar("a name or a number") for key in Recipe._fields}
-        | {"make": _scalar("a constructor's name", CONSTRUCTORS), "at": _names()},
+        | {"make": _scalar("a constructor's name", CONSTRUCTORS), "at": _names(), "lengths": _names()},
         ("make",),
     )
     nested = _mapping("constructors from the inside out", {"nest": _one_or_list(level)})
@@ -89,10 +89,52 @@ def matrix_schema() -> Schema:
             "pairwise": _possibly_none(dimensions.DIMENSIONS),
         },
     )
-    return _document(
-        "rmacheck matrices",
-        {"$defs": {"matrix": matrix}, **_one_or_list({"description": matrix["description"], "$ref": "#/$defs/matrix"})},
+    return matrix
+
+
+def _free_mapping(description: str, value: Schema) -> Schema:
+    return {"description": description, "type": "object", "additionalProperties": value}
+
+
+def _program() -> Schema:
+    variable = {"description": "a length, a type and a value, as in 4 DOUBLE = 1", "type": ["string", "number"]}
+    window = {
+        "variables": _free_mapping("a mapping such as {data: 4 DOUBLE, flag: INT}", variable),
+        "info": _free_mapping("a mapping of info keys", _names()),
+        "model": _scalar("separate or unified", ("separate", "unified")),
+    }
+    one_of_several = window | {"kind": _scalar("a window kind", AXES["window"].values), "ranks": _names()}
+    steps = _one_or_list(_scalar("steps with `;` between them, as in `lock 1; flush 1`"))
+    line = _free_mapping("lines such as `- 0: fence` or `- all: barrier`", steps)
+    return _mapping(
+        "a program",
+        {
+            "program": _scalar("a name"),
+            "says": _scalar("text"),
+            "rule": _names(),
+            "ranks": _scalar("a number"),
+            "thread_level": _scalar("funneled or multiple", AXES["thread_level"].values),
+            **{name: _names(dimensions.known_names(name)) for name in ("window", "call", "op", "datatype")},
+            "late": _names(),
+            **window,
+            "windows": _free_mapping(
+                "a mapping of named windows", _mapping("a window", one_of_several, ("variables",))
+            ),
+            "steps": {"description": "a list of lines such as `- 0: fence`", "type": "array", "items": line},
+        },
+        ("program", "steps"),
     )
+
+
+def cases_schema() -> Schema:
+    matrix = _matrix()
+    entry = {
+        "description": matrix["description"],
+        "if": {"type": "object", "anyOf": [{"required": ["program"]}, {"required": ["steps"]}]},
+        "then": {"$ref": "#/$defs/program"},
+        "else": {"$ref": "#/$defs/matrix"},
+    }
+    return _document("rmacheck cases", {"$defs": {"matrix": matrix, "program": _program()}, **_one_or_list(entry)})
 
 
 def expectations_schema(symptoms: Iterable[str] = ()) -> Schema:

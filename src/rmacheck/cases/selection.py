@@ -4,19 +4,23 @@ import fnmatch
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from rmacheck.cases import dimensions
-from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, Item, parse_id
+from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, parse_id
 from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.expansion import Expansion
+from rmacheck.cases.items import Item, item_of
 from rmacheck.cases.legality import pair_problem, why_illegal
-from rmacheck.cases.matrix import Matrix, fill_from_profile, read_matrices, shipped_matrices
+from rmacheck.cases.matrix import Matrix, fill_from_profile, shipped_matrices
+from rmacheck.cases.own_file import read_cases
+from rmacheck.cases.scripts import add_script, cases_of, known_script, shipped_scripts
 from rmacheck.cases.yamlfile import located
 from rmacheck.errors import InputError
+from rmacheck.script.syntax import Script
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, suite_name
 
@@ -49,20 +53,24 @@ _TYPE_ORDER = _position(_alike_together())
 _AXIS_ORDER = {name: _position(AXES[name].values) for name in ("window", "sync")}
 
 
-def item_order(item: Item) -> tuple[Any, ...]:
+def _head_order(case: Case) -> tuple[Any, ...]:
     """Calls vary fastest, since they share their buffers' contents."""
     return (
-        _SUITE_ORDER[item.suite],
-        item.program or "",
-        _OP_ORDER[item.op],
-        _TYPE_ORDER[item.datatype],
-        _CALL_ORDER[item.call],
+        _SUITE_ORDER[case.suite],
+        case.axes.algorithm or "",
+        _OP_ORDER[case.op],
+        _TYPE_ORDER.get(case.datatype, 0),
+        _CALL_ORDER.get(case.call, 0),
     )
 
 
-@cache
+@lru_cache(maxsize=1 << 16)
 def axes_order(axes: Axes) -> tuple[Any, ...]:
     """Simplest first."""
+    if axes.program:
+        script = known_script(axes.program)
+        size = (script.ranks, len(script.statements)) if script else (0, 0)
+        return *size, axes.program, _AXIS_ORDER["window"].get(axes.window, 0), axes.named.get("late", 0)
     particulars = axes.text.split(",")[3:]
     return (
         len(particulars),
@@ -76,19 +84,26 @@ def axes_order(axes: Axes) -> tuple[Any, ...]:
 def simplicity(case: Case) -> tuple[Any, ...]:
     """Orders cases by how small a program shows them."""
     return (
+        bool(case.axes.program),
         bool(case.axes.contest),
         *axes_order(case.axes)[:2],
-        _CALL_ORDER[case.call],
-        item_order(case.item),
+        _CALL_ORDER.get(case.call, 0),
+        _head_order(case),
         axes_order(case.axes),
     )
 
 
 def in_run_order(cases: Iterable[Case]) -> list[Case]:
-    by_item: dict[Any, dict[Axes, Case]] = {}
+    by_item: dict[Item, dict[Axes, Case]] = {}
     for case in cases:
-        by_item.setdefault((case[:4], case.axes.program), {})[case.axes] = case
-    items = sorted(by_item.values(), key=lambda members: item_order(next(iter(members.values())).item))
+        by_item.setdefault(item_of(case), {})[case.axes] = case
+
+    def item_order(item: Item) -> tuple[Any, ...]:
+        first = next(iter(by_item[item].values()))
+        suite, *rest = _head_order(first)
+        return suite, item.test * bool(first.axes.program), rest, item.test
+
+    items = map(by_item.__getitem__, sorted(by_item, key=item_order))
     return [members[axes] for members in items for axes in sorted(members, key=axes_order)]
 
 
@@ -100,6 +115,7 @@ def legal_case(text: str) -> Case:
 
 
 def _is_whole_id(pattern: str) -> bool:
+    """A program's id is taken as a pattern, since the program itself says which variations it has."""
     return pattern.strip("/").count("/") == 4 and not re.search(r"[*?\[]", pattern)
 
 
@@ -127,7 +143,11 @@ def _own_cases(own: Matrix, selection: Selection, suites: list[str]) -> list[Cas
 def _candidates(selection: Selection, suites: list[str], patterns: list[str]) -> Iterator[Case]:
     if selection.files:
         total = 0
-        for own in [matrix for path in selection.files for matrix in read_matrices(path)]:
+        for own in [entry for path in selection.files for entry in read_cases(path)]:
+            if isinstance(own, Script):
+                add_script(own)
+                yield from cases_of(own)
+                continue
             cases = _own_cases(own, selection, suites)
             total += len(cases)
             with located(own.path, own.node):
@@ -142,6 +162,8 @@ def _candidates(selection: Selection, suites: list[str], patterns: list[str]) ->
         named = suite in suites or suite in by_pattern
         if suite in wanted and (selection.profile in matrix.profiles or (named and not matrix.profiles)):
             yield from Expansion(matrix)
+    if "programs" in wanted and (selection.profile != "site" or "programs" in (*suites, *by_pattern)):
+        yield from (case for script in shipped_scripts().values() for case in cases_of(script))
 
 
 def _nothing_selected(selection: Selection, allowed: dict[str, list[Any]]) -> InputError:

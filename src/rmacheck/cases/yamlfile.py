@@ -155,6 +155,10 @@ def read_yaml(path: Path, key_synonyms: dict[str, str], room: int = 1) -> Node:
         raise LocatedError(f"cannot read {path}: {error.strerror}.") from None
     if len(data) > largest:
         raise LocatedError(f"{path} is larger than {largest >> 20} MiB. Split it.")
+    return parse_yaml(data, path, key_synonyms, room)
+
+
+def parse_yaml(data: bytes, path: Path, key_synonyms: dict[str, str], room: int = 1) -> Node:
     try:
         documents = [node for node in _Composer(path, data, key_synonyms, MOST_NODES * room).documents() if node != ""]
     except yaml.MarkedYAMLError as error:

@@ -1,4 +1,4 @@
-"""Holds what a buffer contains against what its plan expects."""
+"""Holds what a buffer contains against what its pattern expects."""
 
 from functools import lru_cache
 from typing import Any
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rmacheck.check.outcome import Example
 from rmacheck.check.problem import Problem
-from rmacheck.compile.parts import Strip, Traffic, cells, value_mask
+from rmacheck.program.pattern import Pattern, Range, cells, value_mask
 from rmacheck.standard import oracle
 from rmacheck.standard.representation import Representation
 
@@ -65,51 +65,51 @@ def stray_write(
     return Problem(symptom, f"{len(where)} cell(s) of the {buffer} buffer changed that no call may write", examples)
 
 
-def _example(traffic: Traffic, strip: Strip, where: str, row: int, observed: bytes) -> Example:
-    element = traffic.element
-    expected, seen = element.show(strip.after.values[row]), element.show(element.decode(observed))
+def _example(pattern: Pattern, span: Range, where: str, row: int, observed: bytes) -> Example:
+    element = pattern.element
+    expected, seen = element.show(span.after.values[row]), element.show(element.decode(observed))
     if expected == seen:
-        expected, seen = bytes(strip.after.encoded[row]).hex(" "), observed.hex(" ")
+        expected, seen = bytes(span.after.encoded[row]).hex(" "), observed.hex(" ")
     example = Example(where=where, expected=expected, observed=seen)
-    if strip.before:
-        example["before"] = element.show(strip.before.values[row])
-    if strip.operand:
-        example["operand"] = element.show(strip.operand.values[row])
+    if span.before:
+        example["before"] = element.show(span.before.values[row])
+    if span.operand:
+        example["operand"] = element.show(span.operand.values[row])
     return example
 
 
 class _Tally:
     """The wrong elements of one buffer."""
 
-    def __init__(self, traffic: Traffic, buffer: str, observed: Any) -> None:
-        self.traffic, self.buffer = traffic, buffer
-        self.observed = cells(observed, traffic.element)
+    def __init__(self, pattern: Pattern, buffer: str, observed: Any) -> None:
+        self.pattern, self.buffer = pattern, buffer
+        self.observed = cells(observed, pattern.element)
         self.wrong = self.untouched = self.ties = self.total = 0
         self.examples: list[Example] = []
 
-    def add(self, strip: Strip, first: int, slot_base: int, where: Any, rows: Any) -> None:
-        traffic, element = self.traffic, self.traffic.element
-        seen, expected = self.observed[where.ravel()], strip.after.encoded.take(rows.ravel())
-        if traffic.bit_exact:
+    def add(self, span: Range, first: int, slot_base: int, where: Any, rows: Any) -> None:
+        pattern, element = self.pattern, self.pattern.element
+        seen, expected = self.observed[where.ravel()], span.after.encoded.take(rows.ravel())
+        if pattern.bit_exact:
             wrong = changed_cells(element, expected, seen)
         else:
             # Any true value may be written, but one that was only fetched or left alone must be the same.
-            as_truth = traffic.truth_only and strip.after.name != "before"
+            as_truth = pattern.truth_only and span.after.name != "before"
             wrong = wrong_values(element, expected, seen, as_truth=as_truth)
         self.total += len(seen)
         if not len(wrong):
             return
         wrong_rows = rows.ravel()[wrong]
         self.wrong += len(wrong)
-        before = (strip.before.encoded if strip.before else strip.after.inverted).take(wrong_rows)
+        before = (span.before.encoded if span.before else span.after.inverted).take(wrong_rows)
         self.untouched += len(wrong) - len(wrong_values(element, before, seen[wrong], as_truth=False))
-        if element.form == "pair" and strip.before and strip.operand:
-            tied = np.array([old[0] == new[0] for old, new in zip(strip.before.values, strip.operand.values)])
+        if element.form == "pair" and span.before and span.operand:
+            tied = np.array([old[0] == new[0] for old, new in zip(span.before.values, span.operand.values)])
             self.ties += int(tied[wrong_rows].sum())
         for position in wrong[: MOST_EXAMPLES - len(self.examples)].tolist():
             slot, index = divmod(position, where.shape[1])
             label = f"{self.buffer} {slot_base + slot}, element {first + index}"
-            self.examples.append(_example(traffic, strip, label, rows.ravel()[position], bytes(seen[position])))
+            self.examples.append(_example(pattern, span, label, rows.ravel()[position], bytes(seen[position])))
 
     def problem(self) -> Problem:
         if self.buffer == "result":
@@ -121,30 +121,30 @@ class _Tally:
         return Problem(symptom, f"{self.wrong} of {self.total} {self.buffer} elements are wrong", self.examples)
 
 
-def compare(traffic: Traffic, buffer: str, observed: Any, *, updated: bool = True) -> list[Problem]:
+def compare(pattern: Pattern, buffer: str, observed: Any, *, updated: bool = True) -> list[Problem]:
     """Without `updated`, the buffer is one that no call was aimed at."""
-    expected = traffic.image(buffer, after=updated)
+    expected = pattern.image(buffer, after=updated)
     if expected == observed:
         return []
     if len(expected) > _LARGEST_REMEMBERED:
-        return _differences(traffic, buffer, observed, updated)
+        return _differences(pattern, buffer, observed, updated)
     # Other calls and windows mostly leave the very same bytes.
-    return list(_remembered(traffic, buffer, bytes(observed), updated))
+    return list(_remembered(pattern, buffer, bytes(observed), updated))
 
 
-def _differences(traffic: Traffic, buffer: str, observed: Any, updated: bool) -> list[Problem]:
-    element, expected = traffic.element, traffic.image(buffer, after=updated)
+def _differences(pattern: Pattern, buffer: str, observed: Any, updated: bool) -> list[Problem]:
+    element, expected = pattern.element, pattern.image(buffer, after=updated)
     stray = changed_cells(element, expected, observed)
     problems = []
     if updated and buffer != "origin":
-        tally, slot_base = _Tally(traffic, buffer, observed), 0
-        is_element = np.zeros(traffic.lengths[buffer], bool)
-        for batch in traffic.batches:
-            for strip in (strip for strip in batch.strips if strip.place.buffer == buffer):
-                for first in range(strip.first, strip.stop, _CHUNK):
-                    where, rows = batch.locate(strip, first, min(first + _CHUNK, strip.stop))
+        tally, slot_base = _Tally(pattern, buffer, observed), 0
+        is_element = np.zeros(pattern.lengths[buffer], bool)
+        for batch in pattern.batches:
+            for span in (span for span in batch.ranges if span.argument.array == buffer):
+                for first in range(span.first, span.stop, _CHUNK):
+                    where, rows = batch.locate(span, first, min(first + _CHUNK, span.stop))
                     is_element[where] = True
-                    tally.add(strip, first, slot_base, where, rows)
+                    tally.add(span, first, slot_base, where, rows)
             slot_base += batch.slots
         stray = stray[~is_element[stray]]
         problems = [tally.problem()] if tally.wrong else []

@@ -2,8 +2,6 @@
 
 from typing import Any, Literal, NotRequired, Required, TypedDict
 
-from rmacheck.cases.case import Case
-
 # Why a case is not-run. "standard" is a choice that the standard leaves to the library, and "test" a skip in pytest.
 DueTo = Literal["standard", "library", "machine", "test", "rmacheck"]
 MISALIGNED = "the window's memory is misaligned, as MPI-3.1 allows, and this address needs it aligned"
@@ -51,10 +49,10 @@ def not_run(detail: str, due_to: DueTo) -> Outcome:
     return {"verdict": "not-run", "detail": detail, "due_to": due_to}
 
 
-def held_back(cause: Case, symptom: str, reason: str) -> Outcome:
-    """For a case that is left out because `cause` showed this symptom."""
-    return not_run(f"held back: {reason}", "library") | {"cause": cause.id, "symptom": symptom}
+def held_back(cause: str, symptom: str, reason: str) -> Outcome:
+    """For a case that is left out because the case with the id `cause` showed this symptom."""
+    return not_run(f"held back: {reason}", "library") | {"cause": cause, "symptom": symptom}
 
 
-def without_window(cause: Case) -> Outcome:
+def without_window(cause: str) -> Outcome:
     return held_back(cause, "no_window", "this kind of window could not be made")

@@ -13,8 +13,8 @@ from rmacheck.check.compare import MOST_EXAMPLES, changed_cells, stray_write, wr
 from rmacheck.check.history import Witness, find_witness
 from rmacheck.check.outcome import Example
 from rmacheck.check.problem import Problem
-from rmacheck.compile.parts import cells, guard_cells
-from rmacheck.compile.race import Race
+from rmacheck.program.pattern import cells, guard_cells
+from rmacheck.program.race import Race
 from rmacheck.standard import oracle
 from rmacheck.standard.representation import Representation, Value
 
@@ -81,7 +81,7 @@ class HistoryChecker:
         final = cells(target, self.element)
         shape = (race.contenders, race.slots, race.depth, race.width)
         fetched = cells(results, self.element).reshape(shape) if race.fetches else final
-        if race.program:
+        if race.algorithm:
             return list(self._counter(final, fetched))
         problems = list(self._final_values(target, final))
         if race.serial and all(problem.symptom == "lost_update" for problem in problems):

@@ -4,6 +4,7 @@ import re
 
 from rmacheck.cases.case import AXES, Case
 from rmacheck.cases.citing import broken_clause, may_refuse_locks
+from rmacheck.cases.scripts import script_of
 from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import SYMPTOMS, Problem
 from rmacheck.program.operands import own_rows
@@ -37,6 +38,8 @@ def _excuse(case: Case, symptom: str, edition: Edition, element: Representation 
         return broken_clause(case, symptom)
     if symptom in ("refused", "crash", "hang") and may_refuse_locks(case, edition):
         return "USE-LOCK-MEMORY"
+    if case.axes.program:
+        return "OPEN-POLL" if symptom == "hang" and edition < (4, 1) and script_of(case).polls else None
     if symptom == "no_window" and case.axes.address == "regions":
         return "QOI-RESOURCE"
     if symptom == "torn_fetch" and DATATYPES[case.datatype].group == "pair" and case.call != "fetch_and_op":

@@ -15,8 +15,9 @@ from rmacheck.cli.options import PATH, selecting, selection_from
 def list_cases(totals: bool, **options: Any) -> None:
     """Print the ids of the selected cases, and count them."""
     from rmacheck.cases.selection import select
+    from rmacheck.compile.script import check_own_scripts
 
-    cases = select(selection_from(options))
+    cases = check_own_scripts(select(selection_from(options)))
     if not totals:
         click.echo("\n".join([case.id for case in cases]))
     by_suite = ", ".join(f"{number:,} {suite}" for suite, number in Counter([case.suite for case in cases]).items())

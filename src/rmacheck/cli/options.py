@@ -16,7 +16,7 @@ Options = dict[str, Any]
 PATH = click.Path(path_type=Path)
 MOST_RANKS = 1_000_000
 _FILTERS = {
-    "suite": "values, layouts, sync, requests, ordering, atomicity, open or erroneous",
+    "suite": "values, layouts, sync, requests, ordering, atomicity, programs, open or erroneous",
     "op": "an operator or a family, such as MAXLOC or bitwise",
     "datatype": "a type or a group, such as SHORT_INT or pair",
     "call": "such as get_accumulate",
@@ -60,7 +60,7 @@ def selecting() -> Callable[[Command], Command]:
             for name, says in _FILTERS.items()
         ),
         click.option("--profile", default="quick", metavar="quick|full|site", help="The shipped set of cases. [quick]"),
-        click.option("--cases", multiple=True, type=PATH, metavar="FILE", help="Your own matrices, in YAML."),
+        click.option("--cases", multiple=True, type=PATH, metavar="FILE", help="Your own matrices or programs."),
     )
 
 

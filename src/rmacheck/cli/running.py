@@ -23,6 +23,7 @@ _confirm = click.option("--confirm/--no-confirm", default=True, help="Compile an
 
 def _plan(options: Options) -> "RunPlan":
     from rmacheck.cases.selection import select
+    from rmacheck.compile.script import check_own_scripts
     from rmacheck.launch.running import RunPlan
     from rmacheck.results.expectations import read_entries
 
@@ -31,7 +32,12 @@ def _plan(options: Options) -> "RunPlan":
     selection = selection_from(options)
     folder = options["out"] or Path("reports", "out", time.strftime("%Y%m%d-%H%M%S"))
     return RunPlan(
-        selection, select(selection), mpi_from(options), folder, options["expect"], confirm=options["confirm"]
+        selection,
+        check_own_scripts(select(selection)),
+        mpi_from(options),
+        folder,
+        options["expect"],
+        confirm=options["confirm"],
     )
 
 

@@ -1,19 +1,20 @@
-"""One pure function turns a case into a plan, which both the ranks and the C reproducers follow."""
+"""Turns a case into its program."""
+
+from collections.abc import Callable
 
 from rmacheck.cases.case import Case
-from rmacheck.compile.addressing import place_window
-from rmacheck.compile.parts import Plan, Traffic
-from rmacheck.compile.race import Race, race_for
-from rmacheck.compile.traffic import traffic_for
+from rmacheck.compile.matrix import compile_calls, compile_race
+from rmacheck.compile.script import compile_script_case
+from rmacheck.program.form import Program
 from rmacheck.standard.representation import Representation, usual_representation
 
 
-def make_plan(case: Case, element: Representation | None = None, ranks: int = 2) -> Plan[Traffic] | Plan[Race]:
-    """`element` is the type's representation in the library at hand; `ranks` may contend in a race."""
-    element = element or usual_representation(case.datatype)
+def compile_case(
+    case: Case, element_of: Callable[[str], Representation] = usual_representation, contenders: int = 2
+) -> Program:
+    """`element_of` gives a datatype's representation in the library at hand; `contenders` ranks may join a race."""
+    if case.axes.program:
+        return compile_script_case(case, element_of)
     if case.axes.contest:
-        race = race_for(case, element, ranks)
-        return Plan(case, race, *place_window(case.axes, race.target_bytes, element.extent))
-    traffic = traffic_for(case, element)
-    regions = traffic.regions if case.axes.address == "regions" else ()
-    return Plan(case, traffic, *place_window(case.axes, traffic.target_bytes, element.extent, regions))
+        return compile_race(case, element_of(case.datatype), contenders)
+    return compile_calls(case, element_of(case.datatype))

@@ -1,14 +1,14 @@
 """How a case reaches its target: the entry point, the window, and where in it the buffer lies."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from rmacheck.cases.case import Axes
-from rmacheck.compile.parts import Window
+from rmacheck.cases.case import AXES, Axes
+from rmacheck.program.form import WIDEST_ALIGNMENT, Segment, Window
 from rmacheck.standard.tables import SYNC_MODES
 
+WINDOW = "win"
 SMALLEST_WINDOW = 1 << 19
 _SMALLEST_UNSHARED = 1 << 15
-WIDEST_ALIGNMENT = 16
 _LOPSIDED_FROM = 1 << 26  # past this, only the target pays for a large window
 
 
@@ -21,26 +21,33 @@ def window_edge(axes: Axes) -> str | None:
     """The end of the window that the target buffer touches, leaving no room for a guard there."""
     if axes.misuse == "out_of_range":
         return "last"
-    return axes.address if axes.address in ("first", "last") else None
+    return {"first": "first", "last": "last", "small": "both"}.get(axes.address)
 
 
 def place_window(
     axes: Axes, image_bytes: int, extent: int, regions: tuple[tuple[int, int], ...] = ()
 ) -> tuple[Window, int]:
+    """The window, and the byte of it at which the target array starts."""
+    if axes.address == "small":
+        return _window(axes, image_bytes, extent, regions), 0
     # Sizes come in few steps so that windows are reused; the slack lets a rank align the buffer.
     needed = image_bytes + 2 * WIDEST_ALIGNMENT
     step = max(_SMALLEST_UNSHARED, 1 << (needed - 1).bit_length())
-    size = step if needed < _LOPSIDED_FROM else needed + -needed % 4096
-    window = _window(axes, size, extent, regions)
-    return window, window.size - image_bytes if window_edge(axes) == "last" else int(axes.point == "unaligned")
+    window = _window(axes, step if needed < _LOPSIDED_FROM else needed + -needed % 4096, extent, regions)
+    at_the_end = window_edge(axes) == "last"
+    return window, window.segments[0].size - image_bytes if at_the_end else int(axes.point == "unaligned")
+
+
+_equal_windows_as_one = lru_cache(maxsize=4096)(partial(Window, WINDOW))
 
 
 @lru_cache(maxsize=4096)
 def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], ...]) -> Window:
     mode = SYNC_MODES[axes.sync]
-    epoch = "passive" if mode.passive else mode.epoch
-    if any("NOCHECK" in step.arguments for step in mode.steps):
-        epoch = "once"  # a library that remembers the assertion would hang a later, innocent case
+    reuse: str | None = "passive" if mode.passive else mode.epoch
+    # A library that remembers the assertion would hang a later, innocent case.
+    if axes.address == "small" or any("NOCHECK" in step.arguments for step in mode.steps):
+        reuse = None
     else:
         size = max(size, SMALLEST_WINDOW)
     origin_size = SMALLEST_WINDOW if size > _LOPSIDED_FROM and axes.info != "same_size" else size
@@ -54,8 +61,16 @@ def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], 
         size, origin_size = size + 3 * step, 13 * step
     elif axes.address == "empty_origin":
         origin_size = 0
-    lead = extent if axes.address == "odd_base" else 0
-    return Window(axes.window, axes.memory, axes.info, epoch, size, unit, origin_size, origin_unit, lead, regions)
+    return _equal_windows_as_one(
+        axes.window,
+        tuple(dict.fromkeys([Segment(size, unit, regions), Segment(origin_size, origin_unit)])),
+        info=tuple(AXES["info"].values[axes.info].keys.items()),
+        memory=axes.memory,
+        lead=extent if axes.address == "odd_base" else 0,
+        shifts=axes.window in ("allocate", "shared") and unit == 1 and not window_edge(axes),
+        inspected=axes.address in ("first", "small"),
+        reuse=reuse,
+    )
 
 
 def lacks_origin(axes: Axes) -> bool:

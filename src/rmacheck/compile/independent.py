@@ -1,18 +1,20 @@
-"""Traffic in which every call has a target buffer of its own."""
+"""A pattern in which every call has a target buffer of its own."""
 
 from functools import cache
 from typing import NamedTuple
 
+from rmacheck.cases.features import result_count
 from rmacheck.compile.builder import Builder
-from rmacheck.compile.parts import Batch, Column, Strip, Traffic, Transfer
 from rmacheck.program import operands
+from rmacheck.program.form import USER_OP, Arguments
+from rmacheck.program.pattern import Batch, BatchCall, Column, Pattern, Range
 from rmacheck.standard import oracle
 from rmacheck.standard.layout import shape
 from rmacheck.standard.representation import PAD, Representation
 
 
-class Request(NamedTuple):
-    """All of a case that its traffic depends on. Cases that differ in nothing else share their traffic."""
+class Demand(NamedTuple):
+    """All of a case that its pattern depends on. Cases that differ in nothing else share their pattern."""
 
     op: str | None
     element: Representation
@@ -22,6 +24,7 @@ class Request(NamedTuple):
     operands: str
     point: str
     misuse: str
+    arguments: str
     null_origin: bool
     no_effect: bool
     edge: str | None
@@ -67,42 +70,58 @@ def tables(op: str | None, element: Representation, own: str, point: str, *, spl
     ]
 
 
-def _add_batch(builder: Builder, request: Request, table: Table, least_slots: int) -> None:
-    count = request.count
-    slots = max(-(-len(table.before.values) // count) if count else 1, least_slots)
-    updated = count - (request.point == "short_origin")
-    target_layout, origin_layout, result_layout = request.layouts
+def _as_passed(demand: Demand, plain: Arguments) -> Arguments:
+    """The arguments in the way that the case hands them over."""
+    origin, result = plain.origin, plain.result
+    view = {"pair_view": ("INT", 2), "mismatched_types": ("FLOAT", 1)}
+    if origin:
+        viewed = view.get(demand.point) or view.get(demand.misuse)
+        origin = origin._replace(absolute=demand.arguments == "bottom_origin", view=viewed)
+    if result and demand.arguments == "bottom_result":
+        result = result._replace(absolute=True)
+    return Arguments(plain.target, origin, result, plain.compare, demand.arguments == "zero_origin")
+
+
+def _add_batch(builder: Builder, demand: Demand, table: Table, least_slots: int) -> None:
+    count = demand.count
+    updated = count - (demand.point == "short_origin")
+    target_layout, origin_layout, result_layout = demand.layouts
+    period = shape(origin_layout, updated).period
+    slots = max(-(-len(table.before.values) // (period or count)) if count else 1, least_slots)
     target = builder.reserve("target", shape(target_layout, count), slots)
-    after = table.before if request.no_effect else table.after
-    strips = [Strip(target, 0, updated, table.before, after, table.origin)]
+    after = table.before if demand.no_effect else table.after
+    ranges = [Range(target, 0, updated, table.before, after, table.origin)]
     if updated < count:
-        strips.append(Strip(target, updated, count, table.before, table.before))
+        ranges.append(Range(target, updated, count, table.before, table.before))
     origin = compare = None
-    if not request.null_origin:
+    if not demand.null_origin:
         origin = builder.reserve("origin", shape(origin_layout, updated), slots)
-        strips.append(Strip(origin, 0, updated, table.origin, table.origin))
+        ranges.append(Range(origin, 0, updated, table.origin, table.origin))
     if table.compare:
         compare = builder.reserve("origin", shape("plain", count), slots)
-        strips.append(Strip(compare, 0, count, table.compare, table.compare))
-    result = builder.reserve("result", shape(result_layout, count), slots)
-    if not request.no_effect:
-        strips.append(Strip(result, 0, count, None, table.before))
-    if request.misuse == "out_of_range":
-        target = target._replace(at=target.at + slots * target.pitch)
-    transfer = Transfer(None, request.op, target, origin, result, compare)
-    builder.batches.append(Batch(slots, count, (transfer,), tuple(strips)))
+        ranges.append(Range(compare, 0, count, table.compare, table.compare))
+    result = builder.reserve("result", shape(result_layout, result_count(demand.arguments, count)), slots)
+    if not demand.no_effect:
+        ranges.append(Range(result, 0, count, None, table.before))
+    if demand.misuse == "out_of_range":
+        target = target._replace(at=target.at + slots * target.stride)
+    arguments = Arguments(target, origin, result, compare)
+    if (demand.arguments, demand.point, demand.misuse) != ("plain", "none", "none"):
+        arguments = _as_passed(demand, arguments)
+    call = BatchCall(None, USER_OP if demand.misuse == "user_op" else demand.op, arguments)
+    builder.batches.append(Batch(slots, count, (call,), tuple(ranges), period))
 
 
-def independent_traffic(request: Request) -> Traffic:
+def independent_pattern(demand: Demand) -> Pattern:
     """For calls that fetch."""
-    builder = Builder(request.element, request.edge, request.unit)
+    builder = Builder(demand.element, demand.edge, demand.unit)
     # An invalid call has no right result, and its operator may not exist for the type.
-    op = "REPLACE" if request.misuse == "illegal_pair" and request.op else request.op
-    split = 1 < request.count < 1 << 24 and request.point == "none"
-    chosen = tables(op, request.element, request.operands, request.point, split=split)
+    op = "REPLACE" if demand.misuse == "illegal_pair" and demand.op else demand.op
+    split = 1 < demand.count < 1 << 24 and demand.point == "none"
+    chosen = tables(op, demand.element, demand.operands, demand.point, split=split)
     for table in chosen:
-        _add_batch(builder, request, table, -(-request.pending // len(chosen)))
+        _add_batch(builder, demand, table, -(-demand.pending // len(chosen)))
     return builder.finish(
-        truth_only=oracle.is_logical(op) and request.point != "true_value",
-        bit_exact=request.point in ("padding", "signed_zero"),
+        truth_only=oracle.is_logical(op) and demand.point != "true_value",
+        bit_exact=demand.point in ("padding", "signed_zero"),
     )

@@ -1,11 +1,12 @@
-"""Traffic in which several calls follow one another onto one target buffer, with no flush between them."""
+"""A pattern in which several calls follow one another onto one target buffer, with no flush between them."""
 
 from functools import cache
 from typing import NamedTuple
 
 from rmacheck.compile.builder import Builder
-from rmacheck.compile.parts import Batch, Column, Strip, Traffic, Transfer
 from rmacheck.program import operands
+from rmacheck.program.form import Arguments
+from rmacheck.program.pattern import Batch, BatchCall, Column, Pattern, Range
 from rmacheck.standard import oracle
 from rmacheck.standard.layout import shape
 from rmacheck.standard.representation import Representation, Value
@@ -13,7 +14,7 @@ from rmacheck.standard.representation import Representation, Value
 _LEAST_ELEMENTS = 32  # short calls are repeated, since reordering needs a queue to happen in
 
 
-class OrderRequest(NamedTuple):
+class OrderDemand(NamedTuple):
     order: str
     op: str
     element: Representation
@@ -67,8 +68,8 @@ def _columns(order: str, op: str, element: Representation) -> tuple[list[Column]
     return states, origins
 
 
-def ordered_traffic(request: OrderRequest) -> Traffic:
-    order, op, element, count, overlap = request
+def ordered_pattern(demand: OrderDemand) -> Pattern:
+    order, op, element, count, overlap = demand
     states, origins = _columns(order, op, element)
     builder = Builder(element)
     slots = max(2, -(-_LEAST_ELEMENTS // count))
@@ -77,19 +78,18 @@ def ordered_traffic(request: OrderRequest) -> Traffic:
     )
     # Later calls start at the same displacement, and cover only what is contiguous there.
     shared = {"large_small": 1, "same": count}.get(overlap) or whole.shape.levels[0].length
-    strips = [Strip(whole, 0, shared, states[0], states[-1])]
+    ranges = [Range(whole, 0, shared, states[0], states[-1])]
     if shared < count:
-        strips.append(Strip(whole, shared, count, states[0], states[1]))
-    transfers = []
+        ranges.append(Range(whole, shared, count, states[0], states[1]))
+    calls = []
     for step, access in enumerate(_accesses(order, op)):
         plain = shape("plain", shared if step else count)
         origin = builder.reserve("origin", plain, slots)
-        strips.append(Strip(origin, 0, plain.elements, origins[step], origins[step]))
+        ranges.append(Range(origin, 0, plain.elements, origins[step], origins[step]))
         result = builder.reserve("result", plain, slots) if access.fetches else None
         if result:
-            strips.append(Strip(result, 0, plain.elements, None, states[step]))
-        transfers.append(
-            Transfer(access.call, access.op, whole._replace(shape=plain) if step else whole, origin, result)
-        )
-    builder.batches.append(Batch(slots, count, tuple(transfers), tuple(strips)))
+            ranges.append(Range(result, 0, plain.elements, None, states[step]))
+        target = whole._replace(shape=plain) if step else whole
+        calls.append(BatchCall(access.call, access.op, Arguments(target, origin, result)))
+    builder.batches.append(Batch(slots, count, tuple(calls), tuple(ranges)))
     return builder.finish(truth_only=oracle.is_logical(op))

@@ -1,23 +1,12 @@
 """Operands for races: every lost update changes the outcome, and every order stays exact and in range."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
+from rmacheck.program.race import RaceOperands
 from rmacheck.standard.representation import ENCODINGS, Representation, Scalar, Value, power_of_two
 
 MOST_CALLS = 96  # on one location, so that a signed byte can count them
 _HIGH = 120
-
-
-class RaceOperands(NamedTuple):
-    """Call u brings `background[u]`, except to the cells that it owns, where it brings `decisive`.
-
-    An operator that settles, such as MAX, hides most lost updates. It cannot hide the owner's.
-    """
-
-    initial: Value
-    background: tuple[Value, ...]
-    decisive: Value | None
 
 
 def _in_every_byte(scalar: Scalar, byte: int) -> int:

@@ -5,57 +5,122 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from rmacheck.cases.case import AXES
-from rmacheck.cases.matrix import read_matrices
-from rmacheck.cases.schema import expectations_schema, matrix_schema
+from rmacheck.cases.case import AXES, Case, make_axes
+from rmacheck.cases.citing import checked_clauses
+from rmacheck.cases.expansion import Expansion
+from rmacheck.cases.items import INDEX, steps_name
+from rmacheck.cases.legality import why_illegal
+from rmacheck.cases.matrix import Matrix
+from rmacheck.cases.own_file import read_cases
+from rmacheck.cases.schema import cases_schema, expectations_schema
+from rmacheck.cases.scripts import cases_of, shipped_scripts
 from rmacheck.check.problem import NOT_RUN, SYMPTOMS
+from rmacheck.compile import compile_case
+from rmacheck.emit.python import MatrixPrinter, ScriptPrinter
 from rmacheck.emit.templates import environment
+from rmacheck.errors import InputError
 from rmacheck.folders import CASES, SUITES
 from rmacheck.standard import tables
-from rmacheck.standard.tables import CALLS, Clause, clauses
+from rmacheck.standard.tables import CALLS, SYNC_MODES, Clause, clauses
+
+_WIDTH = 112  # of a line in a test's loop
 
 
 class GeneratedTest(NamedTuple):
+    name: str
+    test: str
     call: str
-    program: str | None
     title: str
     clauses: list[Clause]
-    request: bool = False
+    body: list[str]
 
 
-def _tests(suite: tables.Suite) -> Iterator[GeneratedTest]:
-    """A test for every call that the suite admits, so that any whole id and any user's matrix has one."""
-    for name, call in CALLS.items():
-        if name in suite.only.get("call", CALLS) and call.request in suite.only.get("request", [True, False]):
-            keys = [*suite.clauses, *call.clauses] if suite.binding else suite.clauses
-            cited = [clauses()[key] for key in dict.fromkeys(keys) if not (call.groups and key.startswith("ACC-"))]
-            yield GeneratedTest(name, None, f"MPI_{name.capitalize()}.", cited, call.request)
-    for name, value in AXES[suite.needs].values.items() if suite.needs else ():
-        if value.program:
-            cited = [clauses()[key] for key in value.clauses or suite.clauses]
-            yield GeneratedTest(value.only["call"][0], name, f"A whole program: {value.says}.", cited)
+def _fitted(line: str) -> list[str]:
+    """Breaks the one kind of line that grows too long, as ruff would."""
+    indent, found, call = line.partition("requests.append(")
+    return [indent + found, f"{indent}    {call[:-1]}", f"{indent})"] if found and len(line) > _WIDTH else [line]
+
+
+def body_of(case: Case) -> list[str]:
+    if case.axes.program:
+        return [part for line in ScriptPrinter(compile_case(case)).body() for part in _fitted(line)]
+    # A test serves the own rank as target too, but only two ranks show who does what.
+    apart = case._replace(axes=make_axes(case.axes.named | {"target": "peer"}))
+    mixed = tables.SUITES[case.suite].needs in ("order", "race", "point")
+    return MatrixPrinter(compile_case(apart), case.call, among_accumulates=mixed).body()
+
+
+def _algorithm_cases(suite: str) -> Iterator[Case]:
+    """The executor cannot run an algorithm, so each gets a test under every mode that it admits."""
+    axis = tables.SUITES[suite].needs
+    for name, value in AXES[axis].values.items() if axis else ():
+        for sync in SYNC_MODES if value.algorithm else ():
+            axes = make_axes({"window": "create", "sync": sync, "count": 1, str(axis): name})
+            case = Case(suite, value.only["call"][0], value.only.get("op", [None])[0], "INT", axes)
+            yield from [] if why_illegal(case) else [case]
+
+
+def _matrix_tests(suite: str, matrices: list[Matrix]) -> Iterator[GeneratedTest]:
+    """A test for each call and list of steps that the shipped matrices hold. `full` has no lists of its own."""
+    about, examples = tables.SUITES[suite], dict[tuple[str, str], Case]()
+    expanded = (case for matrix in matrices if matrix.profiles != ["full"] for case in Expansion(matrix))
+    for case in (*expanded, *_algorithm_cases(suite)):
+        examples.setdefault((case.call, steps_name(case.call, case.axes)), case)
+    for call, test in sorted(examples, key=lambda key: (list(CALLS).index(key[0]), key[1])):
+        case = examples[call, test]
+        keys = [*(key for key in about.clauses[:1] if not (CALLS[call].groups and key.startswith("ACC-")))]
+        keys += [*CALLS[call].clauses, *SYNC_MODES[case.axes.sync].clauses] if about.binding else []
+        title = f"MPI_{call.capitalize()} under {case.axes.sync}."
+        cited = [clauses()[key] for key in dict.fromkeys(keys)]
+        yield GeneratedTest(f"{call}_{test}", test, call, title, cited, body_of(case))
+
+
+def _program_tests() -> Iterator[GeneratedTest]:
+    for script in shipped_scripts().values():
+        cases = cases_of(script)
+        for call in dict.fromkeys(case.call for case in cases):
+            bodies = {tuple(body_of(case)) for case in cases if case.call == call}
+            if len(bodies) > 1:
+                raise InputError(
+                    f"{script.name}: only its window kind, call, datatype and late rank may vary its steps."
+                )
+            name = "_".join(filter(None, [script.name.replace("-", "_"), call]))
+            cited = [clauses()[checked_clauses(cases[0])[0]]]
+            yield GeneratedTest(name, script.name, call, script.says, cited, list(bodies.pop()))
 
 
 def generated_files() -> dict[Path, str]:
-    matrices = [matrix for path in sorted((CASES / "matrices").glob("*.yaml")) for matrix in read_matrices(path)]
-    files = {
-        SUITES / f"test_{name}.py": environment()
-        .get_template("pytest/suite.py.j2")
-        .render(
-            suite=name,
-            says=suite.says,
-            tests=list(_tests(suite)),
-            mixed=suite.needs in ("order", "race", "point"),
-            threaded=suite.needs == "race",
-            matrices=dict.fromkeys(
-                ": ".join(filter(None, [matrix.path.name, matrix.node.get("name")]))
-                for matrix in matrices
-                if name in matrix.suites
-            ),
+    matrices = [
+        matrix
+        for path in sorted((CASES / "matrices").glob("*.yaml"))
+        for matrix in read_cases(path)
+        if isinstance(matrix, Matrix)
+    ]
+    for path in (CASES / "programs").glob("*.yaml"):
+        read_cases(path)  # checks its shape
+    files, index = {}, dict[str, dict[str, list[str]]]()
+    for name, suite in tables.SUITES.items():
+        own = [matrix for matrix in matrices if name in matrix.suites]
+        tests = list(_program_tests() if name == "programs" else _matrix_tests(name, own))
+        for test in tests if name != "programs" else ():
+            index.setdefault(name, {}).setdefault(test.call, []).append(test.test)
+        algorithms = (
+            {key: value for key, value in AXES[suite.needs].values.items() if value.algorithm} if suite.needs else {}
         )
-        for name, suite in tables.SUITES.items()
-    }
-    for name, schema in (("matrix", matrix_schema()), ("expectations", expectations_schema([*SYMPTOMS, NOT_RUN]))):
+        files[SUITES / f"test_{name}.py"] = (
+            environment()
+            .get_template("pytest/suite.py.j2")
+            .render(
+                suite=name,
+                says=suite.says,
+                tests=tests,
+                code="\n".join(line for test in tests for line in test.body),
+                algorithms=algorithms,
+                sources=sorted({f"cases/matrices/{matrix.path.name}" for matrix in own}) or ["cases/programs"],
+            )
+        )
+    files[INDEX] = json.dumps(index, indent=1) + "\n"
+    for name, schema in (("matrix", cases_schema()), ("expectations", expectations_schema([*SYMPTOMS, NOT_RUN]))):
         files[CASES / "schema" / f"{name}.schema.json"] = json.dumps(schema, separators=(",", ":")) + "\n"
     return files
 

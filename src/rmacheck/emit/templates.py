@@ -18,6 +18,21 @@ def c_comment(text: str) -> str:
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", line)
 
 
+def c_string(text: str) -> str:
+    """A C literal. Octal escapes leave nothing that could end it or form a trigraph."""
+    return (
+        '"'
+        + "".join(
+            chr(byte) if re.match(r"[\w ,.=:+-]", chr(byte), re.ASCII) else f"\\{byte:03o}" for byte in text.encode()
+        )
+        + '"'
+    )
+
+
+def _place_in(rank: int, ranks: tuple[int, ...]) -> int:
+    return ranks.index(rank) if rank in ranks else 0
+
+
 @cache
 def environment() -> jinja2.Environment:
     made = jinja2.Environment(
@@ -27,5 +42,5 @@ def environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    made.filters |= {"docstring": docstring, "comment": c_comment}
+    made.filters |= {"docstring": docstring, "comment": c_comment, "c_string": c_string, "place_in": _place_in}
     return made

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rmacheck.cases.case import Case
+from rmacheck.cases.scripts import ranks_needed
 from rmacheck.cases.timeouts import allowance, start_allowance
 from rmacheck.folders import GENERATORS
 from rmacheck.launch.job import TICK, Job
@@ -61,8 +62,9 @@ class Confirmer:
         ]
 
     def _run(self, case: Case, name: str) -> tuple[str, str]:
-        ranks = self._setup.launcher.ranks
-        with Job(self._setup.launcher, [str(self._work / name)]) as job:
+        launcher = self._setup.launcher.with_at_least(ranks_needed(case))
+        ranks = launcher.ranks
+        with Job(launcher, [str(self._work / name)]) as job:
             for _ in range(int(start_allowance(self._timeout, ranks) / TICK)):
                 if "library:" in job.log() or job.status() is not None or self._stop.reason:
                     break

@@ -17,7 +17,7 @@ from rmacheck.standard.tables import CALLS
 
 Traits = frozenset[tuple[str, object]]
 _RECENT_DEATHS = 12
-_OF_THE_WINDOW = ("window", "memory", "info", "address", "thread_level")
+_OF_THE_WINDOW = ("program", "window", "memory", "info", "address", "thread_level")
 _PAST_TENSE = {"crash": "crashed", "hang": "hung"}
 
 
@@ -32,6 +32,8 @@ def _axes_traits(axes: Axes, about_sync: bool) -> Traits:
 
 
 def _traits(case: Case) -> Traits:
+    if case.axes.program:
+        return frozenset({"program": case.axes.program, "window": case.axes.window, "datatype": case.datatype}.items())
     own = ("datatype", case.datatype), ("fetches", CALLS[case.call].fetches)
     return _axes_traits(case.axes, case.suite == "sync").union(own)
 
@@ -73,8 +75,12 @@ class HeldBack:
         A mere suspect has to be blamed twice. After three deaths, what they share is held too.
         """
         traits, how = _traits(cause), _PAST_TENSE[symptom]
-        outcome = held_back(cause, symptom, f"a case of its family {how if charged else f'ran before a launch {how}'}")
+        outcome = held_back(
+            cause.id, symptom, f"a case of its family {how if charged else f'ran before a launch {how}'}"
+        )
         self.deadly_datatypes.add(cause.datatype)
+        if cause.axes.program:
+            return self._hold(traits, outcome, cause) if confirmed else None  # programs share too little to say more
         if confirmed or any(_any_call(traits) == _any_call(earlier) for earlier, _ in self._blamed):
             # Calls that fetch run other code, which is worth a second death where cases are plainest.
             self._hold(traits if charged and cause.suite == "values" else _any_call(traits), outcome, cause)
@@ -88,11 +94,11 @@ class HeldBack:
     def hold_window(self, cause: Case) -> None:
         """The ranks do the same, but a restart would make them forget."""
         family = frozenset(trait for trait in _traits(cause) if trait[0] in _OF_THE_WINDOW)
-        self._families.setdefault((family, False), without_window(cause))
+        self._families.setdefault((family, False), without_window(cause.id))
         self._by_traits.clear()
 
     def hold_expected(self, cases: Iterable[Case], example: Case, entry: Entry) -> None:
-        outcome = held_back(example, entry.outcome, f"its family is expected to {entry.outcome}")
+        outcome = held_back(example.id, entry.outcome, f"its family is expected to {entry.outcome}")
         self._by_case |= dict.fromkeys(cases, outcome)
 
     def outcome(self, case: Case) -> Outcome | None:
@@ -101,7 +107,10 @@ class HeldBack:
         traits = _traits(case)
         if traits not in self._by_traits:
             self._by_traits[traits] = [
-                (held, named_only) for (family, named_only), held in self._families.items() if family <= traits
+                (held, named_only)
+                for (family, named_only), held in self._families.items()
+                if family <= traits
+                and (not case.axes.program or "program" in dict(family) or held["symptom"] == "no_window")
             ]
         for held, named_only in self._by_traits[traits]:
             if not named_only or self._expectations.excusing(case, held["symptom"]):

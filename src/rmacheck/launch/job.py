@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,6 +42,11 @@ class Launcher:
     ranks: int = 2
     left_alone: set[str] = field(default_factory=set)  # variables that the launcher sets in the ranks
     secrets: list[str] = field(default_factory=list)
+    widen: Callable[[int], "Launcher"] | None = None  # gives one for more ranks, if rmacheck may choose their number
+
+    def with_at_least(self, ranks: int) -> "Launcher":
+        """Itself, if it has enough ranks or can have no more."""
+        return self.widen(ranks) if self.widen and ranks > self.ranks else self
 
     def allowed(self, settings: dict[str, str]) -> dict[str, str]:
         return {name: value for name, value in settings.items() if name not in self.left_alone}

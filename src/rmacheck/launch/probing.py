@@ -16,6 +16,7 @@ from rmacheck.launch.asking import ask
 from rmacheck.launch.installation import Installation, find_installation, library_folders
 from rmacheck.launch.job import Launcher, sweep
 from rmacheck.launch.stopping import Stop
+from rmacheck.launch.widening import can_widen, widened
 from rmacheck.results.settings import (
     SEARCH_PATH,
     WITHHELD,
@@ -146,6 +147,8 @@ def prepare(mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] 
     installation.warnings += _warnings(installation, library, cpus)
     added = tuning.for_ranks(library["name"], processes, own)
     launcher.rank_settings = added | passed_on
+    if not (mpi.ranks or counts_itself) and can_widen(launcher):
+        launcher.widen = partial(widened, launcher, library["name"], own)
     sources = {
         "given": mpi.settings,
         "environment": in_environment,

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from itertools import takewhile
 
 from rmacheck.cases.case import Case, parse_id
+from rmacheck.cases.items import item_of
+from rmacheck.cases.scripts import is_threaded, ranks_needed
 from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING, Problem
 from rmacheck.check.verdict import judge_problems, shortage
@@ -32,9 +34,9 @@ _MOST_ERRORS = 10
 _MOST_STARTS = 3
 
 
-def _company(case: Case) -> tuple[str, bool]:
-    """A launch has one thread level, and never mixes cases that can fail the library with ones that may be invalid."""
-    return "" if SUITES[case.suite].binding else case.suite, case.axes.threaded
+def _company(case: Case) -> tuple[str, bool, int]:
+    """A launch has one thread level and size, and never mixes cases that can fail the library with doubtful ones."""
+    return "" if SUITES[case.suite].binding else case.suite, is_threaded(case), ranks_needed(case)
 
 
 class Supervisor:
@@ -48,7 +50,7 @@ class Supervisor:
         self._inquests = Inquests(self._expectations, self._rerun)
         self._holding = True
         self._batch_size = _LARGEST_BATCH
-        self._unstartable: dict[tuple[str, bool], Outcome] = {}  # by company
+        self._unstartable: dict[tuple[str, bool, int], Outcome] = {}  # by company
         self._heap: dict[str, str] = {}  # settings of the ranks' allocator
         self._errors = 0
         self.was_cut = False  # a launch was not seen to its end, or a death not traced, whatever results there are
@@ -65,7 +67,7 @@ class Supervisor:
         if hold_back:
             self._try_expected_deaths(cases)
         done = {result.case for result in self._run.results}
-        queues = defaultdict[tuple[str, bool], deque[Case]](deque)
+        queues = defaultdict[tuple[str, bool, int], deque[Case]](deque)
         for case in cases:
             if case not in done:
                 queues[_company(case)].append(case)
@@ -89,6 +91,8 @@ class Supervisor:
         batch: list[Case] = []
         size = 1 if SUITES[queue[0].suite].isolated else self._batch_size
         unstartable = self._unstartable.get(_company(queue[0]))
+        if self._launcher.with_at_least(needed := ranks_needed(queue[0])).ranks < needed:
+            unstartable = {"verdict": "unsupported", "detail": f"this program needs {needed} ranks; give -n {needed}"}
         while queue and len(batch) < size:
             case = queue.popleft()
             if held := unstartable or (None if alone else self._held.outcome(case)):
@@ -129,7 +133,8 @@ class Supervisor:
     ) -> Ending:
         """Every launch starts here. `like` is a case of the same company."""
         timeouts = Timeouts(self._timeout, hasty and self._is_red, self._held.deadly_datatypes)
-        watch = Watch(self._launcher, cases, timeouts, record, threaded=like.axes.threaded)
+        launcher = self._launcher.with_at_least(ranks_needed(like))
+        watch = Watch(launcher, cases, timeouts, record, threaded=is_threaded(like))
         ending, header = watch.run(self._stop, self._tick, settings), self._run.header
         self.was_cut |= ending.kind == "stopped"
         header["launches"] += 1
@@ -194,7 +199,7 @@ class Supervisor:
         return not (ending.self_inflicted or harmless)
 
     def _skip(self, cases: list[Case], detail: str) -> int:
-        skipped = list(takewhile(lambda case: case.item == cases[0].item, cases))
+        skipped = list(takewhile(lambda case: item_of(case) == item_of(cases[0]), cases))
         for case in skipped:
             self._writer.add(case, not_run(detail, "test"))
         return len(skipped)

@@ -147,7 +147,7 @@ def open_rows(point: str, op: str | None, element: Representation) -> tuple[Row,
     return tuple(Row(a, b) for a, b in pairs)
 
 
-def _parse_number(text: str) -> Number:
+def parse_number(text: str) -> Number:
     if text.lstrip("+-.") in ("nan", "inf"):
         return float(text.replace(".", ""))
     if text in ("true", "false"):
@@ -169,7 +169,7 @@ def parse_own_rows(text: str) -> tuple[Row, ...]:
         try:
             if not re.fullmatch(r"[0-9a-z.+@:-]+", row):  # an id must stay safe in a shell
                 raise ValueError(row)
-            values = [tuple(map(_parse_number, value.split("@"))) for value in row.split(":")]
+            values = [tuple(map(parse_number, value.split("@"))) for value in row.split(":")]
             rows.append(Row(*(parts[0] if len(parts) == 1 else parts for parts in values)))
         except (ValueError, TypeError):
             raise InputError(

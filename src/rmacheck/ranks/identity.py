@@ -9,7 +9,7 @@ import mpi4py
 import psutil
 from mpi4py import MPI
 
-from rmacheck.ranks.direct import symbol_address
+from rmacheck.execute.direct import symbol_address
 from rmacheck.results.library_name import name_and_version
 
 _THREAD_LEVELS = {MPI.THREAD_SINGLE: "single", MPI.THREAD_FUNNELED: "funneled", MPI.THREAD_SERIALIZED: "serialized"}

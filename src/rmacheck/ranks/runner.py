@@ -5,30 +5,35 @@ import sys
 from collections.abc import Generator, Iterator
 from dataclasses import asdict
 from functools import cache
-from typing import Any, Protocol
+from typing import Protocol
 
 from mpi4py import MPI
 
 from rmacheck.cases.case import Axes, Case
-from rmacheck.check.outcome import MISALIGNED, Outcome, Trials, not_run, without_window
+from rmacheck.check.outcome import Outcome, Trials, without_window
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_clean, judge_problems
-from rmacheck.compile import make_plan
-from rmacheck.compile.parts import Plan
-from rmacheck.ranks.buffers import Buffers
-from rmacheck.ranks.contest import Contest
-from rmacheck.ranks.direct import symbol
-from rmacheck.ranks.epoch import Epoch, describe_error
-from rmacheck.ranks.predefined import Unavailable, predefined
-from rmacheck.ranks.room import shared_room
+from rmacheck.compile import compile_case
+from rmacheck.compile.matrix import compile_calls, compile_race
+from rmacheck.execute.buffers import Buffers
+from rmacheck.execute.direct import symbol
+from rmacheck.execute.errors import Unavailable, describe_error
+from rmacheck.execute.execution import Execution
+from rmacheck.execute.pattern_trial import PatternTrial
+from rmacheck.execute.predefined import element_of, handle_of
+from rmacheck.execute.race_trial import RaceTrial
+from rmacheck.execute.readiness import misalignment, open_own_windows
+from rmacheck.execute.room import shared_room
+from rmacheck.execute.script_trial import ScriptTrial
+from rmacheck.execute.windows import WindowPool
+from rmacheck.execute.world import Role, World
+from rmacheck.program.form import Program, Window
 from rmacheck.ranks.second_opinion import reduce_local_opinion
-from rmacheck.ranks.trial import Trial
-from rmacheck.ranks.windows import OpenWindow, WindowPool
-from rmacheck.ranks.world import Seat, World
 from rmacheck.standard.representation import Representation, usual_representation
 
 RETRY_FACTOR = 4  # a race may take this many times its trials to find enough that overlap
 _TROUBLE, _NO_OVERLAP = 1, 2
+Trying = Generator[Execution, None, Outcome]
 
 
 class Recorder(Protocol):
@@ -43,6 +48,10 @@ def _bare_pass(placement: str) -> Outcome:
     return {"verdict": "pass", "placement": placement}
 
 
+def _sort_of(window: Window) -> tuple[object, ...]:
+    return window.kind, window.memory, window.info
+
+
 class Runner:
     def __init__(self, world: World, recorder: Recorder) -> None:
         self.world, self._recorder = world, recorder
@@ -50,30 +59,36 @@ class Runner:
         self._buffers = Buffers()
         self._flags, self._agreed = array.array("i", [0]), array.array("i", [0])
         self._vote = (self._flags, 1, MPI.INT), (self._agreed, 1, MPI.INT), MPI.BOR
-        self._refused_windows: dict[tuple[str, ...], Case] = {}
-        self._seats = cache(self._seat)
-        self._pair: Any = None
-        self._set_aside: list[Buffers] = []
+        self._refused_windows: dict[tuple[object, ...], Case] = {}
+        self._roles = cache(self._role)
+        self._pair: object = None
+        self._set_aside: list[object] = []
         # For the watchdog.
         self.current: Case | None = None
         self.steps = 0
         self.busy = False
 
-    def trials(self, cases: list[Case]) -> Iterator[Epoch]:
+    def trials(self, cases: list[Case]) -> Iterator[Execution]:
         if cases and cases[0][2:4] != self._pair:
             self._pair = cases[0][2:4]
             self._buffers.arguments.clear()
         for case in cases:
             self.current = case
             try:
-                outcome = yield from self._run(case)
+                outcome = yield from self._run_script(case) if case.axes.program else self._run_matrix_case(case)
             except Unavailable as reason:
                 outcome = reason.outcome
             self._recorder.record(case, outcome)
             self.steps += 1
         self.current = None
 
-    def _seat(self, axes: Axes) -> Seat:
+    def any_rank(self, flags: int) -> int:
+        """Collective: the flags that any rank has set."""
+        self._flags[0] = flags
+        self.world.comm.Allreduce(*self._vote)
+        return self._agreed[0]
+
+    def _role(self, axes: Axes) -> Role:
         """Raises Unavailable if this launch lacks what the axes need."""
         if (axes.entry == "large" or axes.count >= 1 << 31) and not (
             self.world.edition >= (4, 0) and symbol("MPI_Accumulate_c")
@@ -81,33 +96,44 @@ class Runner:
             raise Unavailable("unsupported", "the large-count calls came with MPI-4.0")
         if axes.threaded and MPI.Query_thread() < MPI.THREAD_MULTIPLE:
             raise Unavailable("unsupported", "MPI_THREAD_MULTIPLE is not provided")
-        return self.world.seat(axes.target, axes.contest, axes.window)
+        return self.world.role(axes.teams, 2, shared=axes.window == "shared", timed=bool(axes.contest))
 
-    def _run(self, case: Case) -> Generator[Epoch, None, Outcome]:
-        axes = case.axes
-        datatype, element = predefined(case.datatype)
-        seat = self._seats(axes)
-        plan: Plan[Any] = make_plan(case, element, len(seat.members) or 2)
-        if self._refused_windows and (cause := self._refused_windows.get(plan.window[:3])):
-            return without_window(cause)
+    def _run_matrix_case(self, case: Case) -> Trying:
+        axes, element = case.axes, element_of(case.datatype)
+        role = self._roles(axes)
+        program = compile_race(case, element, len(role.members) or 2) if axes.contest else compile_calls(case, element)
+        (wanted,) = program.windows
+        if self._refused_windows and (cause := self._refused_windows.get(_sort_of(wanted))):
+            return without_window(cause.id)
         try:
-            window = self.windows.get(plan.window, seat)
+            window = self.windows.get(wanted, role)
         except MPI.Exception as error:
             outcome = self._judge_refused_window(case, error)
             if axes.address == "inner" and outcome["verdict"] == "fail":
-                self._refused_windows[plan.window[:3]] = case
+                self._refused_windows[_sort_of(wanted)] = case
             return outcome
-        if axes.address not in ("inner", "empty_origin") and any(window.skews) and self.world.edition < (4, 0):
-            return not_run(MISALIGNED, "standard")
+        if not wanted.shifts and (problem := misalignment(program, window, self.world)):
+            return judge_problems(case, [problem], self.world.edition)
         if axes.contest:
-            return (yield from self._race(Contest(plan, datatype, window, seat, self._buffers), case, element))
-        trial = Trial(plan, datatype, window, seat, self._buffers)
-        if axes.address == "first":
-            trial.problems += self._window_problems(window, seat)
+            return (yield from self._race(RaceTrial(program, role, window, handle_of, self._buffers), case, element))
+        trial = PatternTrial(program, role, window, handle_of, self._buffers)
+        if wanted.inspected:
+            trial.problems += window.inspect()
         yield trial
         if self._agree(trial) & _TROUBLE:
             return self._explain(trial, case, element)
-        return judge_clean(case, element) or _bare_pass(seat.placement)
+        return judge_clean(case, element) or _bare_pass(role.placement)
+
+    def _run_script(self, case: Case) -> Trying:
+        program: Program = compile_case(case, element_of)
+        role, windows, problem = open_own_windows(program, self.world, self.windows)
+        if problem:
+            return judge_problems(case, [problem], self.world.edition)
+        trial = ScriptTrial(program, role, windows, handle_of)
+        if role.rank is not None:
+            yield trial
+        trial.finish()
+        return self._explain(trial, case, None) if self._agree(trial) & _TROUBLE else _bare_pass(role.placement)
 
     def _judge_refused_window(self, case: Case, error: MPI.Exception) -> Outcome:
         detail = describe_error(error)
@@ -115,33 +141,25 @@ class Runner:
         print(f"rmacheck: rank {self.world.rank} got {detail}", file=sys.stderr, flush=True)
         return judge_problems(case, [Problem("no_window", min(self.world.comm.allgather(detail)))], self.world.edition)
 
-    def _window_problems(self, window: OpenWindow, seat: Seat) -> Iterator[Problem]:
-        if (model := window.win.Get_attr(MPI.WIN_MODEL)) not in (MPI.WIN_UNIFIED, MPI.WIN_SEPARATE):
-            yield Problem("no_model", f"MPI_WIN_MODEL is {model}")
-        if window.wanted.kind == "allocate" and (skew := window.skews[seat.comm.Get_rank()]):
-            yield Problem("misaligned", f"the window starts {skew} bytes before an aligned address")
+    def _agree(self, trial: Execution, flags: int = 0) -> int:
+        if not trial.ran and not trial.own_error:
+            trial.own_error = "the test did not take the steps that check its data"
+        return self.any_rank(flags | (_TROUBLE if trial.problems or trial.own_error else 0))
 
-    def _agree(self, epoch: Epoch, flags: int = 0) -> int:
-        if not epoch.ran:
-            epoch.own_error = "the test did not open its epoch with `with trial as win:`"
-        self._flags[0] = flags | (_TROUBLE if epoch.problems or epoch.own_error else 0)
-        self.world.comm.Allreduce(*self._vote)
-        return self._agreed[0]
-
-    def _race(self, contest: Contest, case: Case, element: Representation) -> Generator[Epoch, None, Outcome]:
-        wanted, trials, overlaps = contest.race.trials, 0, list[float]()
+    def _race(self, trial: RaceTrial, case: Case, element: Representation) -> Trying:
+        wanted, trials, overlaps = trial.race.trials, 0, list[float]()
         flags = 0
         while len(overlaps) < wanted and trials < RETRY_FACTOR * wanted and not flags & _TROUBLE:
-            yield contest
-            flags = self._agree(contest, 0 if contest.judge() else _NO_OVERLAP)
-            overlaps += [] if flags & _NO_OVERLAP else [contest.parallelism]
+            yield trial
+            flags = self._agree(trial, _NO_OVERLAP if trial.ran and not trial.judge() else 0)
+            overlaps += [] if flags & _NO_OVERLAP else [trial.parallelism]
             trials += 1
             self.steps += 1
-        contest.finish()
-        evidence = Trials(run=trials, overlapped=len(overlaps), contenders=contest.race.contenders)
+        trial.finish()
+        evidence = Trials(run=trials, overlapped=len(overlaps), contenders=trial.race.contenders)
         if flags & _TROUBLE:
-            return self._explain(contest, case, element) | {"trials": evidence}
-        outcome = judge_clean(case, element) or _bare_pass(contest.seat.placement)
+            return self._explain(trial, case, element) | {"trials": evidence}
+        outcome = judge_clean(case, element) or _bare_pass(trial.role.placement)
         if 2 * len(overlaps) < wanted:
             detail = f"the contenders overlapped in only {len(overlaps)} of {trials} trials"
             return outcome | {"verdict": "inconclusive", "detail": detail, "trials": evidence}
@@ -150,16 +168,18 @@ class Runner:
 
     def abandon(self) -> None:
         """Gives up the current case's window. Calls may still be pending, so their buffers are set aside with it."""
-        self.windows.abandon_last()
+        if self.current and not self.current.axes.program:
+            self.windows.abandon_last()
         self._buffers.arguments.clear()
         self._set_aside.append(self._buffers)
         self._buffers = Buffers()
 
-    def _explain(self, epoch: Epoch, case: Case, element: Representation) -> Outcome:
+    def _explain(self, trial: Execution, case: Case, element: Representation | None) -> Outcome:
         """Collective: every rank learns what the others saw."""
-        own = epoch.problems, epoch.own_error, epoch.spoilt, epoch.seat.members or (self.world.rank,)
+        own = trial.problems, trial.own_error, trial.spoilt, trial.role.members or (self.world.rank,)
         reports = [report for report in self.world.comm.allgather(own) if report[0] or report[1]]
         if any(spoilt for _, _, spoilt, _ in reports):
+            self._set_aside.append(trial)
             self.abandon()
         if errors := [error for _, error, _, _ in reports if error]:
             return {"verdict": "error", "detail": errors[0]}
@@ -167,10 +187,10 @@ class Runner:
         problems = [problem for found, _, _, members in reports if members == team for problem in found]
         outcome = judge_problems(case, problems, self.world.edition, element)
         involved = sorted({self.world.hosts[rank] for *_, members in reports for rank in members})
-        outcome |= {"placement": epoch.seat.placement, "ranks": list(team), "hosts": involved}
-        if element != usual_representation(case.datatype):
+        outcome |= {"placement": trial.role.placement, "ranks": list(team), "hosts": involved}
+        if element and element != usual_representation(case.datatype):
             outcome["element"] = asdict(element)
-        wrong_value = outcome.get("symptom") in ("unchanged", "wrong_value", "wrong_tie")
+        wrong_value = element and outcome.get("symptom") in ("unchanged", "wrong_value", "wrong_tie")
         if wrong_value and self.world.rank == 0 and (opinion := reduce_local_opinion(case)):
             outcome["reduce_local"] = opinion
         return outcome

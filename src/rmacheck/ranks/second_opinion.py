@@ -8,9 +8,9 @@ from mpi4py import MPI
 from rmacheck.cases.case import Case
 from rmacheck.check.compare import wrong_values
 from rmacheck.compile.independent import tables
-from rmacheck.compile.parts import pick
-from rmacheck.ranks.epoch import operator
-from rmacheck.ranks.predefined import predefined
+from rmacheck.execute.calls import operator
+from rmacheck.execute.predefined import predefined
+from rmacheck.program.pattern import pick
 from rmacheck.standard import oracle
 
 _LONGEST = 1 << 16

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 import pytest
 
-from rmacheck.cases.case import Case, Item
+from rmacheck.cases.case import Case
+from rmacheck.cases.items import Item
 from rmacheck.check.outcome import Outcome
-from rmacheck.ranks.epoch import Epoch
+from rmacheck.check.problem import FAILING
+from rmacheck.execute.execution import Execution
+from rmacheck.execute.world import World
 from rmacheck.ranks.runner import Runner
-from rmacheck.ranks.world import World
 
 ENDS_A_TEST = (Exception, pytest.fail.Exception, pytest.skip.Exception)
 
@@ -28,6 +30,7 @@ class Session(ABC):
         self.world = World()
         self._runner = Runner(self.world, self)
         self._cases: list[Case] = []
+        self.failures: list[str] = []  # the ids of the cases of this turn that failed
         self._recorded = 0
         self._voted = False
         self._objection: str | None = None
@@ -41,20 +44,28 @@ class Session(ABC):
 
     def record(self, case: Case, outcome: Outcome) -> None:
         self._recorded += 1
+        if outcome["verdict"] in FAILING:
+            self.failures.append(case.id)
+
+    def beyond_the_cases(self, error: BaseException | None) -> BaseException | None:
+        """What ended a test, unless it is only its closing assertion, which the cases' own outcomes tell of."""
+        told = isinstance(error, AssertionError) and self.failures and self._recorded == len(self._cases)
+        return None if told else error
 
     @abstractmethod
     def phase(self, name: str | None) -> None: ...
 
     def _take_up(self, cases: list[Case]) -> None:
-        self._cases, self._recorded, self._voted = cases, 0, False
+        self._cases, self._recorded, self._voted, self.failures = cases, 0, False, []
 
     def _vote(self, objection: str | None) -> str | None:
         """Collective, once in a turn: a test that one rank skips is skipped by all."""
         if not self._voted:
-            self._voted, self._objection = True, next(filter(None, self.world.comm.allgather(objection)), None)
+            objections = self.world.comm.allgather(objection) if self._runner.any_rank(bool(objection)) else []
+            self._voted, self._objection = True, next(filter(None, objections), None)
         return self._objection
 
-    def trials(self) -> Iterator[Epoch]:
+    def trials(self) -> Iterator[Execution]:
         if objection := self._vote(None):
             pytest.skip(objection)
         return self._runner.trials(self._cases[self._recorded :])

@@ -10,12 +10,14 @@ from pathlib import Path
 import pytest
 from mpi4py import MPI
 
-from rmacheck.cases.case import Case, Item
+from rmacheck.cases.case import Case
+from rmacheck.cases.items import RELEASED, Item, item_of
 from rmacheck.cases.selection import Selection, select
 from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING, JUDGED, Problem
 from rmacheck.check.verdict import judge_problems
-from rmacheck.ranks.epoch import describe_error
+from rmacheck.compile.script import check_own_scripts
+from rmacheck.execute.errors import describe_error
 from rmacheck.ranks.identity import describe_environment
 from rmacheck.ranks.session import Session, why_left
 from rmacheck.ranks.watchdog import watch
@@ -47,8 +49,8 @@ class StandaloneSession(Session):
         self._edition = self.world.edition
         self._expectations = load_expectations(expect, environment, settings)
         self._by_item: dict[Item, list[Case]] = {}
-        for case in select(selection):
-            self._by_item.setdefault(case.item, []).append(case)
+        for case in check_own_scripts(select(selection)):
+            self._by_item.setdefault(item_of(case), []).append(case)
         self.items = list(self._by_item)
         self._selection, self._environment = selection, environment
         self._aside = self.world.comm.Dup()  # for meeting when a rank may be out of step
@@ -58,6 +60,14 @@ class StandaloneSession(Session):
         self._turn_began = 0
         self._resources = ExitStack()
         watch(self._runner, timeout, self._stalled, lambda: None)
+
+    def regroup_for_released_test(self, suite: str, test: str, call: str) -> None:
+        """A test of the first release runs all cases of its call, or of its algorithm, whatever their steps."""
+        regrouped: dict[Item, list[Case]] = {}
+        for item, cases in self._by_item.items():
+            its_own = (item.suite, item.call) == (suite, call) and (cases[0].axes.algorithm or RELEASED) == test
+            regrouped.setdefault(item._replace(test=test) if its_own else item, []).extend(cases)
+        self._by_item, self.items = regrouped, list(regrouped)
 
     def plan(self, items: list[Item], folder: Path | None) -> None:
         """`items` are those that pytest has kept. Only rank 0 writes to the folder."""
@@ -107,7 +117,7 @@ class StandaloneSession(Session):
 
     def conclude(self, error: BaseException | None) -> None:
         """Gives the item the same outcome on every rank."""
-        own = _outcome_of_the_rest(error)
+        own = _outcome_of_the_rest(self.beyond_the_cases(error))
         if self._runner.current:
             self._meet_after_leaving_a_case(own)
         skipped = self._vote(own["detail"])

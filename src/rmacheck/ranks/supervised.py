@@ -12,9 +12,11 @@ from typing import NoReturn
 
 from mpi4py import MPI
 
-from rmacheck.cases.case import Case, Item, parse_axes
+from rmacheck.cases.case import Case
+from rmacheck.cases.items import Item
+from rmacheck.cases.scripts import add_script, scripts_in
 from rmacheck.check.outcome import Outcome, not_run
-from rmacheck.ranks.epoch import describe_error
+from rmacheck.execute.errors import describe_error
 from rmacheck.ranks.identity import describe_process
 from rmacheck.ranks.session import Session, why_left
 from rmacheck.ranks.watchdog import watch
@@ -50,6 +52,8 @@ class SupervisedSession(Session):
         # One reader and one writer, however many ranks share the file system.
         self._orders = Orders.parse(self.world.comm.bcast(orders_file.read_text() if self.world.rank == 0 else None))
         self.items = list(self._orders.items)
+        for text in self._orders.scripts:
+            add_script(*scripts_in(text, Path()))
         processes = self.world.comm.gather(describe_process())
         self._journal = JournalWriter(orders_file.with_suffix(".journal")) if self.world.rank == 0 else None
         if self._journal:
@@ -73,7 +77,7 @@ class SupervisedSession(Session):
         self.phase(None)
 
     def record(self, case: Case, outcome: Outcome) -> None:
-        self._recorded += 1
+        super().record(case, outcome)
         if self._journal:
             self._journal.outcome(outcome)
 
@@ -83,13 +87,12 @@ class SupervisedSession(Session):
 
     def begin(self, item: Item) -> None:
         windows = self._runner.windows
-        if sum(window.wanted.size for window in windows.abandoned) > min(_MOST_ABANDONED, windows.room // 2):
+        if windows.abandoned_bytes > min(_MOST_ABANDONED, windows.room // 2):
             self.finish()
-        head = item.suite, item.call, item.op, item.datatype
-        self._take_up([Case(*head, parse_axes(text)) for text in self._orders.items[item].split()])
+        self._take_up(list(map(item.case, self._orders.items[item].split())))
 
     def conclude(self, error: BaseException | None) -> None:
-        reason = why_left(error)
+        reason = why_left(error := self.beyond_the_cases(error))
         if not reason:
             assert error
             _leave_on(error)
@@ -103,7 +106,7 @@ class SupervisedSession(Session):
         except MPI.Exception as error:
             _leave_on(error)
         self.phase("MPI_Finalize")
-        finalizing = not self._runner.windows.abandoned
+        finalizing = self._runner.windows.may_finalize
         if finalizing:
             MPI.Finalize()
         if self._journal:

@@ -15,8 +15,8 @@ _SHOWN = 2
 
 def _add_test(suite: Element, run: Run, results: list[Result]) -> None:
     case = results[0].case
-    name = "-".join(filter(None, [case.op, case.datatype]))
-    test = SubElement(suite, "testcase", classname=f"{case.suite}.{case.call}", name=name)
+    name = "-".join(filter(None, [case.axes.program and case.call, case.op, case.datatype]))
+    test = SubElement(suite, "testcase", classname=f"{case.suite}.{case.axes.program or case.call}", name=name or "all")
     verdicts = Counter([result.outcome["verdict"] for result in results])
     if verdicts.keys() == {"pass"}:
         return
@@ -56,7 +56,7 @@ def _launches(run: Run) -> Element:
 def junit(run: Run) -> Iterator[str]:
     by_test: dict[tuple[str | None, ...], list[Result]] = {}
     for result in run.results:
-        by_test.setdefault(result.case[:4], []).append(result)
+        by_test.setdefault((*result.case[:4], result.case.axes.program), []).append(result)
     suites: dict[str, Element] = {}
     for results in by_test.values():
         name = results[0].case.suite

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rmacheck.cases.case import Case, parse_id
+from rmacheck.cases.scripts import ranks_needed
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.report import markdown
 from rmacheck.report.html import html_report
@@ -16,7 +17,7 @@ from rmacheck.results.gate import settle
 from rmacheck.results.run import Finding, Run
 from rmacheck.results.settings import effective_settings
 from rmacheck.results.store import RunWriter
-from rmacheck.standard.representation import Representation, Scalar
+from rmacheck.standard.representation import Representation, Scalar, usual_representation
 
 Confirm = Callable[[list[tuple[Case, Path]]], list[tuple[str, str]]]
 _MOST_CONFIRMED = 60  # a library that is broken throughout should not keep the report waiting
@@ -28,9 +29,12 @@ def program_for(finding: Finding, run: Run) -> str:
     added = environment["settings"].get("added", {})
     settings = [f"{name}={value}" for name, value in effective_settings(environment).items() if name not in added]
     program, *options = environment.get("launcher", ["mpiexec", "-n", "2"])
+    case = parse_id(finding.smallest)
+    if (ranks := ranks_needed(case)) > environment["ranks"]:
+        options[-1:] = [str(ranks)]
     return reproducer(
-        parse_id(finding.smallest),
-        element=element,
+        case,
+        element_of=lambda name: element or usual_representation(name),
         edition=run.edition,
         launch=shlex.join([Path(program).name, *options, *(["env", *settings] if settings else [])]),
         name=finding.key,

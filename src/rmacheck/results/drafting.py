@@ -17,7 +17,7 @@ from rmacheck.check.problem import FAILING
 from rmacheck.errors import InputError
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.expectations import FORMAT, Entry, Expectations, read_entries, symptom_of
-from rmacheck.results.findings import Analysis
+from rmacheck.results.findings import findings_of
 from rmacheck.results.gate import settle, unexcused_gaps
 from rmacheck.results.run import Result, Run
 from rmacheck.results.settings import WITHHELD
@@ -55,8 +55,7 @@ def _new_entries(run: Run) -> Iterator[CommentedMap]:
     failed = {result.case.id: result for result in run.results if result.verdict in FAILING}
     drafted = set[str]()
     if any(not result.outcome["expected"] for result in failed.values()):
-        analysis = Analysis(run.results)
-        for finding in (finding for finding in map(analysis.finding, analysis.groups()) if not finding.expected):
+        for finding in (finding for finding in findings_of(run.results) if not finding.expected):
             members = [member for case_id in finding.cases for member in (failed[case_id], *gaps.pop(case_id, []))]
             drafted.update(finding.cases)
             yield _entry(finding.sentence, members, run, finding.conditions)

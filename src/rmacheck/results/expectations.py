@@ -116,7 +116,7 @@ def _entry(path: Path, node: Any) -> Entry:
         if not pattern:
             warn_of(path, pattern, "an empty match, {}, covers every case. Name a feature in it, as in {op: BAND}.")
     ids = as_list(node.get("ids", []))
-    whole = {text for text in ids if re.fullmatch(r"(?i)(?!.*\bmpi_)([^/*?[]+/){4}[^/*?[]+", text)}
+    whole = {text for text in ids if re.fullmatch(r"(?i)(?!.*\bmpi_)(([^/*?[]+/){4}|programs/[^/*?[]+/)[^/*?[]+", text)}
     patterns = [text for text in ids if text not in whole]
     return Entry(
         node.line,

@@ -13,6 +13,7 @@ from rmacheck.cases.selection import simplicity
 from rmacheck.check.problem import FAILING
 from rmacheck.results.describing import core, simplified, telling
 from rmacheck.results.grouping import Grouper
+from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.sentence import Allowed, sentence
 from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
@@ -30,7 +31,9 @@ class Analysis:
         self.results = [
             result
             for result in results
-            if SUITES[result.case.suite].binding and (result.verdict in FAILING | {"pass"} or "cause" in result.outcome)
+            if SUITES[result.case.suite].binding
+            and not result.case.axes.program
+            and (result.verdict in FAILING | {"pass"} or "cause" in result.outcome)
         ]
         self.table = Table([result.case for result in self.results])
         self.passed = np.array([result.verdict == "pass" for result in self.results])
@@ -143,12 +146,18 @@ class Analysis:
         return found
 
 
+def findings_of(results: list[Result]) -> list[Finding]:
+    """New ones first."""
+    findings = []
+    if any(result.verdict in FAILING and not result.case.axes.program for result in results):
+        analysis = Analysis(results)
+        findings = [analysis.finding(rows) for rows in analysis.groups()]
+    return sorted(findings + program_findings(results), key=lambda finding: finding.expected)
+
+
 def find(run: Run) -> list[Finding]:
     """Also notes in each uncharged death the finding, if any, whose cases alone bring it about."""
-    findings = []
-    if any(result.verdict in FAILING for result in run.results):
-        analysis = Analysis(run.results)
-        findings = [analysis.finding(rows) for rows in analysis.groups()]
+    findings = findings_of(run.results)
     owner = {case_id: finding for finding in findings for case_id in finding.cases}
     for death in run.deaths:
         owners = {owner[case_id].key if case_id in owner else None for case_id in death.get("needs", [])}

@@ -11,7 +11,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from rmacheck.cases.case import Case, Item
+from rmacheck.cases.case import Case
+from rmacheck.cases.items import Item, item_of
+from rmacheck.cases.scripts import own_script_texts
 from rmacheck.check.outcome import Outcome
 
 OWN_ERROR = "rmacheck: internal error"  # in a launch's log, followed by a traceback
@@ -23,11 +25,12 @@ class Orders:
     items: dict[Item, str]  # the axes of each item's cases, with spaces between
     timeout: float
     launcher_host: str
+    scripts: list[str]  # those that are not shipped
 
     @classmethod
     def for_cases(cls, cases: list[Case], timeout: float, launcher_host: str) -> "Orders":
-        runs = (list(run) for _, run in groupby(cases, lambda case: (case[:4], case.axes.program)))
-        return cls({run[0].item: " ".join([case.axes.text for case in run]) for run in runs}, timeout, launcher_host)
+        items = {item: " ".join([case.axes.text for case in run]) for item, run in groupby(cases, item_of)}
+        return cls(items, timeout, launcher_host, list(own_script_texts(cases).values()))
 
     @classmethod
     def parse(cls, text: str) -> "Orders":
@@ -35,7 +38,7 @@ class Orders:
         return cls({Item(*item): axes for item, axes in items}, *rest)
 
     def spell(self) -> str:
-        return json.dumps([list(self.items.items()), self.timeout, self.launcher_host])
+        return json.dumps([list(self.items.items()), self.timeout, self.launcher_host, self.scripts])
 
 
 def _is_bare(outcome: Mapping[str, Any]) -> bool:

@@ -8,12 +8,15 @@ from pathlib import Path
 from typing import Any, cast
 
 from rmacheck.cases.case import AXES, parse_id
+from rmacheck.cases.own_file import read_cases
+from rmacheck.cases.scripts import add_script
 from rmacheck.check.outcome import MISALIGNED, Outcome
 from rmacheck.check.problem import VERDICTS
 from rmacheck.errors import InputError
-from rmacheck.results.run import FORMAT, Finding, Result, Run
+from rmacheck.results.run import FORMAT, PROGRAMS, Finding, Result, Run
+from rmacheck.script.syntax import Script
 
-_OF_THE_CASE = {"id", "suite", "call", "op", "datatype", "clauses", *AXES}
+_OF_THE_CASE = {"id", "suite", "call", "op", "datatype", "clauses", "program", "late", *AXES}
 _STOPPED = re.compile(
     "interrupted by|the time limit|the run was cut|three launches|rmacheck itself|pytest stopped|a hang ended"
 )
@@ -87,13 +90,24 @@ def _findings(path: Path) -> list[Finding] | None:
         return None
 
 
+def _add_scripts(run: Run) -> None:
+    for name in run.header.get("programs", []):
+        path = run.folder / PROGRAMS / Path(f"{name}.yaml").name
+        try:
+            for script in (entry for entry in read_cases(path) if isinstance(entry, Script)):
+                add_script(script)
+        except InputError as error:
+            run.damage.append(str(error).rstrip("."))
+
+
 def load_run(folder: Path, *, with_findings: bool = True) -> Run:
     if folder.name in ("run.json", "results.jsonl") and folder.is_file():
         folder = folder.parent
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}. Name one that `rmacheck run` wrote.")
     damage: list[str] = []
-    run = Run(_header(folder, damage), damage=damage)
+    run = Run(_header(folder, damage), damage=damage, folder=folder)
+    _add_scripts(run)
     if not (folder / "results.jsonl").is_file():
         raise InputError(f"{folder} has no results.jsonl. Name a folder that `rmacheck run` wrote.")
     run.results = list(_results(folder / "results.jsonl", damage))

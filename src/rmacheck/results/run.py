@@ -5,10 +5,12 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from rmacheck import __version__
 from rmacheck.cases.case import Case
+from rmacheck.cases.scripts import own_script_texts
 from rmacheck.cases.selection import Selection
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import VERDICTS
@@ -16,6 +18,7 @@ from rmacheck.results.deaths import Death
 from rmacheck.standard.tables import Edition, parse_edition
 
 FORMAT = 1
+PROGRAMS = "programs"  # in a run's folder: its programs that are not shipped
 
 
 class Result(NamedTuple):
@@ -55,6 +58,7 @@ class Run:
     results: list[Result] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     damage: list[str] = field(default_factory=list)  # what could not be read of a stored run
+    folder: Path = field(default=Path(), compare=False)
 
     @property
     def environment(self) -> dict[str, Any]:
@@ -79,13 +83,16 @@ class Run:
         return {verdict: counted[verdict] for verdict in VERDICTS}
 
     def rerun(self, case_id: str) -> str:
-        return shlex.join(["rmacheck", "run", case_id, *self.environment.get("rerun_options", [])])
+        name = case_id.split("/")[1] if case_id.startswith("programs/") else None
+        file = ["--cases", str(self.folder / PROGRAMS / f"{name}.yaml")] * (name in self.header.get("programs", []))
+        return shlex.join(["rmacheck", "run", case_id, *file, *self.environment.get("rerun_options", [])])
 
 
 def digest(cases: list[Case]) -> str:
     hashed = hashlib.sha256()
     for case in cases:
         hashed.update(f"{case.id}\n".encode())
+    hashed.update("".join(own_script_texts(cases).values()).encode())
     return hashed.hexdigest()[:16]
 
 
@@ -103,6 +110,7 @@ def new_header(selection: Selection, cases: list[Case], environment: dict[str, A
             "cases": len(cases),
             "digest": digest(cases),
         },
+        "programs": list(own_script_texts(cases)),
         "environment": environment,
         "totals": {},
         "uncharged_deaths": [],

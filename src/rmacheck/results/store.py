@@ -5,16 +5,18 @@ import json
 import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self, TextIO
 
 from rmacheck.cases.case import Axes, Case
 from rmacheck.cases.citing import checked_clauses
+from rmacheck.cases.scripts import known_script
 from rmacheck.check.outcome import Outcome
 from rmacheck.errors import InputError
 from rmacheck.results.expectations import Expectations
-from rmacheck.results.run import Result, Run
+from rmacheck.results.run import PROGRAMS, Result, Run
+from rmacheck.script.writing import script_text
 
 _LOCK, _WORK = ".rmacheck-lock", ".rmacheck-work"
 _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
@@ -27,12 +29,15 @@ def _members(fields: Mapping[str, Any]) -> str:
 
 @cache
 def _head_fields(*head: str | None) -> str:
-    return _members(dict(zip(("suite", "call", "op", "datatype"), head)))
+    return _members({key: name or None for key, name in zip(("suite", "call", "op", "datatype"), head)})
 
 
-@cache
+@lru_cache(maxsize=1 << 16)
 def _axes_fields(axes: Axes, unreached: bool) -> str:
     """`pending` names both an axis and the mark of an unreached case. The id still has the axis."""
+    if axes.program:
+        late = {"late": axes.named["late"]} if "late" in axes.named else {}
+        return _members({"window": axes.window or None, "sync": None, "count": None, "program": axes.program} | late)
     return _members({name: value for name, value in axes.named.items() if not (unreached and name == "pending")})
 
 
@@ -107,7 +112,12 @@ class RunWriter:
 
     def begin(self, run: Run, expectations: Expectations) -> None:
         """Replaces the run that the folder held. `run` has results already if it is being resumed."""
-        self.run, self.expectations = run, expectations
+        self.run, self.expectations, run.folder = run, expectations, self.folder
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            for name in json.loads((self.folder / "run.json").read_bytes())["programs"]:
+                (self.folder / PROGRAMS / Path(f"{name}.yaml").name).unlink(missing_ok=True)
+        for name in run.header.get("programs", []):
+            self.save_script(name)
         run.results[:] = [Result(case, self.expectations.marked(case, outcome)) for case, outcome in run.results]
         if not run.results:
             (self.folder / "results.jsonl").unlink(missing_ok=True)
@@ -126,6 +136,11 @@ class RunWriter:
         outcome = self.expectations.marked(case, outcome)
         self.run.results.append(Result(case, outcome))
         self._results.write(_line(case, outcome))
+
+    def save_script(self, name: str) -> None:
+        """So that the run can be read and repeated without the user's file."""
+        if script := known_script(name):
+            self.write(f"{PROGRAMS}/{name}.yaml", [script_text(script)])
 
     def flush(self) -> None:
         assert self._results

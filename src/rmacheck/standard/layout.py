@@ -1,9 +1,9 @@
 """Layouts: a recipe of datatype constructors, and the shape that it takes for a number of elements."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
-from itertools import pairwise
+from itertools import accumulate, cycle, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from rmacheck.errors import InputError, unknown_name
 from rmacheck.standard.tables import Names, read_table
 
 _LISTED = ("block", "gap", "start", "order", "holds", "at")
+_UNEVEN = ("indexed", "hindexed", "struct")  # their blocks may differ in length
 # The constructors, each with the keys of a recipe that it understands.
 CONSTRUCTORS = {
     "contiguous": ("holds",),
@@ -20,15 +21,16 @@ CONSTRUCTORS = {
     "resized": ("gap",),
     "vector": ("block", "gap", "order", "holds"),
     "hvector": ("block", "gap", "order", "holds"),
-    "subarray": ("block", "gap", "start", "holds"),
+    "subarray": ("block", "gap", "start", "holds", "dimensions", "order"),
     "darray": ("block", "holds"),
-    "indexed": _LISTED,
-    "hindexed": _LISTED,
+    "indexed": (*_LISTED, "lengths"),
+    "hindexed": (*_LISTED, "lengths"),
     "indexed_block": _LISTED,
     "hindexed_block": _LISTED,
-    "struct": _LISTED,
+    "struct": (*_LISTED, "lengths", "empty"),
 }
-_UNEVEN = ("indexed", "hindexed", "struct")  # their last block may be shorter
+EMPTY_MEMBERS = ("contiguous", "vector", "hvector", "indexed")
+MOST_DIMENSIONS = 6
 DARRAY_PROCESSES = 3  # a darray is the middle one's share of a cyclic distribution
 MOST_LEVELS = 4
 LARGEST_DISTANCE = 100_000
@@ -45,37 +47,57 @@ class Recipe(NamedTuple):
     order: str = "forward"
     holds: int = 0  # 0: all that are left
     at: tuple[int, ...] = ()
+    lengths: tuple[int, ...] = ()  # of the blocks in turn, instead of `block`
+    empty: str = ""  # the constructor of a first member that holds nothing
+    dimensions: int = 2
 
 
 @dataclass(frozen=True)
 class Level:
-    """One constructor call. Block b starts `start + (b * step % blocks) * pitch` children in, unless listed `at`."""
+    """One constructor call. Block b starts `start + (b * step % blocks) * stride` children in, unless listed `at`."""
 
     make: str
     blocks: int = 1
     length: int = 1
     last_length: int = 1
     start: int = 0
-    pitch: int = 0
+    stride: int = 0
     step: int = 1
     at: tuple[int, ...] = ()
     unit: int = 1  # the child's extent, in elements
     extent: int = 1  # its own
+    cycle: tuple[int, ...] = ()  # the blocks' lengths in turn, where they differ
+    empty: str = ""
+    rows: tuple[int, ...] = ()  # of a subarray of three dimensions or more: the subsizes of all but the last
+    fortran: bool = False
 
     @property
     def lengths(self) -> list[int]:
-        return [self.length] * (self.blocks - 1) + [self.last_length]
+        return [*islice(cycle(self.cycle or [self.length]), self.blocks - 1), self.last_length]
+
+    @property
+    def subarray(self) -> list[tuple[int, int, int]]:
+        """The size, subsize and start of each dimension, in C's order."""
+        outer = [(rows + 1, rows, (number + 1) % 2) for number, rows in enumerate(self.rows)]
+        return [*(outer or [(self.blocks, self.blocks, 0)]), (self.stride, self.length, self.start)]
 
     @property
     def displacements(self) -> NDArray[np.int64]:
         if self.at:
             return np.array(self.at, np.int64)
-        return self.start + np.arange(self.blocks, dtype=np.int64) * self.step % self.blocks * self.pitch
+        places = np.arange(self.blocks, dtype=np.int64) * self.step % self.blocks
+        if self.rows:
+            sizes, _, starts = zip(*self.subarray[:-1])
+            indexes = [index + start for index, start in zip(np.unravel_index(places, self.rows), starts)]
+            places = np.ravel_multi_index(indexes, sizes).astype(np.int64)
+        return self.start + places * self.stride
 
     @property
     def children(self) -> NDArray[np.int64]:
         """Where each child lies, in the order of the type map."""
         grid = self.displacements[:, None] + np.arange(self.length)
+        if self.cycle:
+            return grid[np.arange(self.length) < np.array(self.lengths)[:, None]]
         return grid.ravel()[: (self.blocks - 1) * self.length + self.last_length]
 
 
@@ -86,6 +108,7 @@ class Shape:
     levels: tuple[Level, ...]
     count: int
     elements: int
+    layout: str = field(default="plain", compare=False)
 
     @cached_property
     def offsets(self) -> NDArray[np.int64]:
@@ -95,6 +118,12 @@ class Shape:
             offsets = (level.children[:, None] * level.unit + offsets).ravel()
         extent = self.levels[-1].extent if self.levels else 1
         return (np.arange(self.count)[:, None] * extent + offsets).ravel()
+
+    @property
+    def period(self) -> int:
+        """How many elements come before a location is named again; 0 if none ever is."""
+        repeated = len(self.levels) == 1 and self.levels[0].blocks > 1
+        return self.levels[0].length if repeated and not (self.levels[0].stride or self.levels[0].at) else 0
 
     @cached_property
     def bounds(self) -> tuple[int, int]:
@@ -118,9 +147,12 @@ def _parse_recipe(text: str) -> Recipe:
         if key not in CONSTRUCTORS[make]:
             raise unknown_name(f"key of a {make} layout", key, ["make", *CONSTRUCTORS[make]])
         if key == "order":
-            orders = ["forward", "backward", *(["shuffled"] if "at" in CONSTRUCTORS[make] else [])]
+            orders = ["backward", "repeated", *(["shuffled"] if "at" in CONSTRUCTORS[make] else [])]
+            orders = ["forward", *(["fortran"] if make == "subarray" else orders)]
             fields[key] = Names(f"order of a {make} layout", dict.fromkeys(orders, ()))(value)
-        elif key == "at":
+        elif key == "empty":
+            fields[key] = Names("constructor of an empty member", dict.fromkeys(EMPTY_MEMBERS, ()))(value)
+        elif key in ("at", "lengths"):
             fields[key] = tuple(_number(key, place) for place in value.split("."))
         else:
             fields[key] = 0 if (key, value) == ("block", "all") else _number(key, value)
@@ -128,12 +160,18 @@ def _parse_recipe(text: str) -> Recipe:
     places = sorted(recipe.at)
     if places and (recipe.block == 0 or any(b - a < recipe.block for a, b in pairwise(places))):
         raise InputError("the blocks of this layout overlap, which USE-NO-OVERLAP forbids. Space them a block apart.")
+    if recipe.lengths and (places or recipe.order != "forward" or not any(recipe.lengths) or "block" in fields):
+        raise InputError("a layout's lengths must hold an element, and leave no room for block, at or order.")
+    if recipe.order == "repeated" and (places or recipe.holds):
+        raise InputError("a layout whose blocks are repeated takes neither at nor holds.")
+    if not 2 <= recipe.dimensions <= MOST_DIMENSIONS:
+        raise InputError(f"a subarray has 2 to {MOST_DIMENSIONS} dimensions.")
     return recipe
 
 
 def _spell(recipes: tuple[Recipe, ...]) -> str:
     def setting(key: str, value: Any) -> str:
-        return f"{key}={'.'.join(map(str, value)) if key == 'at' else value}"
+        return f"{key}={'.'.join(map(str, value)) if isinstance(value, tuple) else value}"
 
     return "+".join(
         ":".join(
@@ -152,7 +190,7 @@ def spell_levels(levels: list[dict[str, Any]]) -> str:
         ":".join(
             [str(level["make"])]
             + [
-                f"{key}={'.'.join(value) if isinstance(value, list) else value}"
+                f"{key}={'.'.join(map(str, value)) if isinstance(value, list) else value}"
                 for key, value in level.items()
                 if key != "make"
             ]
@@ -161,9 +199,12 @@ def spell_levels(levels: list[dict[str, Any]]) -> str:
     )
 
 
-NAMED = {
+_TABLE = read_table("layouts")
+UNUSUAL = list(_TABLE["unusual"])
+NAMED: dict[str, tuple[Recipe, ...]] = {
     name: tuple(_parse_recipe(spell_levels([level])) for level in levels)
-    for name, levels in read_table("layouts").items()
+    for group in _TABLE.values()
+    for name, levels in group.items()
 }
 _named_layout = Names("layout", dict.fromkeys(NAMED, ()))
 
@@ -175,7 +216,10 @@ def recipes(layout: str) -> tuple[Recipe, ...]:
     levels = layout.casefold().removesuffix("+").split("+")
     if len(levels) > MOST_LEVELS:
         raise InputError(f"a layout may nest at most {MOST_LEVELS} constructors.")
-    return tuple(map(_parse_recipe, levels))
+    parsed = tuple(map(_parse_recipe, levels))
+    if len(parsed) > 1 and any(recipe.order == "repeated" for recipe in parsed):
+        raise InputError("a layout whose blocks are repeated cannot be nested.")
+    return parsed
 
 
 def layout_name(text: str) -> str:
@@ -193,15 +237,36 @@ def span_at_most(layout: str, elements: int) -> int:
     span = max(elements, 1)
     for recipe in recipes(layout):
         span *= DARRAY_PROCESSES if recipe.make == "darray" else 1
+        span *= 2 ** (recipe.dimensions - 1) if recipe.dimensions > 2 else 1
+        span *= len(recipe.lengths) * max(recipe.lengths, default=0) or 1
         span = span * (1 + -(-recipe.gap // (recipe.block or span))) + (
             recipe.start + max(recipe.at, default=0)
         ) * span // max(elements, 1)
     return span
 
 
+def repeats(layout: str) -> bool:
+    """Whether it names a location more than once, as only an origin may."""
+    return any(recipe.order == "repeated" for recipe in recipes(layout))
+
+
 def fits(layout: str, elements: int) -> bool:
     """Listed displacements fix how many elements a datatype holds; other recipes stretch."""
     return elements % math.prod(len(recipe.at) * recipe.block or 1 for recipe in recipes(layout)) == 0
+
+
+def _cycled(recipe: Recipe, held: int) -> tuple[int, int]:
+    """How many blocks of the listed lengths hold this many children, and the last one's length."""
+    rounds, left = divmod(held - 1, sum(recipe.lengths))
+    last = next(number for number, total in enumerate(accumulate(recipe.lengths)) if total > left)
+    return rounds * len(recipe.lengths) + last + 1, left + 1 - sum(recipe.lengths[:last])
+
+
+def _rows(blocks: int, dimensions: int) -> tuple[int, ...]:
+    rows: list[int] = []
+    for number in range(dimensions - 2):
+        rows.append(math.gcd(blocks // math.prod(rows), 2 + number % 2))
+    return (*rows, blocks // math.prod(rows)) if rows else ()
 
 
 def _level(recipe: Recipe, available: int, unit: int) -> Level:
@@ -212,16 +277,23 @@ def _level(recipe: Recipe, available: int, unit: int) -> Level:
     if recipe.make not in _UNEVEN:
         length = math.gcd(length, held)
     blocks = -(-held // length)
-    pitch = length + recipe.gap + (recipe.start if recipe.make == "subarray" else 0)
+    last_length = held - (blocks - 1) * length
+    if recipe.lengths:
+        length, (blocks, last_length) = max(recipe.lengths), _cycled(recipe, held)
+    stride = length + recipe.gap + (recipe.start if recipe.make == "subarray" else 0)
     start, step = recipe.start, 1
     if recipe.make == "darray":
-        start, pitch = length, DARRAY_PROCESSES * length
+        start, stride = length, DARRAY_PROCESSES * length
     if recipe.order == "shuffled":
         step = next(n for n in range(blocks * 5 // 8 + 1, 2 * blocks + 2) if math.gcd(n, blocks) == 1)
-    if recipe.order == "backward":
-        pitch = -pitch
-    level = Level(recipe.make, blocks, length, held - (blocks - 1) * length, start, pitch, step, recipe.at, unit)
-    span = blocks * pitch if recipe.make in ("subarray", "darray") else int(np.ptp(level.children)) + 1
+    stride *= {"backward": -1, "repeated": 0}.get(recipe.order, 1)
+    level = Level(recipe.make, blocks, length, last_length, start, stride, step, recipe.at, unit)
+    rows = _rows(blocks, recipe.dimensions)
+    level = replace(level, cycle=recipe.lengths, empty=recipe.empty, rows=rows, fortran=recipe.order == "fortran")
+    if recipe.make == "subarray":
+        span = math.prod(size for size, _, _ in level.subarray)
+    else:
+        span = blocks * stride if recipe.make == "darray" else int(np.ptp(level.children)) + 1
     return replace(level, extent=span * unit)
 
 
@@ -235,4 +307,4 @@ def shape(layout: str, elements: int) -> Shape:
         reserved = math.prod(len(outer.at) * outer.block or 1 for outer in pending)
         levels.append(_level(recipe, max(instances // reserved, 1), levels[-1].extent if levels else 1))
         instances = max(instances // sum(levels[-1].lengths), 1)
-    return Shape(tuple(levels), instances if elements else 0, elements)
+    return Shape(tuple(levels), instances if elements else 0, elements, layout)

@@ -108,7 +108,7 @@ class Datatype:
     handles: dict[str, Any] | None = None
 
 
-class Step(NamedTuple):
+class ModeStep(NamedTuple):
     who: str  # origin, target or all
     action: str
     arguments: tuple[str, ...] = ()
@@ -118,7 +118,7 @@ class Step(NamedTuple):
 class SyncMode:
     epoch: str  # fence, pscw, lock or lock_all
     clauses: list[str]
-    steps: tuple[Step, ...]
+    steps: tuple[ModeStep, ...]
     synonyms: list[str] = field(default_factory=list)
     sequence: bool = False  # several epochs in a row
 
@@ -158,18 +158,20 @@ def clauses() -> dict[str, Clause]:
     }
 
 
-def _flatten_steps(entries: list[Any]) -> Iterator[Step]:
+def _flatten_steps(entries: list[Any]) -> Iterator[ModeStep]:
     for entry in entries:
         if isinstance(entry, list):
             yield from _flatten_steps(entry)
         else:
             ((who, text),) = entry.items()
             action, *arguments = text.split()
-            yield Step(who, action, tuple(arguments))
+            yield ModeStep(who, action, tuple(arguments))
 
 
 OPERATORS = {name: Operator(**entry) for name, entry in read_table("operators").items()}
 CALLS = {name: Call(**entry) for name, entry in read_table("calls").items()}
+# Put and Get are companions of the six: programs mix them in, but no matrix tests them.
+RMA_CALLS = CALLS | {"put": Call([]), "get": Call([], fetches=True)}
 SUITES = {name: Suite(**entry) for name, entry in read_table("suites").items()}
 DATATYPES = {
     name: Datatype(name, group, **entry)

@@ -1,0 +1,60 @@
+"""Which generated test runs a case. One pytest item is a test with one operator and datatype."""
+
+import json
+from functools import cache
+from typing import NamedTuple
+
+from rmacheck.cases.case import Axes, Case, parse_axes, parse_id
+from rmacheck.cases.scripts import is_shipped
+from rmacheck.folders import SUITES
+from rmacheck.standard.tables import CALLS
+
+OTHER = "other"  # the test of a suite that hands its program to the executor
+RELEASED = "released"  # a test of the first release, whose mark names none
+INDEX = SUITES / "index.json"
+
+
+class Item(NamedTuple):
+    suite: str
+    test: str
+    call: str
+    op: str | None
+    datatype: str
+
+    def case(self, particulars: str) -> Case:
+        if self.suite == "programs":
+            return parse_id(f"programs/{particulars}")
+        return Case(self.suite, self.call, self.op, self.datatype, parse_axes(particulars))
+
+
+def steps_name(call: str, axes: Axes) -> str:
+    """A name for the steps of a matrix case, which all cases that a test runs have in common."""
+    request = CALLS[call].request
+    parts = [
+        axes.algorithm,
+        axes.sync,
+        "threads" * (axes.contest == "threads"),
+        f"with_{axes.completion}" * axes.completion.startswith("flush"),
+        "freed_types" * (axes.arguments == "freed_types"),
+        "mixed" * (request and (axes.mixed or bool(axes.contest))),
+    ]
+    return "_".join(filter(None, parts))
+
+
+@cache
+def _written_tests() -> dict[str, dict[str, list[str]]]:
+    """By suite and call."""
+    return json.loads(INDEX.read_bytes()) if INDEX.exists() else {}
+
+
+@cache
+def _matrix_test(suite: str, call: str, axes: Axes) -> str:
+    name = steps_name(call, axes)
+    return name if name in _written_tests().get(suite, {}).get(call, ()) else OTHER
+
+
+def item_of(case: Case) -> Item:
+    suite, call, op, datatype, axes = case
+    if axes.program:
+        return Item(suite, axes.program if is_shipped(axes.program) else OTHER, call, op, datatype)
+    return Item(suite, _matrix_test(suite, call, axes), call, op, datatype)

@@ -1,0 +1,143 @@
+"""Reads scripts from YAML."""
+
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from rmacheck.cases import dimensions
+from rmacheck.cases.case import AXES, PROGRAM_NAME
+from rmacheck.cases.yamlfile import Mapping, as_list, located
+from rmacheck.errors import InputError, unknown_name
+from rmacheck.script.info import checked_info
+from rmacheck.script.statements import MOST_RANKS, NAME, parse_parts, parse_variable, whole_number
+from rmacheck.script.syntax import ANY_CALL, ANY_OP, ONLY_WINDOW, WINDOW_KINDS, Line, Script, WindowPlan
+from rmacheck.standard.tables import Names, clauses
+
+MOST_WINDOWS, MOST_VARIABLES, MOST_STATEMENTS, MOST_VARIATIONS = 8, 32, 500, 2_000
+_OF_ONE_WINDOW = ("variables", "info", "model")
+_model_name = Names("memory model", {"separate": [], "unified": []})
+
+
+def is_script(node: Any) -> bool:
+    return isinstance(node, dict) and ("program" in node or "steps" in node)
+
+
+def _ranks(node: Any) -> tuple[int, ...]:
+    words = [word for text in as_list(node) for word in text.replace(",", " ").split()]
+    ranks = tuple(whole_number(word, "a rank", 0, MOST_RANKS - 1) for word in words)
+    if not ranks or len(set(ranks)) < len(ranks):
+        raise InputError("name one rank or more, each once.")
+    return ranks
+
+
+def _window(path: Path, name: str, node: Mapping, *, own_ranks: bool) -> WindowPlan:
+    variables = []
+    for key, text in node.get("variables", {}).items():
+        with located(path, key):
+            variables.append(parse_variable(key.typed, text))
+    with located(path, node.get("info")):
+        info = checked_info({key.typed: ",".join(as_list(value)) for key, value in node.get("info", {}).items()})
+    with located(path, node):
+        if not variables or not re.fullmatch(NAME, name):
+            raise InputError("a window needs a plain name and variables, as in `variables: {flag: INT}`.")
+        kind = str(AXES["window"].parse(node["kind"])) if "kind" in node else None
+        ranks = _ranks(node["ranks"]) if own_ranks and "ranks" in node else None
+        return WindowPlan(
+            name, tuple(variables), kind, ranks, info, _model_name(node.get("model", "separate")) == "unified"
+        )
+
+
+def _windows(path: Path, node: Mapping) -> tuple[WindowPlan, ...]:
+    if "windows" not in node:
+        return (_window(path, ONLY_WINDOW, node, own_ranks=False),)
+    windows = tuple(_window(path, key.typed, entry, own_ranks=True) for key, entry in node["windows"].items())
+    names = [name.casefold() for window in windows for name in (window.name, *(each.name for each in window.variables))]
+    with located(path, node["windows"]):
+        if misplaced := [key for key in _OF_ONE_WINDOW if key in node]:
+            raise InputError(f"with `windows`, each window has its own {misplaced[0]}. Move it there.")
+        if not 0 < len(windows) <= MOST_WINDOWS:
+            raise InputError(f"a program has 1 to {MOST_WINDOWS} windows.")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"the name {twice[0]} is used twice. Each window and variable needs its own.")
+    return windows
+
+
+def _lines(path: Path, node: Any) -> tuple[Line, ...]:
+    lines, statements = [], 0
+    for who, steps in (pair for entry in node for pair in entry.items()):
+        with located(path, who):
+            ranks = None if who == "all" else tuple(sorted(_ranks(who)))
+        for text in as_list(steps):
+            with located(path, text):
+                if (statements := statements + 1 + text.count(";") + text.count("|")) > MOST_STATEMENTS:
+                    raise InputError(f"a program may have at most {MOST_STATEMENTS} steps. Use repeat, or split it.")
+                lines.append(Line(ranks, parse_parts(text), text.line))
+    return tuple(lines)
+
+
+def _named_ranks(windows: tuple[WindowPlan, ...], lines: tuple[Line, ...]) -> list[int]:
+    statements = [statement for line in lines for part in line.parts for statement in part.statements]
+    peers = [peer for each in statements for peer in (*each.peers, each.place and each.place.rank) if peer]
+    listed = [rank for owner in (*windows, *lines) for rank in owner.ranks or ()]  # type: ignore[attr-defined]
+    return [*listed, *(int(peer) for peer in peers if peer.isdigit())]
+
+
+def _varied(path: Path, node: Mapping, script: Script) -> dict[str, list[Any]]:
+    """A key is varied exactly when the steps leave it open."""
+    verbs = {statement.verb for statement in script.statements}
+    variables = [variable for window in script.windows for variable in window.variables]
+    open_with_default: dict[str, tuple[bool, list[Any]]] = {
+        "window": (any(window.kind is None for window in script.windows), list(WINDOW_KINDS)),
+        "call": (ANY_CALL in verbs, []),
+        "op": (any(statement.op == ANY_OP for statement in script.statements), []),
+        "datatype": (any(variable.datatype is None for variable in variables), ["INT"]),
+        "late": ("late" in verbs, list(range(script.ranks))),
+    }
+    varied = {}
+    for name, (is_open, default) in open_with_default.items():
+        with located(path, node.get(name, node)):
+            if name in node and not is_open:
+                raise InputError(f"{name} is listed, but no window, variable or step leaves it open. Remove it.")
+            if is_open and name not in node and not default:
+                raise InputError(f"a step says ${name}, so list its values, as in `{name}: [...]`.")
+            if name == "late" and node.get(name, "all") != "all":
+                varied[name] = [whole_number(str(rank), "late", 0, script.ranks - 1) for rank in _ranks(node[name])]
+            elif name in node and name != "late":
+                values = (value for text in as_list(node[name]) for value in dimensions.resolve(name, text))
+                varied[name] = [value for value in dict.fromkeys(values) if value not in (None, "compare_and_swap")]
+                if not varied[name]:
+                    raise InputError("$call cannot be compare_and_swap, which takes no operator. Write it out.")
+            elif is_open:
+                varied[name] = default
+    with located(path, node):
+        if math.prod(map(len, varied.values())) > MOST_VARIATIONS:
+            raise InputError(f"this program has more than {MOST_VARIATIONS:,} variations. List fewer values.")
+    return varied
+
+
+def _rule(text: str) -> str:
+    binding = [key for key, clause in clauses().items() if clause.binds == "library"]
+    if (key := text.upper().replace("_", "-")) not in binding:
+        raise unknown_name("rule for the library", text, binding)
+    return key
+
+
+def read_script(path: Path, node: Mapping) -> Script:
+    """`node` has the shape that the schema asks for."""
+    windows, lines = _windows(path, node), _lines(path, node["steps"])
+    with located(path, node.get("ranks", node)):
+        least = max([1, *_named_ranks(windows, lines)]) + 1
+        ranks = whole_number(node.get("ranks", str(least)), "ranks, for the ranks named here,", least, MOST_RANKS)
+        if sum(len(window.variables) for window in windows) > MOST_VARIABLES:
+            raise InputError(f"a program may have at most {MOST_VARIABLES} variables.")
+    with located(path, node["program"]):
+        if not re.fullmatch(PROGRAM_NAME, name := node["program"].casefold()):
+            raise InputError("a program's name has up to 60 letters, digits, dashes and underscores.")
+    with located(path, node.get("rule")):
+        rules = tuple(map(_rule, as_list(node.get("rule", []))))
+    with located(path, node.get("thread_level")):
+        multiple = AXES["thread_level"].parse(node.get("thread_level", "funneled")) == "multiple"
+    script = Script(str(name), ranks, windows, lines, {}, str(node.get("says", "")), rules, multiple, str(path))
+    script.varied.update(_varied(path, node, script))
+    return script

@@ -1,0 +1,192 @@
+"""Turns the statements of a script into steps and arrays."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+
+from rmacheck.errors import InputError, unknown_name
+from rmacheck.program import form
+from rmacheck.program.form import OWN, Argument, Arguments, Array, Ranks, Step, Window
+from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_statement, spell_value
+from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Statement, Variation
+from rmacheck.standard import layout
+from rmacheck.standard.representation import Representation, Value
+from rmacheck.standard.tables import RMA_CALLS
+
+MOST_ELEMENTS = 400_000  # that all calls of all ranks hold together
+UNWRITTEN = 77  # in a result buffer
+_PAUSE_MILLISECONDS = 3
+_ONLY_OUTSIDE_REPEAT = ("load", "poll", "free")
+
+
+def held(datatype: str, element: Representation, value: Value) -> Value:
+    """A written value as the type holds it. One number stands for both parts of a pair."""
+    numbers = value if isinstance(value, tuple) else (value,) * len(element.parts)
+    if len(numbers) != len(element.parts):
+        raise InputError(f"{datatype} takes single numbers, not {spell_value(value)}.")
+    for part, number in zip(element.parts, numbers):
+        low, high = (0, 1) if part.kind == "logical" else part.limits
+        if part.kind != "real" and not (isinstance(number, int) and low <= number <= high):
+            raise InputError(f"{datatype} holds whole numbers from {low} to {high}, not {spell_value(value)[:40]}.")
+    if element.kind in ("signed", "unsigned", "logical"):
+        return numbers[0] * element.parts[0].true
+    return element.nearest(numbers if len(numbers) > 1 else numbers[0])
+
+
+class Steps:
+    def __init__(self, ranks: int, windows: dict[str, Window], arrays: dict[str, Array], variation: Variation) -> None:
+        self._everyone, self._windows, self._variation = tuple(range(ranks)), windows, variation
+        self._variables = dict(arrays)
+        self.arrays = arrays
+        self.texts: dict[Step, str] = {}
+        self._numbers = Counter[str]()
+        self._elements = 0
+
+    def of_line(self, line: Line) -> list[Step]:
+        bodies = [self._of_part(part, line) for part in line.parts]
+        if len(bodies) == 1:
+            return bodies[0]
+        threads = form.Threads(tuple(map(tuple, bodies)), ranks=line.ranks, line=line.number)
+        self.texts[threads] = "threads"
+        return [threads]
+
+    def _of_part(self, part: Part, line: Line) -> list[Step]:
+        if part.times > 1 and (verbs := [each.verb for each in part.statements if each.verb in _ONLY_OUTSIDE_REPEAT]):
+            raise InputError(f"{verbs[0]} cannot be repeated. Give it a line of its own.")
+        steps = [step for statement in part.statements for step in self._of_statement(statement, line, part.times)]
+        return [form.Repeat(part.times, tuple(steps), ranks=line.ranks, line=line.number)] if part.times > 1 else steps
+
+    def _variable(self, name: str) -> Array:
+        if name not in self._variables:
+            raise unknown_name("variable", name, self._variables)
+        return self._variables[name]
+
+    def window_of(self, statement: Statement) -> Window | None:
+        if statement.place:
+            return self._windows[self._variable(statement.place.variable).window or ""]
+        if statement.verb not in SYNC_VERBS and statement.verb != "free":
+            return None
+        if statement.on is None and len(self._windows) > 1:
+            raise InputError(f"say which window this {statement.verb} is for, as in on={next(iter(self._windows))}.")
+        if statement.on is not None and statement.on not in self._windows:
+            raise unknown_name("window", statement.on, self._windows)
+        return self._windows[statement.on or next(iter(self._windows))]
+
+    def _of_statement(self, statement: Statement, line: Line, times: int) -> list[Step]:
+        """One step for all the ranks to which it means the same."""
+        window = self.window_of(statement)
+        members = (window and window.ranks) or self._everyone
+        if strangers := set(line.ranks or ()) - set(members):
+            raise InputError(f"rank {min(strangers)} is not in the group of this step's window.")
+        takers = line.ranks or tuple(sorted(members))
+        names = (statement.place.rank,) if statement.place and statement.place.rank else statement.peers
+        by_peers: dict[Hashable, list[int]] = {}
+        for rank in takers:
+            by_peers.setdefault(self._peers(names, rank, members, statement), []).append(rank)
+        make, steps = self._maker(statement, window, times, len(takers)), []
+        for peers, ranks in by_peers.items():
+            assert isinstance(peers, tuple)
+            taking = None if len(ranks) == len(self._everyone) else tuple(ranks)
+            steps.append(replace(make(peers), ranks=taking, line=line.number))
+            self.texts[steps[-1]] = spell_statement(statement)
+        return steps
+
+    def _peers(self, names: tuple[str, ...], rank: int, members: Ranks, statement: Statement) -> Ranks:
+        own = members.index(rank)
+        # A group is clearer in numbers, and on another communicator the own rank has another number.
+        symbolic = members == self._everyone and statement.verb not in ("post", "start", "send", "receive")
+        relative = {
+            "self": (OWN if symbolic else rank,),
+            "next": (members[(own + 1) % len(members)],),
+            "previous": (members[own - 1],),
+            "all": members,
+            "others": members[:own] + members[own + 1 :],
+        }
+        return tuple(peer for name in names for peer in (relative[name] if name in relative else (int(name),)))
+
+    def _maker(self, statement: Statement, window: Window | None, times: int, takers: int) -> Callable[[Ranks], Step]:
+        verb, name = statement.verb, window.name if window else ""
+        if verb in CALL_VERBS or verb == "poll":
+            call = {ANY_CALL: self._variation.get("call", ""), "poll": "fetch_and_op"}.get(verb, verb)
+            op = {ANY_OP: self._variation.get("op")}.get(statement.op or "", statement.op)
+            arguments = self._arguments(statement, call, times, takers)
+            if verb != "poll":
+                return lambda peers: form.Call(name, call, op, peers[0], arguments)
+            (until,) = self._held(self.arrays[arguments.target.array], (statement.until,))
+            return lambda peers: form.Poll(name, peers[0], arguments, until)
+        if verb in SYNC_VERBS:
+            assertions = tuple(flag for flag in statement.flags if flag != "EXCLUSIVE")
+            return lambda peers: form.Sync(name, verb, peers, assertions, "EXCLUSIVE" in statement.flags)
+        if verb in ("send", "receive"):
+            return lambda peers: form.Message(peers[0], verb == "send", statement.by)
+        step = self._in_own_memory(statement) if statement.place else self._plain(statement, name)
+        return lambda _: step
+
+    def _plain(self, statement: Statement, window: str) -> Step:
+        if statement.verb in ("pause", "late"):
+            return form.Pause((*statement.values, _PAUSE_MILLISECONDS)[0] / 1000, statement.verb == "late")
+        if statement.verb == "wait_requests":
+            return form.Wait(statement.by or "waitall")
+        return form.Free(window) if statement.verb == "free" else form.Barrier()
+
+    def _in_own_memory(self, statement: Statement) -> Step:
+        assert statement.place
+        array, first, count = self._extent(statement)
+        if statement.verb == "store":
+            return form.Store(array.name, first, self._held(array, statement.values) * (count // len(statement.values)))
+        if statement.verb == "load":
+            return form.Load(array.name, first, ((),) * count)  # the expected values are filled in later
+        if statement.place.first is not None:
+            raise InputError(f"{statement.verb} takes a whole variable.")
+        return form.Attach(array.name, statement.verb == "detach")
+
+    def _held(self, array: Array, values: tuple[Value, ...]) -> tuple[Value, ...]:
+        return tuple(held(array.datatype, array.element, value) for value in values)
+
+    def _extent(self, statement: Statement) -> tuple[Array, int, int]:
+        """The variable, the first element and the number of elements that a statement names."""
+        assert statement.place
+        array, (_, first, last, _) = self._variable(statement.place.variable), statement.place
+        counts = [statement.count, None if last is None else last - (first or 0) + 1]
+        counts.append(len(statement.values) if len(statement.values) > 1 else None)
+        given = {count for count in counts if count is not None}
+        if len(given) > 1:
+            raise InputError("the range, the count and the number of values must agree. One value stands for all.")
+        return array, first or 0, given.pop() if given else array.length if first is None else 1
+
+    def _local(self, stem: str, like: Array, shape: layout.Shape, turns: int, initial: tuple[Value, ...]) -> Argument:
+        low, high = shape.bounds
+        while (name := f"{stem}{self._numbers[stem] + 1}") in self.arrays:
+            self._numbers[stem] += 1
+        self.arrays[name] = Array(name, like.datatype, like.element, max((high - low) * turns, 1), initial=initial)
+        return Argument(name, -low, high - low if turns > 1 else 0, shape)
+
+    def _shape(self, name: str, count: int) -> layout.Shape:
+        if not layout.fits(name, count) or layout.span_at_most(name, count) > MOST_ELEMENTS:
+            raise InputError(f"the layout {name} does not suit {count} elements, or spans too many.")
+        return layout.shape(name, count)
+
+    def _arguments(self, statement: Statement, call: str, times: int, takers: int) -> Arguments:
+        array, first, count = self._extent(statement)
+        origin_shape, result_shape = (
+            self._shape(name, count) for name in (statement.origin_layout, statement.result_layout)
+        )
+        self._elements += takers * times * max(count, result_shape.bounds[1] - result_shape.bounds[0])
+        if self._elements > MOST_ELEMENTS:
+            raise InputError(f"the calls of a program may hold at most {MOST_ELEMENTS:,} elements in all.")
+        origin = compare = result = None
+        if call != "get":
+            values = self._held(array, statement.values or (0,))
+            if len(values) > 1 and origin_shape.levels:
+                low, high = origin_shape.bounds
+                spread = dict(zip(origin_shape.offsets.tolist(), values))
+                if origin_shape.period and tuple(map(spread.get, origin_shape.offsets.tolist())) != values:
+                    raise InputError("an origin that repeats its elements must repeat their values too.")
+                values = tuple(spread.get(offset, values[0]) for offset in range(low, high))
+            origin = self._local("origin", array, origin_shape, 1, values)
+        if call == "compare_and_swap":
+            compare = self._local("compare", array, origin_shape, 1, self._held(array, (statement.compare,)))
+        if RMA_CALLS[call].fetches:
+            unwritten = 0 if array.element.kind == "logical" else UNWRITTEN
+            result = self._local("result", array, result_shape, times, self._held(array, (unwritten,)))
+        return Arguments(Argument(array.name, first, 0, self._shape(statement.layout, count)), origin, result, compare)

@@ -1,0 +1,54 @@
+"""How C spells the RMA calls."""
+
+from typing import NamedTuple
+
+from rmacheck.standard.tables import RMA_CALLS
+
+_ONE_LINE = 96
+
+
+class Buffer(NamedTuple):
+    address: str
+    elements: int
+    datatype: str
+
+    def __str__(self) -> str:
+        return f"{self.address}, {self.elements}, {self.datatype}"
+
+
+NO_BUFFER = Buffer("NULL", 0, "MPI_DATATYPE_NULL")
+
+
+def function_name(call: str, entry: str) -> str:
+    large = entry == "large" and not RMA_CALLS[call].single
+    return f"{'P' if entry == 'pmpi' else ''}MPI_{call.capitalize()}{'_c' if large else ''}"
+
+
+class Invocation(NamedTuple):
+    call: str
+    entry: str
+    op: str
+    rank: str
+    target: Buffer
+    origin: Buffer
+    result: Buffer = NO_BUFFER
+    compare: Buffer = NO_BUFFER
+    win: str = "win"
+
+    def __str__(self) -> str:
+        about = RMA_CALLS[self.call]
+        buffers = [
+            *([] if self.call == "get" else [self.origin]),
+            *([self.compare] if about.groups else []),
+            *([self.result] if about.fetches else []),
+        ]
+        has_op = self.call not in ("put", "get", "compare_and_swap")
+        tail = [*([self.op] if has_op else []), self.win, *(["&requests[issued++]"] if about.request else [])]
+        if about.single:
+            groups = [[buffer.address for buffer in buffers], [self.target.datatype, self.rank, self.target.address]]
+        else:
+            groups = [*([str(buffer)] for buffer in buffers), [self.rank, str(self.target)]]
+        lines = [", ".join(group) for group in [*groups[:-1], groups[-1] + tail]]
+        opening = f"{function_name(self.call, self.entry)}("
+        fits = len(opening + ", ".join(lines)) <= _ONE_LINE
+        return opening + (", " if fits else ",\n" + " " * len(opening)).join(lines) + ")"

@@ -1,0 +1,186 @@
+"""Makes windows, and keeps them for the cases that follow."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from mpi4py import MPI
+
+from rmacheck.check.problem import Problem
+from rmacheck.execute.direct import DirectWindow
+from rmacheck.execute.errors import Unavailable
+from rmacheck.execute.room import SHARED_MEMORY, shared_bytes
+from rmacheck.execute.world import Role
+from rmacheck.program.form import WIDEST_ALIGNMENT, Window
+from rmacheck.standard.tables import RMA_CALLS
+
+MOST_WINDOWS = 24
+MOST_BYTES = 96 << 20
+_PROMISED = ctypes.alignment(ctypes.c_longdouble)  # the widest alignment that a predefined type needs
+
+
+def aligned_bytes(size: int) -> memoryview:
+    block = np.empty(size + 64, np.uint8)
+    start = -block.ctypes.data % 64
+    return block.data[start : start + size]
+
+
+class NotingWindow:
+    """Stands in for an MPI.Win in a generated test. It notes an error, and lets the steps go on."""
+
+    refuse: Callable[[MPI.Exception], None]
+
+    def __init__(self, win: MPI.Win, calls: Any | None) -> None:
+        """`calls` makes the RMA calls, with nothing in between, since races need them close together."""
+        self._win, self._calls = win, calls
+
+    def __getattr__(self, name: str) -> Any:
+        if self._calls is not None and name.casefold() in RMA_CALLS:
+            found = getattr(self._calls, name)
+        else:
+            function = getattr(self._win, name)
+
+            def found(*arguments: Any) -> Any:
+                try:
+                    return function(*arguments)
+                except MPI.Exception as error:
+                    self.refuse(error)
+                    return name == "Test"
+
+        setattr(self, name, found)
+        return found
+
+
+class OpenWindow:
+    def __init__(self, wanted: Window, comm: MPI.Intracomm, rank: int | None) -> None:
+        """Collective over `comm`. `rank` is this process's in the program."""
+        self.wanted, self.comm = wanted, comm
+        size, unit, regions = wanted.segment(rank)
+        info = MPI.Info.Create(dict(wanted.info)) if wanted.info else MPI.INFO_NULL
+        self._allocation: MPI.buffer | None = None
+        self._attached: list[memoryview] = []
+        self._views: dict[tuple[str, bool], NotingWindow] = {}
+        if wanted.kind in ("allocate", "shared"):
+            self.win = (MPI.Win.Allocate if wanted.kind == "allocate" else MPI.Win.Allocate_shared)(
+                size, unit, info, comm
+            )
+            whole = memoryview(self.win.tomemory())  # type: ignore[arg-type]
+        elif wanted.kind == "create":
+            self.win = MPI.Win.Create(whole := self._own_memory(size), unit, info, comm)
+        else:
+            whole, self.win = self._own_memory(size), MPI.Win.Create_dynamic(info, comm)
+            for start, length in regions or [(0, size)] * bool(size):
+                self._attached.append(whole[start : start + length])
+                self.win.Attach(self._attached[-1])
+        if wanted.info:
+            info.Free()
+        address = MPI.Get_address(whole) if size else 0
+        shift = -address % WIDEST_ALIGNMENT if wanted.shifts else 0
+        self.memory = whole[shift:]
+        unified = self.win.Get_attr(MPI.WIN_MODEL) == MPI.WIN_UNIFIED if wanted.unified else None
+        # For each rank: the displacement in bytes of its `memory`, and that memory's address.
+        own = shift + address * (wanted.kind == "dynamic"), address + shift, unified
+        self.starts, self.addresses, self.unified = zip(*comm.allgather(own))
+
+    def _own_memory(self, size: int) -> memoryview:
+        lead = self.wanted.lead
+        if self.wanted.memory == "heap":
+            return aligned_bytes(size + lead)[lead:]
+        self._allocation = MPI.Alloc_mem(size + lead + WIDEST_ALIGNMENT)
+        start = -self._allocation.address % WIDEST_ALIGNMENT + lead
+        return memoryview(self._allocation)[start : start + size]  # type: ignore[arg-type]
+
+    def calls(self, entry: str) -> Any:
+        """What makes the RMA calls through this entry point."""
+        return self.win if entry == "binding" else DirectWindow(self.win, entry)
+
+    def noting(self, entry: str, refuse: Callable[[MPI.Exception], None], *, calls_too: bool = False) -> NotingWindow:
+        if (view := self._views.get((entry, calls_too))) is None:
+            view = self._views[entry, calls_too] = NotingWindow(self.win, None if calls_too else self.calls(entry))
+        view.refuse = refuse
+        return view
+
+    def inspect(self) -> Iterator[Problem]:
+        if (model := self.win.Get_attr(MPI.WIN_MODEL)) not in (MPI.WIN_UNIFIED, MPI.WIN_SEPARATE):
+            yield Problem("no_model", f"MPI_WIN_MODEL is {model}")
+        rank = self.comm.Get_rank()
+        if (
+            self.wanted.kind == "allocate"
+            and MPI.Get_version() >= (4, 0)
+            and (skew := self.addresses[rank] % _PROMISED)
+        ):
+            yield Problem("misaligned", f"rank {rank}'s memory starts {skew} bytes past a multiple of {_PROMISED}")
+
+    def free_memory(self) -> None:
+        if self._allocation is not None:
+            MPI.Free_mem(self._allocation)
+            self._allocation = None
+
+    def free(self) -> None:
+        for region in self._attached:
+            self.win.Detach(region)
+        self.win.Free()
+        self.free_memory()
+
+
+def _largest(window: Window) -> int:
+    return max(segment.size for segment in window.segments)
+
+
+class WindowPool:
+    """Every rank makes the same calls on its pool, since making and freeing windows is collective."""
+
+    def __init__(self, announce: Callable[[str | None], None], room: int) -> None:
+        self._announce, self.room = announce, room
+        self._open: dict[Any, OpenWindow] = {}  # the least recently used first
+        self._spent = False  # the latest may not be used again
+        self.abandoned: list[OpenWindow] = []
+        self.may_finalize = True  # no window was left in an undefined state
+
+    def get(self, wanted: Window, role: Role) -> OpenWindow:
+        key = wanted if len(wanted.segments) == 1 else (wanted, role)
+        if self._spent:
+            self._free(next(reversed(self._open)))
+        window = self._open.pop(key, None)
+        if window is None:
+            self.make_room((wanted,))
+            window = OpenWindow(wanted, role.comm, role.rank)
+        self._open[key], self._spent = window, wanted.reuse is None
+        return window
+
+    def make_room(self, wanted: tuple[Window, ...]) -> None:
+        """Raises Unavailable if these windows cannot fit even alone."""
+        size = sum(map(_largest, wanted))
+        if not self._fits(wanted, self.abandoned):
+            detail = f"its window of {size / 2**20:.1f} MiB a rank does not fit in {SHARED_MEMORY}"
+            raise Unavailable("not-run", detail, "machine")
+        while self._open and (
+            len(self._open) >= MOST_WINDOWS
+            or not self._fits(wanted, [*self.abandoned, *self._open.values()])
+            or sum(_largest(kept.wanted) for kept in self._open.values()) + size > MOST_BYTES
+        ):
+            self._free(next(iter(self._open)))
+
+    def _fits(self, wanted: tuple[Window, ...], beside: list[OpenWindow]) -> bool:
+        windows = [*wanted, *(window.wanted for window in beside)]
+        return sum(shared_bytes(window.kind, _largest(window)) for window in windows) <= self.room
+
+    @property
+    def abandoned_bytes(self) -> int:
+        return sum(_largest(window.wanted) for window in self.abandoned)
+
+    def abandon_last(self) -> None:
+        """After an error a window's state is undefined, so it is neither used again nor freed."""
+        self.abandoned.append(self._open.popitem()[1])
+        self._spent = self.may_finalize = False
+
+    def _free(self, key: Any) -> None:
+        self._announce("MPI_Win_free")
+        self._spent = self._spent and key != next(reversed(self._open))
+        self._open.pop(key).free()
+        self._announce(None)
+
+    def free_all(self) -> None:
+        while self._open:
+            self._free(next(iter(self._open)))

@@ -1,0 +1,112 @@
+"""The rules on accesses that may meet, and on memory that comes and goes."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+from rmacheck.program.events import Access, Breach, Event, Trace, breach_by
+from rmacheck.program.form import Attach, Program, Window
+from rmacheck.program.pattern import Pattern
+from rmacheck.program.values import keeps_order
+
+
+def _displacement(access: Access) -> Hashable:
+    assert access.target
+    return access.target.at, access.target.stride
+
+
+def _between_accumulates(window: Window, a: Access, b: Access) -> tuple[str, str] | None:
+    ops = {a.op, b.op}
+    if None in ops and len(ops) > 1:
+        return "OPEN-CAS-MIX", "Compare_and_swap may meet another call on one location"
+    if len(ops - {"NO_OP"}) > 1:
+        rule = "OPEN-ORDER-OPS" if a.event.thread == b.event.thread else "USE-SAME-OP"
+        return rule, f"{b.op} may meet {a.op} on one location"
+    if len(ops) > 1 and ("accumulate_ops", "same_op") in window.info:
+        return "USE-SAME-OP", "NO_OP may meet an update, which accumulate_ops=same_op rules out"
+    if _displacement(a) != _displacement(b) and ops != {"NO_OP"}:
+        return "OPEN-SHIFTED", "two calls that start at different elements may meet on one location"
+    return None
+
+
+def _in_window(window: Window, a: Access, b: Access) -> tuple[str, str] | None:
+    """The rule that the two would break if nothing kept them apart."""
+    kinds = {a.kind, b.kind}
+    if not (a.remote or b.remote):
+        return None
+    if a.array != b.array or not a.elements & b.elements:
+        if "store" in kinds and kinds & {"put", "accumulate"} and not window.unified:
+            return "USE-SEPARATE", "a store may meet an update of its window, which the separate memory model forbids"
+        return None
+    if kinds == {"accumulate"}:
+        return _between_accumulates(window, a, b)
+    if kinds <= {"get", "load"}:
+        return None
+    if not (a.remote and b.remote) and any(end.precedes(b.start) for end in a.ends):
+        if b.remote:
+            return (
+                "USE-SEPARATE",
+                f"no post, fence, unlock or sync by the owner publishes the {a.kind} before this call",
+            )
+        return "USE-SEPARATE", f"no wait, fence, lock or sync by the owner shows the update to this {b.kind}"
+    return "USE-NO-CONFLICT", f"this {b.kind} may meet another step's {a.kind} on one location"
+
+
+def _in_local_memory(a: Access, b: Access) -> tuple[str, str] | None:
+    if not a.elements & b.elements or not (a.writes or b.writes):
+        return None
+    if a.event is b.event:
+        return "USE-DISJOINT", "the result overlaps another buffer of the call"
+    return "USE-BUFFERS", f"{a.array} is used while a call on it is pending"
+
+
+def _likeness(access: Access) -> Hashable:
+    """Of the accesses that are alike in this, the latest is the last to be over, so only it needs a look."""
+    how = (getattr(access.call, "name", "poll"), _displacement(access)) if access.call else None
+    lock = access.lock.exclusive if access.lock else None
+    return access.event.thread, access.kind, access.array, access.elements, access.op, how, lock
+
+
+def conflicts(program: Program, trace: Trace) -> Iterator[Breach]:
+    windows = {window.name: window for window in program.windows}
+    latest: defaultdict[Hashable, dict[Hashable, Access]] = defaultdict(dict)
+    for b in trace.accesses:
+        window = windows.get(program.arrays[b.array].window or "")
+        earlier = latest[b.owner, window or b.array]
+        for a in earlier.values():
+            broken = _in_window(window, a, b) if window else _in_local_memory(a, b)
+            if a.over_before(b) or a.excludes(b):
+                continue
+            if broken:
+                yield breach_by(*broken, (b.event, a.event))
+            elif window and isinstance(program.bulk, Pattern) and _relies_on_order(window, a, b):
+                yield breach_by(
+                    "OPEN-ORDER-RMW", "the window does not promise to order these calls", (b.event, a.event)
+                )
+        earlier[_likeness(b)] = b
+
+
+def _relies_on_order(window: Window, a: Access, b: Access) -> bool:
+    """A pattern expects one outcome, so its calls on a location must keep their order."""
+    meet = a.kind == b.kind == "accumulate" and a.elements & b.elements and (a.writes or b.writes)
+    return bool(meet) and not keeps_order(window, a, b)
+
+
+def detached_memory(program: Program, trace: Trace) -> Iterator[Breach]:
+    """Every array is attached at first, so its steps must detach and attach in turn."""
+    changes: defaultdict[tuple[int, str], list[Event]] = defaultdict(list)
+    for event in trace.attaches:
+        assert isinstance(event.step, Attach)
+        array, earlier = program.arrays[event.step.array], changes[event.rank, event.step.array]
+        if program.window(array.window).kind != "dynamic":
+            yield breach_by("USE-ATTACH", "only a dynamic window has memory to attach and detach", (event,))
+        elif event.step.detaches == bool(len(earlier) % 2):
+            state = "detached" if event.step.detaches else "attached"
+            yield breach_by("USE-ATTACH", f"{array.name} is {state} already", (event, *earlier[-1:]))
+        else:
+            earlier.append(event)
+    for access in (access for access in trace.accesses if access.remote):
+        steps = changes.get((access.owner, access.array), [])
+        for detach, attach in zip(steps[::2], [*steps[1::2], None]):
+            over = any(end.precedes(detach.sure) for end in access.ends)
+            if not (over or (attach and attach.precedes(access.start))):
+                yield breach_by("USE-ATTACH", f"this call may find {access.array} detached", (access.event, detach))

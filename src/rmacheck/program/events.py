@@ -1,0 +1,116 @@
+"""What following a program records: who did what, what came before it, and which rules were broken."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rmacheck.program.form import Argument, Call, Poll, Step
+
+Clock = tuple[int, ...]  # for each thread, how many of its steps are known to be over
+
+
+def joined(*clocks: Clock) -> Clock:
+    return tuple(map(max, *clocks)) if len(clocks) > 1 else clocks[0]
+
+
+@dataclass(eq=False, slots=True)
+class Event:
+    """One rank's taking of a step."""
+
+    step: Step
+    top: int  # the position in the program's steps of the step itself, or of the one that holds it
+    rank: int
+    thread: int
+    tick: int
+    turn: int
+    sure: Clock  # what has happened by its end, in any library
+    may: Clock  # what it waits for, in a library where each call that may block does
+
+    def precedes(self, clock: Clock) -> bool:
+        return clock[self.thread] >= self.tick
+
+
+class Breach(NamedTuple):
+    rule: str
+    says: str
+    steps: tuple[tuple[int, Step], ...] = ()  # the rank and step that break the rule, then any that they conflict with
+
+
+def breach_by(rule: str, says: str, events: Iterable[Event]) -> Breach:
+    return Breach(rule, says, tuple((event.rank, event.step) for event in events))
+
+
+@dataclass(eq=False, slots=True)
+class Lock:
+    """One rank's lock on one target, from the call that takes it to the call that gives it up."""
+
+    window: str
+    target: int
+    exclusive: bool
+    unchecked: bool
+    taken: Event
+    first_flush: Event | None = None  # a library may put off taking the lock until then
+    released: Event | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Exposure:
+    window: str
+    target: int
+    opened: Event
+    closed: Event | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Access:
+    """A read or write of some elements of one rank's array."""
+
+    kind: str  # load, store, attach, get, put or accumulate
+    event: Event
+    owner: int
+    array: str
+    elements: int  # one bit for each
+    start: Clock  # it takes effect after all this
+    ends: list[Event] = field(default_factory=list)  # it is over once any of these is
+    # A load or store in a window is seen by RMA, and sees RMA, only by way of synchronisation calls.
+    published: Event | None = None
+    refreshed: Clock | None = None
+    lock: Lock | None = None
+    call: Call | Poll | None = None
+    target: Argument | None = None
+    op: str | None = None
+    done_at_origin: Event | None = None
+    seen_by: list[Event] = field(default_factory=list)  # polls that end only once it has taken effect
+
+    @property
+    def remote(self) -> bool:
+        return self.kind in ("get", "put", "accumulate")
+
+    @property
+    def writes(self) -> bool:
+        return self.kind not in ("load", "get") and self.op != "NO_OP"
+
+    def over_before(self, later: "Access") -> bool:
+        if not self.remote and later.remote and self.writes:
+            return bool(self.published and self.published.precedes(later.start))
+        clock = later.refreshed if self.remote and self.writes and later.refreshed else later.start
+        return any(end.precedes(clock) for end in self.ends)
+
+    def excludes(self, other: "Access") -> bool:
+        """Whether locks keep the two apart, in an order that is not known."""
+        a, b = self.lock, other.lock
+        return bool(a and b and a.taken.rank != b.taken.rank and (a.exclusive or b.exclusive))
+
+
+@dataclass
+class Trace:
+    """Accesses are in an order in which they could have happened."""
+
+    accesses: list[Access] = field(default_factory=list)
+    locks: list[Lock] = field(default_factory=list)
+    exposures: list[Exposure] = field(default_factory=list)
+    attaches: list[Event] = field(default_factory=list)
+    breaches: list[Breach] = field(default_factory=list)
+
+    def breach(self, rule: str, says: str, *events: Event) -> None:
+        self.breaches.append(breach_by(rule, says, events))

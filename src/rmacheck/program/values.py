@@ -1,0 +1,202 @@
+"""Works out what each load and fetch of a program may see, in any order that the standard allows."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rmacheck.program.events import Access, Breach, Trace, breach_by
+from rmacheck.program.form import ANY_TRUE, Argument, Call, Poll, Program, Store, Window
+from rmacheck.standard import oracle
+from rmacheck.standard.representation import ENCODINGS, Representation, Value
+from rmacheck.standard.tables import OPERATORS, RMA_CALLS
+
+MOST_STATES = 20_000  # of one element
+TOO_MANY_ORDERS = "LIMIT"  # stands where a breach has its rule
+_ORDERINGS = {"rar", "raw", "war", "waw"}
+_IN_ANY_ORDER = ("extremum", "logical", "bitwise", "location")
+Seen = dict[Access, dict[int, tuple[Value, ...]]]  # for each element that an access reads, all that it may get
+
+
+class _Touch(NamedTuple):
+    """What an access does to one element."""
+
+    access: Access
+    op: str | None
+    operand: Value = None
+    compare: Value = None
+
+
+class _Unknowable(Exception):
+    pass
+
+
+def _reads(access: Access) -> bool:
+    return RMA_CALLS[access.call.name].fetches if isinstance(access.call, Call) else not access.writes
+
+
+def keeps_order(window: Window, a: Access, b: Access) -> bool:
+    """Whether two accumulates take effect in their order of issue. A fetching update needs all four orderings."""
+    if a.kind != "accumulate" or b.kind != "accumulate" or a.event.rank != b.event.rank:
+        return False
+    listed = dict(window.info).get("accumulate_ordering")
+    kept = _ORDERINGS if listed is None else set(listed.split(","))
+    if any(access.writes and _reads(access) for access in (a, b)):
+        needed = _ORDERINGS
+    else:
+        needed = {f"{'w' if b.writes else 'r'}a{'w' if a.writes else 'r'}"}
+    return a.event.precedes(b.start) and needed <= kept
+
+
+def positions(argument: Argument, turn: int) -> list[int]:
+    """The elements of its array that a buffer argument holds, in the order of its datatype."""
+    first = argument.at + turn * argument.stride
+    if not argument.shape.levels:
+        return list(range(first, first + argument.shape.elements))
+    held: list[int] = (first + argument.shape.offsets).tolist()
+    return held
+
+
+def _touches(program: Program, access: Access) -> Iterator[tuple[int, _Touch]]:
+    def brought(argument: Argument | None) -> list[Value]:
+        if argument is None or not access.writes:
+            return [None] * access.elements.bit_count()
+        initial = program.arrays[argument.array].initial
+        return [initial[position % len(initial)] for position in positions(argument, access.event.turn)]
+
+    step = access.event.step
+    if access.call:
+        arguments = access.call.arguments
+        op = {"put": "REPLACE", "get": "NO_OP"}.get(access.kind, access.op)
+        rows = zip(brought(arguments.origin), brought(arguments.compare))
+        yield from zip(positions(arguments.target, access.event.turn), (_Touch(access, op, *row) for row in rows))
+    elif isinstance(step, Store):
+        yield from enumerate((_Touch(access, "REPLACE", value) for value in step.values), step.at)
+    elif access.kind == "load":
+        first = (access.elements & -access.elements).bit_length() - 1
+        yield from ((first + index, _Touch(access, "NO_OP")) for index in range(access.elements.bit_count()))
+
+
+def _applied(element: Representation, touch: _Touch, value: Value) -> Value:
+    op = touch.op
+    if op in ("NO_OP", "REPLACE"):
+        return value if op == "NO_OP" else touch.operand
+    if value is None:
+        raise _Unknowable("USE-NO-CONFLICT", "this call updates an element that nothing was stored to", touch)
+    if oracle.is_logical(op) and element.kind != "logical":
+        return ANY_TRUE if oracle.apply(op, element, value, touch.operand) else 0
+    if point := "OPEN-TRUE" if value is ANY_TRUE else oracle.open_point(op, element, value, touch.operand):
+        raise _Unknowable(point, f"the standard leaves open what {op or 'a swap'} makes of these values", touch)
+    return oracle.apply(op, element, value, touch.operand, touch.compare)
+
+
+def value_so_far(program: Program, poll: Access, earlier: list[Access]) -> Value:
+    """What the polled element holds after these accesses, in this one order."""
+    element, value = program.arrays[poll.array].element, None
+    try:
+        for access in (access for access in earlier if access.writes):
+            for position, touch in _touches(program, access):
+                value = _applied(element, touch, value) if poll.elements >> position & 1 else value
+    except _Unknowable:
+        return None
+    return value
+
+
+def _adds_exactly(element: Representation, touches: tuple[_Touch, ...]) -> bool:
+    """Whether every partial sum is a whole number that the type holds."""
+    if any(touch.op not in ("SUM", "REPLACE", "NO_OP") for touch in touches):
+        return False
+    rows = [element.split(touch.operand) for touch in touches if touch.operand is not None]
+    return all(
+        all(isinstance(number, int) for number in numbers)
+        and sum(map(abs, numbers)) <= (1 << ENCODINGS[part.encoding].precision if part.encoding else part.limits[1])
+        for part, numbers in zip(element.parts, zip(*rows))
+    )
+
+
+class _Orders:
+    """The orders in which some accesses to one element may take effect."""
+
+    def __init__(self, window: Window, accesses: tuple[Access, ...]) -> None:
+        self._window, self._accesses = window, accesses
+        self._known: dict[tuple[int, int], bool] = {}
+        self._chains: list[list[int]] = []  # each in its one order
+        for number in range(len(accesses)):
+            chain = next((chain for chain in self._chains if self._before(chain[-1], number)), None)
+            self._chains.append([number]) if chain is None else chain.append(number)
+
+    def _before(self, first: int, second: int) -> bool:
+        if (first, second) not in self._known:
+            a, b = self._accesses[first], self._accesses[second]
+            seen = b.kind == "accumulate" and any(poll.precedes(b.start) for poll in a.seen_by if poll is not b.event)
+            local = not (a.remote or b.remote)
+            ordered = local or seen or a.over_before(b) or keeps_order(self._window, a, b)
+            self._known[first, second] = first < second and ordered
+        return self._known[first, second]
+
+    def _unobserved(self, touches: tuple[_Touch, ...], sums_commute: bool) -> set[int]:
+        """The updates whose place in the order changes nothing that anyone sees."""
+        free = set()
+        for op in {touch.op for touch in touches if touch.op}:
+            if OPERATORS[op].family in _IN_ANY_ORDER or (op == "SUM" and sums_commute):
+                alike = {number for number, touch in enumerate(touches) if touch.op == op and not _reads(touch.access)}
+                others = [number for number in range(len(touches)) if number not in alike]
+                free |= {own for own in alike if all(self._before(*sorted((own, other))) for other in others)}
+        return free
+
+    def seen(self, element: Representation, touches: tuple[_Touch, ...]) -> list[dict[Value, None]]:
+        """For each access, the values that it may find."""
+        chains, found = self._chains, [dict[Value, None]() for _ in touches]
+        free = self._unobserved(touches, _adds_exactly(element, touches)) if len(chains) > 1 else set()
+        states, visited = {((0,) * len(chains), None): None}, 0
+        for _ in touches:
+            following: dict[tuple[tuple[int, ...], Value], None] = {}
+            for taken, value in states:
+                heads = {own: chain[done] for own, (chain, done) in enumerate(zip(chains, taken)) if done < len(chain)}
+                able = [own for own in heads if not any(self._before(head, heads[own]) for head in heads.values())]
+                for own in [own for own in able if heads[own] in free][:1] or able:
+                    touch = touches[heads[own]]
+                    found[heads[own]][value] = None
+                    if isinstance(touch.access.call, Poll):
+                        self._check_poll(touch, taken, value == touch.access.call.until)
+                    after = (*taken[:own], taken[own] + 1, *taken[own + 1 :])
+                    following[after, _applied(element, touch, value)] = None
+            states, visited = following, visited + len(following)
+            if visited > MOST_STATES:
+                raise _Unknowable(TOO_MANY_ORDERS, "the calls on this element can fall in too many orders", touch)
+        return found
+
+    def _check_poll(self, poll: _Touch, taken: tuple[int, ...], ends: bool) -> None:
+        awaited = (self._accesses[number] for chain, done in zip(self._chains, taken) for number in chain[done:])
+        if ends == any(poll.access.event in access.seen_by for access in awaited):
+            how = "end before an update that it is meant to wait for" if ends else "miss its value"
+            raise _Unknowable("USE-PROGRESS", f"this poll may {how}", poll)
+
+
+def possible_values(program: Program, trace: Trace) -> tuple[Seen, list[Breach]]:
+    """For a program that is otherwise valid. The breaches are operands whose outcome the standard leaves open."""
+    by_element: defaultdict[tuple[int, str, int], list[_Touch]] = defaultdict(list)
+    for access in (access for access in trace.accesses if program.arrays[access.array].window):
+        for position, touch in _touches(program, access):
+            by_element[access.owner, access.array, position].append(touch)
+    seen: Seen = defaultdict(dict)
+    orders: dict[tuple[Access, ...], _Orders] = {}
+    known: dict[tuple[_Touch, ...], list[dict[Value, None]]] = {}  # neighbours mostly fare alike
+    for (_, name, position), listed in by_element.items():
+        array, touches = program.arrays[name], tuple(listed)
+        if touches not in known:
+            accesses = tuple(touch.access for touch in touches)
+            if accesses not in orders:
+                orders[accesses] = _Orders(program.window(array.window), accesses)
+            try:
+                known[touches] = orders[accesses].seen(array.element, touches)
+            except _Unknowable as reason:
+                rule, says, touch = reason.args
+                return seen, [breach_by(rule, says, (touch.access.event,))]
+        for (access, *_), values in zip(touches, known[touches]):
+            if not _reads(access):
+                continue
+            whole = not isinstance(access.call, Call) or RMA_CALLS[access.call.name].single or access.kind == "get"
+            if len(values) > 1 and array.element.form == "pair" and not whole:
+                return seen, [breach_by("OPEN-PAIR-FETCH", "this call may fetch a pair as it changes", (access.event,))]
+            seen[access][position] = tuple(values)
+    return seen, []
