@@ -16,7 +16,7 @@ function caseEntry(data, row, filters) {
     return element("span", { class: "verdict" }, letter(run), mark(verdict ?? "untested"), verdict ?? "absent");
   });
   const axes = data.axes[data.axesOf[row]].text.replaceAll(",", ", ");
-  const name = element("span", {}, `${head.suite} / ${head.call} `, element("span", { class: "quiet" }, axes));
+  const name = element("span", {}, `${head.suite} / ${data.axes[data.axesOf[row]].program ? "" : head.call} `, element("span", { class: "quiet" }, axes));
   const entry = element("details", { class: "case" }, element("summary", {}, element("span", {}, verdicts), name));
   const fill = async () => {
     const evidence = await Promise.all(data.runs.map((run) => evidenceOf(data, run, row, filters)));
@@ -43,8 +43,8 @@ function caseList(data, rows, filters) {
 }
 
 function openCell(data, cell, filters) {
-  const title = element("h2", { id: "cell-title" }, `${operatorName(cell.op)} on ${cell.datatype}`);
-  const link = element("a", { href: address(cellAnchor(cell.op, cell.datatype), filters) }, "Link to this cell");
+  const title = element("h2", { id: "cell-title" }, cell.title);
+  const link = element("a", { href: address(cell.anchor, filters) }, "Link to this cell");
   const close = button("Close", () => panel.close());
   close.autofocus = true;
   const content = element(

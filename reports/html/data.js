@@ -1,6 +1,7 @@
 // The cases as columns, as html_data.py packs them. A row is one case, across all runs.
 
 const ABSENT = -1; // the verdict of a case that a run does not hold
+const MOST_PROGRAMS_LISTED = 200;
 
 function inflate(base64) {
   const binary = atob(base64);
@@ -19,7 +20,7 @@ async function loadData() {
     run.packedEvidence = document.getElementById(`evidence-${index}`);
   }
   data.heads = data.heads.map(([suite, call, op, datatype]) => ({ suite, call, op, datatype }));
-  data.axes = data.axes.map(([text, window, sync]) => ({ text, window, sync }));
+  data.axes = data.axes.map(([text, window, sync, program]) => ({ text, window, sync, program }));
   return data;
 }
 
@@ -30,7 +31,8 @@ const cellAnchor = (op, datatype) => `cell-${op ?? "CAS"}-${datatype}`;
 
 function caseId(data, row) {
   const { suite, call, op, datatype } = data.heads[data.headOf[row]];
-  return [suite, call, op ?? "-", datatype, data.axes[data.axesOf[row]].text].join("/");
+  const { text, program } = data.axes[data.axesOf[row]];
+  return (program ? [suite, text] : [suite, call, op ?? "-", datatype, text]).join("/");
 }
 
 /** Evidence is most of the file, so it stays packed until a case is opened. */
@@ -72,18 +74,39 @@ function rowTests(data, filters) {
   return tests;
 }
 
-/** Every cell of the grid by its anchor, with the rows that pass the filters. */
+/** An exploration has thousands of programs, so those that passed everywhere then share a cell, named null. */
+function programCells(data) {
+  const names = data.axes.map((setting) => setting.program);
+  if (Object.keys(data.programs).length <= MOST_PROGRAMS_LISTED) return names;
+  const notable = new Set();
+  for (let row = 0; row < data.axesOf.length; row++) {
+    const passed = (run) => (data.verdicts[verdictNumber(run, row)] ?? "pass") === "pass";
+    if (!data.runs.every(passed)) notable.add(names[data.axesOf[row]]);
+  }
+  return names.map((name) => (notable.has(name) ? name : null));
+}
+
+/** Every cell of the grid and of the programs by its anchor, with the rows that pass the filters. */
 function selectCells(data, filters) {
   const cells = new Map();
   for (const { name, legal } of data.datatypes) {
     for (const [column, op] of data.operators.entries()) {
-      cells.set(cellAnchor(op, name), { op, datatype: name, legal: legal[column], rows: [] });
+      cells.set(cellAnchor(op, name), { anchor: cellAnchor(op, name), title: `${operatorName(op)} on ${name}`, legal: legal[column], rows: [] });
     }
   }
-  const rowsOfHead = data.heads.map((head) => cells.get(cellAnchor(head.op, head.datatype)).rows);
+  const rowsOfHead = data.heads.map((head) => cells.get(cellAnchor(head.op, head.datatype))?.rows);
+  data.programCells ??= programCells(data);
+  const rowsOfAxes = data.axes.map((setting, index) => {
+    if (!setting.program) return null;
+    const name = data.programCells[index];
+    const anchor = name ? `program-${name}` : "other-programs";
+    const says = name ? data.programs[name] : "These passed.";
+    if (!cells.has(anchor)) cells.set(anchor, { anchor, title: name ?? "other programs", says, legal: true, rows: [] });
+    return cells.get(anchor).rows;
+  });
   const tests = rowTests(data, filters);
   for (let row = 0; row < data.headOf.length; row++) {
-    if (tests.every((test) => test(row))) rowsOfHead[data.headOf[row]].push(row);
+    if (tests.every((test) => test(row))) (rowsOfAxes[data.axesOf[row]] ?? rowsOfHead[data.headOf[row]]).push(row);
   }
   return cells;
 }

@@ -22,9 +22,8 @@ function gridCell(data, cell, filters) {
   }
   const tallies = data.runs.map((run) => tally(data, run, cell.rows));
   const words = tallies.map((counts, index) => `${data.runs[index].letter} ${spellTally(counts)}`.trim()).join("; ");
-  const label = `${operatorName(cell.op)} on ${cell.datatype}${cell.legal ? "" : ", an illegal pair"}: ${words}`;
-  const anchor = cellAnchor(cell.op, cell.datatype);
-  const link = { id: anchor, href: address(anchor, filters), title: label, "aria-label": label, tabindex: -1 };
+  const label = `${cell.title}${cell.legal ? "" : ", an illegal pair"}: ${words}`;
+  const link = { id: cell.anchor, href: address(cell.anchor, filters), title: label, "aria-label": label, tabindex: -1 };
   return element("td", attributes, element("a", link, tallies.map((counts) => cellMark(data, counts, cell.legal))));
 }
 
@@ -47,6 +46,15 @@ function matchingSentence(data, cells, filters) {
   return [...parts, "CAS is Compare_and_swap."].join(" ");
 }
 
+function drawPrograms(data, cells, filters) {
+  const listed = [...cells.values()].filter((cell) => "says" in cell && cell.rows.length);
+  const line = (cell) => element("tr", {}, element("th", { scope: "row" }, cell.title), gridCell(data, cell, filters), element("td", { class: "says" }, cell.says));
+  const table = document.getElementById("programs");
+  table.replaceChildren(element("tbody", {}, listed.map(line)));
+  for (const link of table.querySelectorAll("a")) link.removeAttribute("tabindex");
+  document.getElementById("program-list").hidden = !listed.length;
+}
+
 function drawGrid(data, cells, filters) {
   const groups = new Map();
   for (const { name, group } of data.datatypes) {
@@ -58,6 +66,7 @@ function drawGrid(data, cells, filters) {
   matrix.replaceChildren(...groups.values());
   matrix.style.setProperty("--runs", data.runs.length);
   matrix.querySelector("a")?.setAttribute("tabindex", 0);
+  drawPrograms(data, cells, filters);
   document.getElementById("matching").textContent = matchingSentence(data, cells, filters);
 }
 

@@ -63,9 +63,9 @@ def repro(case_id: str, out: Path | None) -> None:
 
 
 @click.command()
-@click.argument("words", nargs=-1, required=True, metavar="OP DATATYPE | CLAUSE | CASE_ID")
+@click.argument("words", nargs=-1, required=True, metavar="OP DATATYPE | CLAUSE | CASE_ID | FILE")
 def explain(words: tuple[str, ...]) -> None:
-    """Say whether a pair or a case is legal, why, and what is checked; or what a clause says."""
+    """Say whether a pair, a case or a program is legal, why, and what is checked; or what a clause says."""
     from rmacheck.report.explaining import explain as explanation
 
     for line in explanation(" ".join(words)):

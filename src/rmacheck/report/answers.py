@@ -1,4 +1,4 @@
-"""One line for each pair: may I rely on it with this library?"""
+"""One line for each pair or program: may I rely on it with this library?"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from rmacheck.cases.case import LAYOUT_AXES, Case, parse_id
 from rmacheck.check.problem import FAILING
 from rmacheck.report.text import counted
 from rmacheck.results.findings import Analysis
+from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Result, Run
 from rmacheck.results.sentence import conditions_in_words, listing, phrase
 
@@ -17,15 +18,26 @@ _MOST_CONDITIONS = 4
 def _tried(cases: list[Case]) -> str:
     counts = sorted({case.axes.count for case in cases})
     layouts = {case.axes.values[axis] for case in cases for axis in LAYOUT_AXES}
+    races = sum(bool(case.axes.contest) for case in cases)
     parts = [
         listing(list(dict.fromkeys(case.call.capitalize() for case in cases))),
         f"{listing(list(dict.fromkeys(case.axes.window for case in cases)))} windows",
         counted(len({case.axes.sync for case in cases}), "synchronisation mode"),
         f"counts {counts[0]:,} to {counts[-1]:,}" if len(counts) > 1 else f"count {counts[0]:,}",
         counted(len(layouts), "layout"),
-        counted(sum(bool(case.axes.contest) for case in cases), "race"),
+        *[counted(races, "race")] * bool(races),
     ]
-    return f"{counted(len(cases), 'case')}: {'; '.join(parts)}"
+    caveat = "" if races else " No race was tried, so this says nothing of atomicity."
+    return f"({counted(len(cases), 'case')}: {'; '.join(parts)}).{caveat}"
+
+
+def _tried_program(cases: list[Case]) -> str:
+    varied = {key: list(dict.fromkeys(str(case.axes.named[key]) for case in cases)) for key in cases[0].axes.named}
+    parts = "; ".join(f"{key} {listing(values)}" for key, values in varied.items())
+    return (
+        f"({counted(len(cases), 'case')}{parts and ': '}{parts}). "
+        "No race was tried: each case ran once, so a fault that needs calls to meet in time may be missed."
+    )
 
 
 def _alternative(results: list[Result], nearest: Case | None) -> str:
@@ -35,10 +47,14 @@ def _alternative(results: list[Result], nearest: Case | None) -> str:
         clean = dict.fromkeys(value_of(result.case) for result in results if result.verdict == "pass")
         if safe := [value for value in clean if value not in tainted]:
             return f"All passed {phrase(feature, safe)}."
+    nearest = nearest or next((result.case for result in results if result.verdict == "pass"), None)
     return f"The nearest case that passed is {nearest.id}." if nearest else "No case passed."
 
 
 def _unsafe(results: list[Result]) -> str:
+    if results[0].case.axes.program:
+        sentences = " ".join(finding.sentence for finding in program_findings(results))
+        return f"UNSAFE. {sentences} {_alternative(results, None)}"
     analysis = Analysis(results)
     groups = analysis.groups()
     conditions = [conditions_in_words(analysis.conditions(rows)) or "in all that was tried" for rows in groups]
@@ -66,13 +82,16 @@ def _answer(results: list[Result]) -> str:
     )
     if not verdicts["pass"]:
         return f"no answer: {rest}"
-    safe = f"safe in all that was tried ({_tried([result.case for result in results if result.verdict == 'pass'])})."
+    passed = [result.case for result in results if result.verdict == "pass"]
+    safe = f"safe in all that was tried {(_tried_program if passed[0].axes.program else _tried)(passed)}"
     return f"{safe} Besides: {rest}." if rest else safe
 
 
 def answers(run: Run) -> Iterator[str]:
-    by_pair: dict[tuple[str | None, str], list[Result]] = {}
+    by_subject: dict[str, list[Result]] = {}
     for result in run.results:
-        by_pair.setdefault((result.case.op, result.case.datatype), []).append(result)
-    for (op, datatype), results in by_pair.items():
-        yield f"{op or 'Compare_and_swap'} with {datatype}: {_answer(results)}"
+        case = result.case
+        subject = case.axes.program or f"{case.op or 'Compare_and_swap'} with {case.datatype}"
+        by_subject.setdefault(subject, []).append(result)
+    for subject, results in by_subject.items():
+        yield f"{subject}: {_answer(results)}"

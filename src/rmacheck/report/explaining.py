@@ -1,21 +1,29 @@
-"""Explains a pair, a clause or a case."""
+"""Explains a pair, a clause, a case or a file of cases."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from rmacheck.cases.case import AXES, Case, parse_id
 from rmacheck.cases.citing import checked_clauses
 from rmacheck.cases.legality import pair_problem, why_illegal
+from rmacheck.cases.scripts import cases_of, script_of
 from rmacheck.cases.selection import Selection, select
 from rmacheck.check.verdict import open_operands
+from rmacheck.compile import compile_case
 from rmacheck.compile.independent import rows_of
 from rmacheck.errors import InputError, unknown_name
+from rmacheck.program.form import Load, Program, flattened
+from rmacheck.report.text import counted
+from rmacheck.script.statements import spell_parts
+from rmacheck.script.syntax import Line
 from rmacheck.standard import oracle, tables
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Clause, clauses
 
 _OLDEST_EDITION = (3, 1)
+_MOST_VALUES = 12
 _BINDS = {
     "library": "It binds the library, which fails if it breaks it.",
     "program": "It binds the program. rmacheck keeps to it in every test that can fail a library.",
@@ -71,9 +79,46 @@ def _clause(clause: Clause) -> Iterator[str]:
         yield f"Cases that cite it: {_by_suite(case for case in cases if clause.key in checked_clauses(case))}."
 
 
+def _program(cases: list[Case]) -> Iterator[str]:
+    """Raises InvalidProgram if one of these variations of a script breaks a rule."""
+    script = script_of(cases[0])
+    programs = [compile_case(case) for case in cases]
+    yield f"{script.name} is a valid program for {counted(script.ranks, 'rank')}. {script.says}".rstrip()
+    yield from (f"  {_who(line)}: {spell_parts(line.parts)}" for line in script.lines)
+    yield f"What is expected{f' in {cases[0].id}, the first of {len(cases)} cases' * (len(cases) > 1)}:"
+    yield from _expected(programs[0])
+    yield from _rules(checked_clauses(cases[0]))
+
+
+def _who(line: Line) -> str:
+    return " ".join(map(str, line.ranks or ["all"]))
+
+
+def _expected(program: Program) -> Iterator[str]:
+    for step in flattened(program.steps):
+        if isinstance(step, Load):
+            array = program.arrays[step.array]
+            values = [" or ".join(map(str, allowed)) for allowed in step.expected[:_MOST_VALUES]]
+            values += ["..."] * (len(step.expected) > _MOST_VALUES)
+            ranks = " ".join(map(str, step.ranks or range(program.ranks)))
+            what = f"{array.name} holds" if array.window else "a fetch gives"
+            yield f"  rank {ranks}, {f'line {step.line}' if step.line else 'at the end'}: {what} {', '.join(values)}"
+
+
+def _file(path: Path) -> Iterator[str]:
+    cases = select(Selection(files=[path]))
+    for name in dict.fromkeys(case.axes.program for case in cases if case.axes.program):
+        yield from _program([case for case in cases if case.axes.program == name])
+    if by_suite := _by_suite(case for case in cases if not case.axes.program):
+        yield f"Cases of its matrices: {by_suite}."
+
+
 def _case(case: Case) -> Iterator[str]:
     if problem := why_illegal(case):
         yield f"{case.id} is not legal: {problem}."
+        return
+    if case.axes.program:
+        yield from _program([case])
         return
     suite, axes = SUITES[case.suite], case.axes
     standing = "an invalid" if suite.isolated else "a legal" if suite.binding else "a doubtful"
@@ -92,6 +137,11 @@ def _case(case: Case) -> Iterator[str]:
 
 
 def explain(question: str) -> Iterator[str]:
+    if question.casefold().endswith((".yaml", ".yml")):
+        return _file(Path(question))
+    if question.casefold().startswith("programs/"):
+        case = parse_id(question)
+        return _case(case) if case.axes.named else _program(cases_of(script_of(case)))
     if question.count("/") > 1:
         return _case(parse_id(question))
     words = [word for word in re.split(r"[\s,/:()]+", question) if word and word.casefold() not in ("with", "on")]
@@ -102,7 +152,7 @@ def explain(question: str) -> Iterator[str]:
         return _clause(clauses()[key])
     if len(words) != 2:
         raise InputError(
-            "explain takes an operator and a datatype (MAXLOC SHORT_INT), a clause (LOC-TIE) or a case id."
+            "explain takes an operator and a datatype (MAXLOC SHORT_INT), a clause (LOC-TIE), a case id or a file."
         )
     op, datatype = reversed(words) if tables.datatype_name.get(words[0]) else words
     is_swap = op.casefold().removeprefix("mpi_") in ("compare_and_swap", "cas")

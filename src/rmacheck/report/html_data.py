@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rmacheck.cases.case import AXES
+from rmacheck.cases.scripts import known_script
 from rmacheck.check.problem import FAILING, VERDICTS
 from rmacheck.report.html_columns import Columns, OutcomeColumn, packed
 from rmacheck.report.html_overview import Overview
@@ -53,9 +54,15 @@ def filter_choices(columns: Columns) -> dict[str, list[str]]:
         "suite": (SUITES, {head[0] for head in columns.heads}),
         "call": (CALLS, {head[1] for head in columns.heads}),
         "window": (AXES["window"].values, {axes.window for axes in columns.axes}),
-        "sync": (AXES["sync"].values, {axes.sync for axes in columns.axes}),
+        "sync": (AXES["sync"].values, {axes.values["sync"] for axes in columns.axes}),
     }
     return {name: [value for value in known if value in seen] for name, (known, seen) in present.items()}
+
+
+def _programs(columns: Columns) -> dict[str, str]:
+    """What each program says that it checks."""
+    scripts = {axes.program: known_script(axes.program) for axes in columns.axes if axes.program}
+    return {name: script.says if script else "" for name, script in scripts.items()}
 
 
 def page_data(overviews: list[Overview], columns: Columns) -> str:
@@ -63,7 +70,8 @@ def page_data(overviews: list[Overview], columns: Columns) -> str:
     data = {
         **_standard(),
         "heads": list(columns.heads),
-        "axes": [[axes.text, axes.window, axes.sync] for axes in columns.axes],
+        "axes": [[axes.text, axes.window, axes.values["sync"], axes.program] for axes in columns.axes],
+        "programs": _programs(columns),
         "clauseSets": list(columns.clause_sets),
         "headOf": packed(columns.head_of),
         "axesOf": packed(columns.axes_of),

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rmacheck.cases.case import parse_id
+from rmacheck.cases.case import Case, parse_id
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.deaths import IN_A_CASE, Death, is_the_librarys
 from rmacheck.results.run import Result, Run
@@ -23,22 +23,26 @@ class Difference(NamedTuple):
         return bool(broke or (strict and (self.no_longer_judged or self.absent or self.new_deaths)))
 
 
-def _datatypes(death: Death) -> set[str]:
-    """Those that it is known to need, or else those that were near it."""
-    return {parse_id(case_id).datatype for case_id in death.get("needs", [death["case"], *death["suspects"][:1]])}
+def _subject(case: Case) -> str:
+    return case.axes.program or case.datatype
+
+
+def _subjects(death: Death) -> set[str]:
+    """The datatypes and programs that it is known to need, or else that were near it."""
+    return {_subject(parse_id(case_id)) for case_id in death.get("needs", [death["case"], *death["suspects"][:1]])}
 
 
 def _new_deaths(old: Run, new: Run) -> list[Death]:
-    """Where a corrupt heap strikes is chance, so a death is old if the same datatypes killed before."""
+    """Where a corrupt heap strikes is chance, so a death is old if the same datatypes or programs killed before."""
     earlier = list(filter(is_the_librarys, old.deaths))
-    deadly = {result.case.datatype for result in old.results if result.verdict in ("crash", "hang")}
-    deadly = deadly.union(*map(_datatypes, earlier))
+    deadly = {_subject(result.case) for result in old.results if result.verdict in ("crash", "hang")}
+    deadly = deadly.union(*map(_subjects, earlier))
     caseless = {death["during"] for death in earlier if not death.get("needs")}
 
     def is_old(death: Death) -> bool:
         if not death.get("needs") and death["during"] != IN_A_CASE:
             return death["during"] in caseless
-        return bool(_datatypes(death) & deadly)
+        return bool(_subjects(death) & deadly)
 
     return [death for death in new.deaths if not is_old(death)]
 

@@ -35,6 +35,7 @@ _FRAMES = {
     "sync": "under {}",
     "epoch": "in {} epochs",
     "target": "aimed at {}",
+    "target_rank": "with the {} rank as the target",
     "race": "in the race {}",
     "thread_level": "at the thread level {}",
 }
