@@ -6,11 +6,11 @@ from rmacheck.cases.case import parse_id
 from rmacheck.check.compare import compare
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_problems
-from rmacheck.compile import make_plan
+from rmacheck.compile import compile_case
 
 
 def traffic(call, pair, axes="count=8"):
-    return make_plan(parse_id(f"values/{call}/{pair}/window=create,sync=fence,{axes}")).content
+    return compile_case(parse_id(f"values/{call}/{pair}/window=create,sync=fence,{axes}")).bulk
 
 
 def symptoms(planned, buffer, observed):
@@ -18,8 +18,8 @@ def symptoms(planned, buffer, observed):
 
 
 def first_element(planned, buffer):
-    strip = next(strip for strip in planned.batches[0].strips if strip.place.buffer == buffer)
-    return strip.place.at * planned.element.extent
+    span = next(span for span in planned.batches[0].ranges if span.argument.array == buffer)
+    return span.argument.at * planned.element.extent
 
 
 def test_doing_nothing_shows_in_the_target_and_in_the_result():

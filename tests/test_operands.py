@@ -3,11 +3,11 @@
 import random
 
 import pytest
-from rmacheck.compile.race import MOST_CONTENDERS
 
 from rmacheck.compile.race_operands import MOST_CALLS, race_operands
+from rmacheck.execute import placement
 from rmacheck.program.operands import telling_rows
-from rmacheck.ranks import placement
+from rmacheck.program.race import MOST_CONTENDERS
 from rmacheck.standard import oracle
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import DATATYPES, OPERATORS, admits

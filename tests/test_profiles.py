@@ -47,7 +47,7 @@ def test_quick_races_every_pair_that_updates_on_each_window(quick):
 
 def test_every_value_of_every_axis_is_in_some_case(quick):
     cases = [*quick, *select(Selection(filters={"suite": ["erroneous"]}))]
-    seen = {entry for axes in {case.axes for case in cases} for entry in axes.values.items()}
+    seen = {entry for axes in {case.axes for case in cases if not case.axes.program} for entry in axes.values.items()}
     assert {(name, value) for name in AXES for value in GROUPS[name].get("all", [])} <= seen
 
 

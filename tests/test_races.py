@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rmacheck.compile.parts import cells
 
 from rmacheck.cases.case import parse_id
 from rmacheck.check.history import find_witness
 from rmacheck.check.overlap import LEAST_PARALLELISM, Timing, parallelism
 from rmacheck.check.races import HistoryChecker
-from rmacheck.compile import make_plan
-from rmacheck.ranks import placement
+from rmacheck.compile import compile_case
+from rmacheck.execute import placement
+from rmacheck.program.pattern import cells
 
 VALUES = st.integers(0, 3)
 
@@ -67,7 +67,7 @@ def play(race, lost=None):
 @pytest.mark.parametrize("pair", ["SUM/INT8_T", "BXOR/UINT64_T", "MAX/FLOAT", "REPLACE/INT", "MINLOC/DOUBLE_INT"])
 def test_the_referee_accepts_a_serial_run_and_sees_one_lost_call(pair):
     case = parse_id(f"atomicity/get_accumulate/{pair}/window=create,sync=fence,count=64,race=serial")
-    race = make_plan(case).content
+    race = compile_case(case).bulk
     assert HistoryChecker(race).judge(*play(race)) == []
     assert {problem.symptom for problem in HistoryChecker(race).judge(*play(race, lost=5))} <= {
         "lost_update",
@@ -77,7 +77,7 @@ def test_the_referee_accepts_a_serial_run_and_sees_one_lost_call(pair):
 
 
 def test_a_pair_with_one_calls_value_and_anothers_index_is_torn():
-    race = make_plan(parse_id("atomicity/accumulate/REPLACE/2INT/window=create,sync=fence,count=64,race=wide")).content
+    race = compile_case(parse_id("atomicity/accumulate/REPLACE/2INT/window=create,sync=fence,count=64,race=wide")).bulk
     target, _ = play(race)
     first, second = race.operands.background[:2]
     cells(target, race.element)[race.address(0, 0)] = race.element.encode((first[0], second[1]))

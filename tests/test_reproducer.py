@@ -5,12 +5,12 @@ import re
 from fractions import Fraction
 
 import pytest
-from rmacheck.compile.parts import noise, pick
 
 from rmacheck.cases.selection import legal_case
 from rmacheck.emit.c.layouts import DerivedTypes
 from rmacheck.emit.c.values import Spelling
 from rmacheck.emit.reproducer import reproducer
+from rmacheck.program.pattern import noise, pick
 from rmacheck.standard import layout
 from rmacheck.standard.representation import Representation, Scalar, usual_representation
 from rmacheck.standard.tables import DATATYPES, SYNC_MODES, clauses
@@ -176,6 +176,6 @@ def test_every_datatype_has_a_c_type():
 
 def test_the_library_decides_how_a_fortran_type_is_held():
     element = Representation("scalar", (Scalar("logical", 8, true=-1),))
-    source = render("values/accumulate/LOR/LOGICAL/window=create,sync=fence,count=1", element=element)
+    source = render("values/accumulate/LOR/LOGICAL/window=create,sync=fence,count=1", element_of=lambda _: element)
     assert "typedef int64_t element;" in source
     assert "{0, -1, -1}" in source

@@ -1,101 +1,159 @@
-"""The validator accepts our plans, and rejects a breach of each rule that it covers."""
+"""The validator accepts the shipped cases, and refuses a program for each rule, naming the rule and the step."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from rmacheck.compile.validator import breaches, step_breaches
 
 from rmacheck.cases.case import parse_id
-from rmacheck.compile import make_plan
-from rmacheck.standard.layout import Level, Shape, shape
-from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import SUITES, SYNC_MODES, Step
+from rmacheck.cases.citing import checked_clauses
+from rmacheck.cases.scripts import scripts_in
+from rmacheck.cases.selection import Selection, select
+from rmacheck.compile import compile_case
+from rmacheck.compile.script import InvalidProgram, compile_script, unchecked_program
+from rmacheck.program.form import Call, Reuse, Wait
+from rmacheck.program.validator import validate
+from rmacheck.standard.layout import Level, Shape
+from rmacheck.standard.tables import SUITES, clauses
 
-FETCH = "values/get_accumulate/SUM/INT/window=create,sync=fence,count=8"
-
-
-def steps(text):
-    return tuple(Step(who, action, tuple(rest)) for who, action, *rest in map(str.split, text.split(";")))
-
-
-def with_transfers(change, case=FETCH):
-    plan = make_plan(parse_id(case))
-    batches = [batch._replace(transfers=change(batch.transfers[0])) for batch in plan.content.batches]
-    return replace(plan, content=replace(plan.content, batches=batches))
-
-
-def test_a_sample_of_the_quick_profile_is_valid(quick):
-    for case in (case for case in quick[::53] if SUITES[case.suite].binding):
-        assert not breaches(make_plan(case)), case.id
-
-
-@pytest.mark.parametrize("mode", SYNC_MODES)
-def test_each_synchronisation_mode_is_valid_in_the_separate_memory_model(mode):
-    assert not step_breaches(SYNC_MODES[mode].steps)
-
-
-@pytest.mark.parametrize(
-    ("rule", "text"),
-    [
-        ("USE-EPOCH", "all store; all barrier; origin calls; all barrier; all load"),
-        ("USE-BUFFERS", "all store; all fence; origin calls; origin collect; all fence; all load"),
-        ("USE-PASSIVE-ONLY", "all store; all fence; origin calls; origin flush; all fence; all load"),
-        ("USE-ASSERT", "all store; all fence NOSTORE; origin calls; all fence; all load"),
-        (
-            "USE-ASSERT",
-            "all store; target post; origin start NOCHECK; origin calls; origin complete; target wait; all load",
-        ),
-        ("USE-NO-MIX", "all store; target post; origin lock; origin calls; origin unlock; target wait; all load"),
-        (
-            "USE-PSCW-ORDER",
-            "all store; origin start; target post; origin calls; origin complete; target wait; all load",
-        ),
-        ("USE-SEPARATE", "all store; all barrier; origin lock; origin calls; origin unlock; all barrier; all load"),
-        ("USE-NO-CONFLICT", "all lock_all; all store; all sync; all barrier; origin calls; all load; all unlock_all"),
-        ("USE-FREE", "all lock_all; all store; origin calls; origin flush; all barrier; all sync; all load"),
-    ],
-)
-def test_a_broken_epoch_is_rejected(rule, text):
-    assert rule in step_breaches(steps(text))
-
-
-TWICE = Shape((Level("indexed_block", blocks=8, at=(0, 1, 2, 3, 4, 5, 6, 6), extent=7),), 1, 8)
-
-
-@pytest.mark.parametrize(
-    ("rule", "change"),
-    [
-        ("USE-OP", lambda t: (t._replace(call="accumulate", op="NO_OP"),)),
-        ("USE-OP-TYPE", lambda t: (t._replace(op="MAXLOC"),)),
-        ("USE-FIT", lambda t: (t._replace(target=t.target._replace(at=10**6)),)),
-        ("USE-FIT", lambda t: (t._replace(origin=t.origin._replace(shape=shape("plain", 9))),)),
-        ("USE-DISJOINT", lambda t: (t._replace(result=t.origin._replace()),)),
-        ("USE-NO-OVERLAP", lambda t: (t._replace(target=t.target._replace(shape=TWICE)),)),
-        ("USE-SAME-OP", lambda t: (t, t._replace(op="MAX"))),
-        ("USE-SAME-TYPE", lambda t: (t, t._replace(target=t.target._replace(at=t.target.at + 1)))),
-        ("USE-PASSIVE-ONLY", lambda t: (t._replace(call="rget_accumulate"),)),
-    ],
-)
-def test_a_broken_call_is_rejected(rule, change):
-    assert rule in breaches(with_transfers(change))
+FIRST_STEP_LINE = 6
+ADD, LOCKED = "accumulate x@1 SUM 1", "0: lock 1; {}; unlock 1"
+# The rule, the step to be named, the lines with " / " between them, and any further key.
+INVALID = [
+    ("USE-MATCH", "fence", "0: fence"),
+    ("USE-MATCH", "start 1", "0: start 1; complete"),
+    ("USE-MATCH", "wait", "1: post 0; wait"),
+    ("USE-MATCH", "send 1", "0: send 1; receive 1 / 1: send 0; receive 0"),
+    ("USE-MATCH", "barrier", "0: barrier"),
+    ("USE-EPOCH", ADD, f"0: {ADD}"),
+    ("USE-EPOCH", "unlock 1", "0: unlock 1"),
+    ("USE-EPOCH", "lock 1", "0: lock_all; lock 1; unlock 1; unlock_all"),
+    ("USE-EPOCH", ADD, f"0: lock 0; {ADD}; unlock 0"),
+    ("USE-EPOCH", ADD, f"all: fence NOSUCCEED / 0: {ADD} / all: fence"),
+    ("USE-NO-CONFLICT", "store x 5", f"all: fence / 0: {ADD} / 1: store x 5 / all: fence"),
+    ("USE-NO-CONFLICT", "put x@1 1", LOCKED.format(f"put x@1 1; flush_local 1; {ADD}")),
+    ("USE-NO-CONFLICT", "load x", f"all: lock_all / 0: {ADD}; flush 1 / 1: load x / all: unlock_all"),
+    ("USE-SAME-OP", "accumulate x@1 MAX 1", LOCKED.format(f"{ADD}; accumulate x@1 MAX 1")),
+    ("USE-SAME-OP", ADD, LOCKED.format(f"{ADD}; fetch_and_op x[0]@1 NO_OP"), "info: {accumulate_ops: same_op}"),
+    ("USE-SEPARATE", "load x", f"all: lock_all / 0: {ADD}; flush 1; send 1 / 1: receive 0; load x / all: unlock_all"),
+    ("USE-SEPARATE", "store x 5", f"all: lock_all / 1: store x 5; send 0 / 0: receive 1; {ADD} / all: unlock_all"),
+    ("USE-NO-MIX", "lock 1", f"1: post 0 / {LOCKED.format(ADD)}; start 1; complete / 1: wait"),
+    ("USE-PASSIVE-ONLY", "flush 1", "all: fence / 0: flush 1 / all: fence"),
+    ("USE-PASSIVE-ONLY", f"r{ADD}", f"all: fence / 0: r{ADD} / all: fence"),
+    ("USE-ASSERT", "fence NOSTORE", "all: store x 1; fence NOSTORE"),
+    ("USE-ASSERT", "fence NOPRECEDE", f"all: fence; {ADD}; fence NOPRECEDE"),
+    ("USE-ASSERT", "fence NOPUT", f"all: fence NOPUT; {ADD}; fence"),
+    ("USE-ASSERT", "start 1 NOCHECK", "0: start 1 NOCHECK; complete / 1: post 0; wait"),
+    ("USE-ASSERT", "lock 1 exclusive NOCHECK", "all: lock 1 exclusive NOCHECK; unlock 1"),
+    ("USE-ASSERT", "lock self exclusive", LOCKED.format(ADD), "info: {no_locks: true}"),
+    ("USE-ATTACH", ADD, f"1: detach x / all: fence; {ADD}; fence"),
+    (
+        "USE-PSCW-ORDER",
+        "post next",
+        "0: start next; post next; complete; wait / 1: post next; start next; complete; wait",
+    ),
+    ("USE-GROUP", "lock 2", "0: lock 2; unlock 2", "windows: {win: {ranks: 0 1, variables: {x: INT}}}"),
+    ("USE-PROGRESS", "poll x[0]@1 until=7", LOCKED.format("poll x[0]@1 until=7")),
+    ("USE-PROGRESS", "lock 1 exclusive", "all: lock 1 exclusive; barrier; unlock 1"),
+    ("USE-THREADS", "lock 1", "0: lock 1; unlock 1 | pause"),
+    ("USE-FREE", "free", "0: lock 1"),
+    ("USE-OP", "accumulate x@1 NO_OP", LOCKED.format("accumulate x@1 NO_OP")),
+    ("USE-OP-TYPE", "accumulate y@1 BAND 1", LOCKED.format("accumulate y@1 BAND 1")),
+    ("USE-FIT", "accumulate x@1 SUM 1 count=3", LOCKED.format(f"{ADD} count=3")),
+    ("OPEN-OVERFLOW", "accumulate x@1 SUM 0x7fffffff", LOCKED.format(f"{ADD}; accumulate x@1 SUM 0x7fffffff")),
+]
+TWICE = Shape((Level("indexed_block", blocks=2, at=(0, 0), extent=1),), 1, 2)
+# What no script can say: changes to the arguments of a valid call.
+SPOILT = {
+    "USE-DISJOINT": lambda given: replace(given, result=given.origin),
+    "USE-NO-OVERLAP": lambda given: replace(given, target=given.target._replace(shape=TWICE)),
+    "USE-ONE-TYPE": lambda given: replace(given, origin=given.origin._replace(view=("FLOAT", 1))),
+}
+# These concern the machine, so the executor keeps them.
+NOT_OF_A_PROGRAM = {"USE-LOCK-MEMORY", "USE-SHARED"}
 
 
-def test_buffers_of_two_types_are_rejected():
-    plan = make_plan(parse_id(FETCH))
-    assert "USE-ONE-TYPE" in breaches(
-        replace(plan, content=replace(plan.content, element=usual_representation("FLOAT")))
+def script(steps, key="says: Nothing."):
+    variables = "" if "variables" in key else "variables: {x: 2 INT, y: DOUBLE}"
+    lines = "".join(f"- {line}\n" for line in steps.split(" / "))
+    ranks = 3 if "lock 2" in steps else 2
+    (read,) = scripts_in(f"program: mine\nranks: {ranks}\n{key}\n{variables}\nsteps:\n{lines}", Path("mine.yaml"))
+    return read
+
+
+def fetching():
+    return unchecked_program(script(LOCKED.format("rget_accumulate x@1 SUM 1")), {"window": "create"}).program
+
+
+def first_breach(program):
+    breach = validate(program).breaches[0]
+    return breach.rule, [step for _, step in breach.steps]
+
+
+@pytest.mark.parametrize("invalid", INVALID, ids=lambda invalid: f"{invalid[0]} {invalid[1]}")
+def test_an_invalid_program_is_refused_with_its_rule_and_step(invalid):
+    rule, step, *text = invalid
+    with pytest.raises(InvalidProgram) as refusal:
+        compile_script(script(*text), {"window": "dynamic" if rule == "USE-ATTACH" else "create"})
+    assert refusal.value.rule == rule
+    assert f": {step}\n" in str(refusal.value)
+
+
+def test_a_conflict_names_both_steps_and_their_lines():
+    with pytest.raises(InvalidProgram) as refusal:
+        compile_script(script(f"all: fence / 0: {ADD} / 1: store x 5 / all: fence"), {"window": "create"})
+    assert f"line {FIRST_STEP_LINE + 1}, rank 0: {ADD}" in str(refusal.value)
+    assert f"line {FIRST_STEP_LINE + 2}, rank 1: store x 5" in str(refusal.value)
+
+
+@pytest.mark.parametrize("rule", SPOILT)
+def test_spoilt_arguments_are_refused(rule):
+    program = fetching()
+    (call,) = (step for step in program.steps if isinstance(step, Call))
+    spoilt = replace(call, arguments=SPOILT[rule](call.arguments))
+    found, steps = first_breach(
+        program._replace(steps=tuple(spoilt if step is call else step for step in program.steps))
     )
+    assert (found, steps[0]) == (rule, spoilt)
 
 
-def test_a_call_outside_the_attached_regions_is_rejected():
-    plan = make_plan(parse_id("sync/accumulate/SUM/INT/window=dynamic,sync=fence,count=1,address=regions"))
-    assert "USE-ATTACH" in breaches(replace(plan, window=plan.window._replace(regions=plan.window.regions[1:])))
+def test_a_request_that_is_never_waited_on_is_refused():
+    program = fetching()
+    found, steps = first_breach(program._replace(steps=tuple(s for s in program.steps if not isinstance(s, Wait))))
+    assert (found, type(steps[0])) == ("USE-REQUEST", Call)
 
 
-def test_an_untrue_info_key_is_rejected():
-    assert "USE-ASSERT" in breaches(make_plan(parse_id(FETCH.replace("fence", "lock_all") + ",info=no_locks")))
+def test_a_buffer_that_is_used_again_too_early_is_refused():
+    program = fetching()
+    at, call = next((at, step) for at, step in enumerate(program.steps) if isinstance(step, Call))
+    early = Reuse(call.arguments.origin.array, ranks=call.ranks)
+    found, steps = first_breach(program._replace(steps=(*program.steps[: at + 1], early, *program.steps[at + 1 :])))
+    assert (found, set(steps)) == ("USE-BUFFERS", {call, early})
 
 
-def test_a_race_of_shifted_buffers_is_rejected():
-    shifted = parse_id("open/accumulate/SUM/INT/window=create,sync=lock_all,count=256,point=shifted")
-    assert "USE-SAME-TYPE" in breaches(make_plan(shifted))
+def test_calls_that_meet_with_other_datatypes_are_refused():
+    program = unchecked_program(script(LOCKED.format(f"{ADD}; accumulate y@1 SUM 1")), {"window": "create"}).program
+    aliased = program.arrays | {"y": program.arrays["y"]._replace(offset=0)}
+    found, steps = first_breach(program._replace(arrays=aliased))
+    assert (found, [type(step) for step in steps]) == ("USE-SAME-TYPE", [Call, Call])
+
+
+def test_every_rule_that_binds_a_program_has_a_refusal_above():
+    tried = {invalid[0] for invalid in INVALID} | {*SPOILT, "USE-REQUEST", "USE-BUFFERS", "USE-SAME-TYPE"}
+    assert {key for key, clause in clauses().items() if clause.binds == "program"} - tried == NOT_OF_A_PROGRAM
+
+
+def test_all_programs_and_a_sample_of_the_matrices_are_valid(quick):
+    for case in (*(case for case in quick if case.axes.program), *quick[::53]):
+        assert not SUITES[case.suite].binding or not validate(compile_case(case)).breaches, case.id
+
+
+def test_open_and_erroneous_cases_break_just_the_rule_that_they_name():
+    for case in select(Selection(filters={"suite": ["open", "erroneous"]})):
+        broken = {breach.rule for breach in validate(compile_case(case)).breaches}
+        assert broken == {key for key in checked_clauses(case) if not key.startswith("QOI")}, case.id
+
+
+def test_an_untrue_info_key_of_a_matrix_case_is_refused():
+    case = parse_id("values/accumulate/SUM/INT/window=create,sync=lock_all,count=8,info=no_locks")
+    assert first_breach(compile_case(case))[0] == "USE-ASSERT"

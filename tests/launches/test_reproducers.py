@@ -34,6 +34,8 @@ PARTICULAR = [
     "requests/raccumulate/SUM/INT/window=allocate,sync=lock_all,count=8,completion=mixed",
     "ordering/get_accumulate/SUM/INT/window=allocate,sync=fence,count=8,order=raw,overlap=derived_plain",
     "ordering/get_accumulate/SUM/INT/window=allocate,sync=lock_all,count=1,order=rar",
+    "layouts/get_accumulate/SUM/INT/window=allocate,sync=fence,count=24,layout=subarray_3d,origin_layout=repeated_block",
+    "programs/put-accumulate-get/window=allocate,call=get_accumulate,datatype=DOUBLE",
     "open/accumulate/SUM/DOUBLE/window=allocate,sync=fence,count=1,point=nan",
     "erroneous/accumulate/NO_OP/INT/window=allocate,sync=lock_all,count=1,misuse=no_op",
 ]
