@@ -235,6 +235,8 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, Any, Any]
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
+    if item.config.option.rma_orders and report.when == "teardown" and report.failed:
+        _session(item.config).conclude(RuntimeError(report.longreprtext))
     if not item.get_closest_marker("rma") and (report.when == "call" or not report.passed):
         item.config.stash.setdefault(_OTHER_OUTCOMES, set()).add(report.outcome)
     # The ranks agree on generated tests only, so a silenced rank must still tell of any other failure.

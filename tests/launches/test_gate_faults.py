@@ -74,6 +74,22 @@ def test_a_rank_that_dies_at_the_end_of_finalize_is_noticed(faulty):
     assert [(death["during"], death["needs"]) for death in finished.deaths] == [("MPI_Finalize", [])]
 
 
+def test_finalize_is_tried_even_if_a_known_fault_has_spoilt_a_window(on_mpich, tmp_path, injector):
+    spoiling = "values/raccumulate/SUM/INT/window=allocate,sync=lock_all,count=1,target=proc_null"
+    faults = "raccumulate_refuses_proc_null,finalize_ends_in_crash"
+    settings = [f"--env=LD_PRELOAD={injector}", f"--env=RMACHECK_FAULT={faults}", "--no-confirm"]
+    finished = run(
+        tmp_path / "run",
+        case("SUM"),
+        spoiling,
+        *settings,
+        "--expect",
+        without_symptoms(tmp_path, "{target: proc_null}"),
+    )
+    assert (finished.status, finished.verdicts) == (1, ["pass", "fail"])
+    assert [death["during"] for death in finished.header["uncharged_deaths"]] == ["MPI_Finalize"]
+
+
 def test_a_rank_that_never_leaves_finalize_is_noticed(on_mpich, tmp_path, injector):
     settings = [f"--env=LD_PRELOAD={injector}", "--env=RMACHECK_FAULT=finalize_ends_in_hang"]
     finished = run(tmp_path, case("SUM"), *settings, "--timeout=0.5")

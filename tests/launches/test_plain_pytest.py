@@ -119,6 +119,14 @@ def test_with_fixtures(rma, op, datatype, tmp_path, caplog, mine):
 @pytest.mark.rma(suite="values", call="fetch_and_op")
 def test_ordinary(rma, op, datatype):
     pytest.skip("at the top")
+
+
+@pytest.mark.rma(suite="values", call="raccumulate")
+def test_that_fails_at_its_end(rma, op, datatype):
+    for trial in rma.trials(op, datatype):
+        with trial as win:
+            trial.complete([win.Raccumulate(t.origin, t.rank, t.target, t.op) for t in trial.transfers])
+    raise ValueError("at the end")
 """
 
 
@@ -143,3 +151,6 @@ def test_the_launcher_and_plain_pytest_run_a_test_alike(on_mpich, under_mpiexec,
         assert [result.get("detail") for result in finished.results] == [
             reason and f"skipped by the test: {reason}" for reason in reasons
         ]
+    last = "values/raccumulate/SUM/INT/window=allocate,sync=lock_all,count=1"
+    launched = run(tmp_path / "run", last, env=os.environ | {"PYTHONPATH": str(package.parent)})
+    assert (launched.status, "ValueError: at the end" in launched.header["stopped"]) == (3, True)

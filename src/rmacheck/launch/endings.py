@@ -28,14 +28,15 @@ class Ending:
     settings: dict[str, str] = field(default_factory=dict)  # that this launch had and others may not
     hasty: bool = False  # a hang that was given only part of the timeout
     fatal_signal: str | None = None
-    killed: bool = False
+    finalized: bool = False  # a launch that has given up a window may not call MPI_Finalize
+    from_outside: bool = False  # the machine or the launcher may have ended it
     refusals: list[str] = field(default_factory=list)
 
     def read_log(self, log: str) -> None:
         self.fatal_signal, self.refusals = fatal_signal(log), _REFUSAL.findall(log)
-        self.killed = bool(re.search(r"\b(Killed|Terminated)\b", log))
+        self.from_outside |= bool(re.search(r"\b(Killed|Terminated|CANCELLED)\b", log))
 
     @property
     def self_inflicted(self) -> bool:
         """Whether the machine cannot have done it."""
-        return self.kind == "crash" and bool(self.fatal_signal or not self.killed)
+        return self.kind == "crash" and bool(self.fatal_signal or not self.from_outside)

@@ -73,5 +73,6 @@ def carry_out(plan: RunPlan, stop: Stop, listener: Listener) -> Run:
             except RunError as error:
                 reason = str(error)
         confirm = Confirmer(setup, mpi.timeout, stop) if plan.confirm else None
-        publish(writer, plan.cases, reason or stop.reason or "the run was cut short", confirm, cut=supervisor.was_cut)
+        cut = supervisor.was_cut or reason is not None
+        publish(writer, plan.cases, reason or stop.reason or "the run was cut short", confirm, cut=cut)
     return run

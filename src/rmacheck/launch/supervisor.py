@@ -181,12 +181,31 @@ class Supervisor:
         if ending.kind == "error" and not ending.finished:
             self._note_error(first, ending.detail)
             return 1
+        if ending.kind == "error":
+            self._check_end_of_test(batch[ending.finished - 1])
+        elif ending.kind == "done" and not ending.finalized and ending.finished == len(batch):
+            self._check_finalize(batch)
         if ending.kind not in ("crash", "hang"):
             return ending.finished
         if not ending.finished and (second_try or not self._is_doubtful(first, ending)):
             self._charge(first, ending)
             return 1
         return ending.finished + (self._look_into(batch, ending) if SUITES[first.suite].binding else 0)
+
+    def _check_end_of_test(self, case: Case) -> None:
+        """An exception after a test's last case has no case to show in, unless it recurs."""
+        ending = self._rerun([case], case, _OTHER_HEAPS[-1])
+        if ending.kind == "error" and ending.finished:
+            raise RunError(f"the test of {case.id} failed after its cases.\n{ending.detail}")
+
+    def _check_finalize(self, batch: list[Case]) -> None:
+        """Known faults must not keep MPI_Finalize from ever being called, so a case that passed goes on to it."""
+        passed = [case for case, outcome in self._run.results[-len(batch) :] if outcome["verdict"] == "pass"][:1]
+        if not passed or not SUITES[passed[0].suite].binding:
+            return
+        ending = self._rerun(passed, passed[0], self._heap)
+        if ending.kind in ("crash", "hang"):
+            self._look_into(passed, ending, judged=True)
 
     def _is_doubtful(self, case: Case, ending: Ending) -> bool:
         """The machine too can stall or kill a rank, so it takes a second such death to make a new failure."""
@@ -212,8 +231,8 @@ class Supervisor:
         )
         self._record(case, outcome | {"log": ending.log, "hosts": sorted(set(self._run.environment["hosts"]))})
 
-    def _look_into(self, batch: list[Case], ending: Ending) -> int:
-        """Returns 1 if the case that was running got its verdict meanwhile."""
+    def _look_into(self, batch: list[Case], ending: Ending, *, judged: bool = False) -> int:
+        """Returns 1 if the case that was running got its verdict meanwhile. `judged`: it has one already."""
         death, deaths = new_death(batch, ending, self._run.header["launches"]), self._run.deaths
         death["tracing"] = True
         if ending.kind == "crash":
@@ -221,8 +240,9 @@ class Supervisor:
         deaths.append(death)
         self._writer.flush()
         self._writer.save_header()
-        judged = self._launch([batch[ending.finished]], second_try=True) if death["during"] == IN_A_CASE else 0
-        if judged and "log" in self._run.results[-1].outcome:  # it died alone too
+        unjudged = death["during"] == IN_A_CASE and not judged
+        finished = self._launch([batch[ending.finished]], second_try=True) if unjudged else 0
+        if finished and "log" in self._run.results[-1].outcome:  # it died alone too
             deaths.remove(death)
         elif not self._stop.reason:
             needs = self._inquests.hold(death, batch, ending, self._heap, run_is_red=self._is_red)
@@ -231,7 +251,7 @@ class Supervisor:
                 self._conclude(death, needs, ending)
         self.was_cut |= "tracing" in death and death in deaths
         self._writer.save_header()
-        return judged
+        return finished
 
     def _conclude(self, death: Death, needs: list[Case] | None, ending: Ending) -> None:
         if ending.hasty and not death.get("recurred"):

@@ -49,7 +49,7 @@ class Watch:
         self._launcher, self._cases, self._record, self._threaded = launcher, cases, record, threaded
         self._timeout, self._hasty, self._deadly_datatypes = timeouts
         self._ending = Ending()
-        self._ready = self._done = self._finalized = False
+        self._ready = self._done = False
 
     def _read(self, journal: JournalReader, job: Job) -> bool:
         """Whether there was news."""
@@ -72,7 +72,7 @@ class Watch:
             elif "processes" in entry:
                 job.report_ranks(entry["processes"])
             elif "done" in entry:
-                self._done, self._finalized = True, entry["finalized"]
+                self._done, ending.finalized = True, entry["finalized"]
         return news
 
     def _allowance(self) -> float:
@@ -89,7 +89,7 @@ class Watch:
         ending, ranks = self._ending, self._launcher.ranks
         if status is None and stalled <= allowance(self._timeout, None, ranks):
             return False
-        if not self._finalized:
+        if not ending.finalized:
             return True
         if status is None and not job.has_live_rank():
             if not self._launcher.spans_hosts:
@@ -125,6 +125,7 @@ class Watch:
         if ending.kind == "crash" and not fatal_signal(job.log()):
             job.await_last_words()
         log, ending.log = job.log(), job.log_excerpt()
+        ending.from_outside = self._done or (job.status(0) or 0) < 0
         ending.read_log(log)
         ending.hasty &= ending.kind == "hang"
         if not self._ready:

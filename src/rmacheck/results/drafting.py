@@ -20,7 +20,7 @@ from rmacheck.results.expectations import FORMAT, Entry, Expectations, read_entr
 from rmacheck.results.findings import Analysis
 from rmacheck.results.gate import settle, unexcused_gaps
 from rmacheck.results.run import Result, Run
-from rmacheck.results.settings import WITHHELD
+from rmacheck.results.settings import WITHHELD, recordable
 
 
 def _entry(reason: str, members: list[Result], run: Run, wider: dict[str, Any] | None = None) -> CommentedMap:
@@ -36,8 +36,7 @@ def _entry(reason: str, members: list[Result], run: Run, wider: dict[str, Any] |
         entry.update(outcome="crash" if "crash" in symptoms else "hang", example=example.case.id)
     if failed and all(member.case.axes.contest for member in failed):
         entry["intermittent"] = True
-    sources = run.environment["settings"]
-    chosen = sources.get("given", {})
+    chosen = recordable(run.environment["settings"].get("given", {}))
     if settings := [f"{name}={value}" for name, value in chosen.items() if value != WITHHELD]:
         entry["settings"] = settings
     entry["ids"] = [case.id for case in in_run_order(member.case for member in members)]
