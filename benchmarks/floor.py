@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from mpi4py import MPI
-
-from rmacheck.cases.case import parse_id
-from rmacheck.compile import make_plan
 from rmacheck.ranks.buffers import Buffers
 from rmacheck.ranks.predefined import predefined
 from rmacheck.ranks.trial import Trial
 from rmacheck.ranks.windows import WindowPool
 from rmacheck.ranks.world import World
+
+from rmacheck.cases.case import parse_id
+from rmacheck.compile import make_plan
 from rmacheck.standard.tables import CALLS
 
 ARGUMENTS = {

@@ -152,6 +152,7 @@ def expectations_schema(symptoms: Iterable[str] = ()) -> Schema:
             "profiles": _names(PROFILES),
             "versions": _names(),
             "settings": _names(),
+            "traits": _names(),
         },
         ("reason",),
     )

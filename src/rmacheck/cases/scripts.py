@@ -1,6 +1,7 @@
 """The scripts that are known by name: the shipped ones, and those of a user's file or of a stored run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -32,8 +33,16 @@ def add_script(script: Script) -> None:
     _added[script.name] = script
 
 
-def forget_script(name: str) -> None:
-    _added.pop(name, None)
+@contextmanager
+def registered(script: Script) -> Iterator[None]:
+    """For a generated script, which is known by its name only for a while."""
+    is_new = script.name not in _added
+    _added.setdefault(script.name, script)
+    try:
+        yield
+    finally:
+        if is_new:
+            del _added[script.name]
 
 
 def is_shipped(name: str) -> bool:

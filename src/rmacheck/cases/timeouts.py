@@ -4,21 +4,26 @@ import math
 
 from rmacheck.cases.case import Case
 from rmacheck.cases.scripts import script_of
+from rmacheck.script.syntax import Script
 
 DEFAULT_TIMEOUT = 5.0
 _ELEMENTS_PER_SECOND = 200_000  # far below any working library, derived layouts and networks included
 _CALLS_PER_SECOND = 500
 
 
+def script_allowance(seconds: float, script: Script, ranks: int) -> float:
+    parts = [(len(line.ranks or range(script.ranks)), part) for line in script.lines for part in line.parts]
+    for takers, (statements, times) in parts:
+        pauses = sum(each.values[0] for each in statements if each.verb == "pause" and each.values) / 1000
+        seconds += takers * times * (pauses + len(statements) / _CALLS_PER_SECOND)
+    return allowance(seconds, None, ranks)
+
+
 def allowance(seconds: float, case: Case | None, ranks: int) -> float:
     """`seconds` is for a small case on two ranks."""
     if case and case.axes.program:
-        script = script_of(case)
-        parts = [(len(line.ranks or range(script.ranks)), part) for line in script.lines for part in line.parts]
-        for takers, (statements, times) in parts:
-            pauses = sum(each.values[0] for each in statements if each.verb == "pause" and each.values) / 1000
-            seconds += takers * times * (pauses + len(statements) / _CALLS_PER_SECOND)
-    elif case:
+        return script_allowance(seconds, script_of(case), ranks)
+    if case:
         calls = case.axes.pending
         elements = case.axes.count * max(calls, 1)
         seconds += min(elements / _ELEMENTS_PER_SECOND, 30 + elements / 2e7) + calls / _CALLS_PER_SECOND

@@ -43,6 +43,8 @@ class Outcome(TypedDict, total=False):
     due_to: DueTo
     cause: str
     pending: bool
+    traits: list[str]  # of a shrunk program
+    shrunk_to: str  # the id of the program that stands for this one
 
 
 def not_run(detail: str, due_to: DueTo) -> Outcome:

@@ -24,6 +24,13 @@ def warn(text: str) -> None:
     click.echo(printable(f"rmacheck: warning: {text}"), err=True)
 
 
+def introduce(setup: "Setup", run: Run) -> None:
+    for warning in setup.installation.warnings:
+        warn(warning)
+    library = run.environment["library"]
+    say(f"{run.title} (MPI-{library['edition']}), loaded from {library['file']}")
+
+
 class Console:
     def __init__(self) -> None:
         self._bar: Any = None
@@ -32,9 +39,7 @@ class Console:
 
     def starting(self, setup: "Setup", run: Run, cases: int) -> None:
         environment, self._cases = run.environment, cases
-        for warning in setup.installation.warnings:
-            warn(warning)
-        say(f"{run.title} (MPI-{environment['library']['edition']}), loaded from {environment['library']['file']}")
+        introduce(setup, run)
         resumed = f", {len(run.results):,} of them done before" if run.results else ""
         ranks, hosts = environment["ranks"], counted(len(set(environment["hosts"])), "host")
         say(f"{counted(cases, 'case')}{resumed}; {ranks} ranks on {hosts}, by {environment['launcher'][0]}")

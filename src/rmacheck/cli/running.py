@@ -16,9 +16,13 @@ if TYPE_CHECKING:
     from rmacheck.results.run import Run
 
 _REPORT_SECONDS, _REPORT_SECONDS_PER_CASE = 1.5, 5e-5  # kept back from a time limit
-_expect = click.option("--expect", metavar="FILE|known", help="Expected failures; `known` takes the shipped ones.")
-_out = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [reports/out/DATE-TIME]")
-_confirm = click.option("--confirm/--no-confirm", default=True, help="Compile and run each finding's C program.")
+expecting = click.option("--expect", metavar="FILE|known", help="Expected failures; `known` takes the shipped ones.")
+writing = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [reports/out/DATE-TIME]")
+confirming = click.option("--confirm/--no-confirm", default=True, help="Compile and run each finding's C program.")
+
+
+def folder_from(options: Options) -> Path:
+    return Path(options["out"] or Path("reports", "out", time.strftime("%Y%m%d-%H%M%S")))
 
 
 def _plan(options: Options) -> "RunPlan":
@@ -30,12 +34,11 @@ def _plan(options: Options) -> "RunPlan":
     if options["expect"] not in (None, "known"):
         read_entries(Path(options["expect"]))  # so that a mistake in it shows before anything is launched
     selection = selection_from(options)
-    folder = options["out"] or Path("reports", "out", time.strftime("%Y%m%d-%H%M%S"))
     return RunPlan(
         selection,
         check_own_scripts(select(selection)),
         mpi_from(options),
-        folder,
+        folder_from(options),
         options["expect"],
         confirm=options["confirm"],
     )
@@ -60,14 +63,14 @@ def _carry_out(plan: "RunPlan", stop: "Stop") -> "Run":
 @click.command()
 @selecting()
 @launching()
-@_expect
+@expecting
 @click.option("--strict", is_flag=True, help="Status 1 if an expectation now passes or matches nothing.")
 @click.option("--require", multiple=True, metavar="SUITE", help="Status 1 if this suite was mostly not judged.")
-@_out
+@writing
 @click.option("--resume", is_flag=True, help="Carry on with the run in --out.")
 @click.option("--time-limit", type=Seconds(), help="Stop in time to write a partial report.")
 @click.option("--hold-back/--no-hold-back", default=True, help="Skip the family of a case that crashed or hung.")
-@_confirm
+@confirming
 def run(**options: Any) -> int:
     """Run cases under the MPI's launcher, and write a report.
 
@@ -97,9 +100,9 @@ def run(**options: Any) -> int:
 @launching()
 @click.option("--path", "wanted", multiple=True, metavar="NAME", help="Only this code path. May repeat.")
 @click.option("--paths", "file", type=PATH, metavar="FILE", help="Your own list of code paths.")
-@_expect
-@_out
-@_confirm
+@expecting
+@writing
+@confirming
 def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
     """Run each code path that this build has, and write one side-by-side report."""
     from dataclasses import replace

@@ -68,14 +68,17 @@ class Runner:
         self.steps = 0
         self.busy = False
 
-    def trials(self, cases: list[Case]) -> Iterator[Execution]:
+    def trials(self, cases: list[Case], compiled: Program | None = None) -> Iterator[Execution]:
+        """`compiled` is the program of a single case, where the launcher has made it."""
         if cases and cases[0][2:4] != self._pair:
             self._pair = cases[0][2:4]
             self._buffers.arguments.clear()
         for case in cases:
             self.current = case
             try:
-                outcome = yield from self._run_script(case) if case.axes.program else self._run_matrix_case(case)
+                outcome = (
+                    yield from self._run_script(case, compiled) if case.axes.program else self._run_matrix_case(case)
+                )
             except Unavailable as reason:
                 outcome = reason.outcome
             self._recorder.record(case, outcome)
@@ -124,8 +127,8 @@ class Runner:
             return self._explain(trial, case, element)
         return judge_clean(case, element) or _bare_pass(role.placement)
 
-    def _run_script(self, case: Case) -> Trying:
-        program: Program = compile_case(case, element_of)
+    def _run_script(self, case: Case, compiled: Program | None) -> Trying:
+        program = compiled or compile_case(case, element_of)
         role, windows, problem = open_own_windows(program, self.world, self.windows)
         if problem:
             return judge_problems(case, [problem], self.world.edition)

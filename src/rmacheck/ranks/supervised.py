@@ -1,49 +1,23 @@
 """A launch under `rmacheck run`: the launcher gives the order of cases, and rank 0 writes the journal."""
 
-import ctypes
 import gc
-import os
 import platform
-import sys
 import threading
-import traceback
 from pathlib import Path
 from typing import NoReturn
-
-from mpi4py import MPI
 
 from rmacheck.cases.case import Case
 from rmacheck.cases.items import Item
 from rmacheck.cases.scripts import add_script, scripts_in
 from rmacheck.check.outcome import Outcome, not_run
-from rmacheck.execute.errors import describe_error
 from rmacheck.ranks.identity import describe_process
+from rmacheck.ranks.leaving import finish, leave, leave_on, leave_with_launcher
 from rmacheck.ranks.session import Session, why_left
 from rmacheck.ranks.watchdog import watch
-from rmacheck.results.journal import LEFT_A_CASE, OWN_ERROR, JournalWriter, Orders
+from rmacheck.results.journal import LEFT_A_CASE, JournalWriter, Orders
 
 _MOST_ABANDONED = 48 << 20  # bytes of windows, each with its buffers; a fresh launch is the only way to be rid of them
 _PATIENCE = 6  # times the launcher's: this watchdog only matters if the launcher cannot reach the rank
-
-
-def _leave(message: str) -> NoReturn:
-    print(message, file=sys.stderr, flush=True)
-    os._exit(70)
-
-
-def _leave_with_launcher() -> None:
-    """The launcher holds rank 0's input open, so its end means that the launcher was killed."""
-    if os.read(0, 1):
-        while os.read(0, 4096):
-            pass
-        os._exit(70)
-
-
-def _leave_on(error: BaseException) -> NoReturn:
-    """An exception has left this rank out of step with the others, so the launch cannot go on."""
-    if isinstance(error, MPI.Exception):
-        _leave(f"rmacheck: an MPI call outside the epoch failed with {describe_error(error)}")
-    _leave(f"{OWN_ERROR}\n{''.join(traceback.format_exception(error))}")
 
 
 class SupervisedSession(Session):
@@ -58,8 +32,8 @@ class SupervisedSession(Session):
         self._journal = JournalWriter(orders_file.with_suffix(".journal")) if self.world.rank == 0 else None
         if self._journal:
             self._journal.event(processes=processes)
-            threading.Thread(target=_leave_with_launcher, daemon=True).start()
-        watch(self._runner, _PATIENCE * self._orders.timeout, lambda _: _leave("rmacheck: no progress"), self._beat)
+            threading.Thread(target=leave_with_launcher, daemon=True).start()
+        watch(self._runner, _PATIENCE * self._orders.timeout, lambda _: leave("rmacheck: no progress"), self._beat)
 
     def _beat(self) -> None:
         if self._journal and self._runner.busy:
@@ -95,24 +69,10 @@ class SupervisedSession(Session):
         reason = why_left(error := self.beyond_the_cases(error))
         if not reason:
             assert error
-            _leave_on(error)
+            leave_on(error)
         if self._runner.current:
-            _leave(f"{LEFT_A_CASE} {' '.join(reason.split())}")
+            leave(f"{LEFT_A_CASE} {' '.join(reason.split())}")
         self._give_the_rest(not_run(self._vote(reason) or reason, "test"))
 
     def finish(self) -> NoReturn:
-        try:
-            self._runner.windows.free_all()
-        except MPI.Exception as error:
-            _leave_on(error)
-        self.phase("MPI_Finalize")
-        finalizing = self._runner.windows.may_finalize
-        if finalizing:
-            MPI.Finalize()
-        if self._journal:
-            self._journal.event(done=True, finalized=finalizing)
-        if finalizing:
-            # Tearing pytest down takes time, but C's exit handlers must run: in one, MPICH takes leave of its launcher.
-            ctypes.CDLL(None).exit(0)
-        self.world.comm.Barrier()  # the first rank to leave gets the others killed
-        os._exit(0)
+        finish(self.world, self._runner.windows, self._journal)

@@ -39,6 +39,8 @@ def _entry(reason: str, members: list[Result], run: Run, wider: dict[str, Any] |
     chosen = recordable(run.environment["settings"].get("given", {}))
     if settings := [f"{name}={value}" for name, value in chosen.items() if value != WITHHELD]:
         entry["settings"] = settings
+    if traits := [" ".join(member.outcome["traits"]) for member in failed if member.outcome.get("traits")]:
+        entry["traits"] = traits
     entry["ids"] = [case.id for case in in_run_order(member.case for member in members)]
     if wider:
         hint = "To cover cases that did not run, and perhaps some that pass, put this in place of the ids:"

@@ -53,6 +53,7 @@ class Entry:
     profiles: list[str]  # elsewhere, it need not match anything
     versions: list[str]
     settings: list[str]
+    traits: list[str]  # each names the programs that `explore` leaves out
 
     @property
     def deadly(self) -> bool:
@@ -99,7 +100,8 @@ class Expectations:
     def marked(self, case: Case, outcome: Outcome) -> Outcome:
         if not needs_excuse(outcome):
             return outcome
-        return outcome | {"expected": self.excusing(case, symptom_of(outcome)) is not None}
+        cases = [case, parse_id(outcome["shrunk_to"])] if "shrunk_to" in outcome else [case]
+        return outcome | {"expected": any(self.excusing(each, symptom_of(outcome)) for each in cases)}
 
 
 def _entry(path: Path, node: Any) -> Entry:
@@ -108,7 +110,7 @@ def _entry(path: Path, node: Any) -> Entry:
             return parse(node[key]) if key in node else default
 
     with located(path, node):
-        if not node.get("match") and not node.get("ids"):
+        if not any(node.get(key) for key in ("match", "ids", "traits")):
             raise InputError("this entry covers no case. Give it a match, as in {op: BAND}, or ids.")
         if any("=" not in setting for setting in as_list(node.get("settings", []))):
             raise InputError("each of an entry's settings reads NAME=VALUE.")
@@ -132,6 +134,7 @@ def _entry(path: Path, node: Any) -> Entry:
         parsed("profiles", lambda names: [profile_name(name) for name in as_list(names)], []),
         as_list(node.get("versions", [])),
         as_list(node.get("settings", [])),
+        as_list(node.get("traits", [])),
     )
 
 

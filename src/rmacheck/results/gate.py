@@ -8,7 +8,7 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.deaths import excusing_entries, is_the_librarys
 from rmacheck.results.expectations import Entry, Expectations, needs_excuse, symptom_of
-from rmacheck.results.run import Result, Run
+from rmacheck.results.run import EXPLORING, Result, Run
 
 GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT = 0, 1, 3
 _MOST_PASSING = 0.5  # of an entry's judged cases
@@ -29,7 +29,8 @@ def _standing(entry: Entry, run: Run, *, excuses_a_death: bool) -> dict[str, Any
     if verdicts.keys() & FAILING or excuses_a_death:
         state = "fails"
     elif not verdicts:
-        elsewhere = entry.profiles and run.header["selection"]["profile"] not in entry.profiles
+        profile = run.header["selection"]["profile"]
+        elsewhere = entry.traits or profile == EXPLORING or (entry.profiles and profile not in entry.profiles)
         state = "not in this profile" if elsewhere else "matches nothing"
     elif entry.intermittent:
         state = "not seen this time"

@@ -6,11 +6,13 @@ from collections import Counter
 from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.scripts import known_script
 from rmacheck.cases.selection import simplicity
+from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, SYMPTOMS
 from rmacheck.results.run import Finding, Result
 from rmacheck.results.sentence import listing, phrase
 from rmacheck.script.syntax import VARIED
 
+WRONG = "wrong"
 _FRAMES = {"op": "with {}", "datatype": "on {}", "late": "when rank {} is late"}
 
 
@@ -29,9 +31,10 @@ def _condition(key: str, values: list[object]) -> str:
 
 
 def _finding(members: list[Result], results: list[Result]) -> Finding:
-    members = sorted(members, key=lambda member: simplicity(member.case))
+    members = sorted(members, key=lambda member: ("shrunk_to" in member.outcome, simplicity(member.case)))
     (smallest, evidence), ids = members[0], [member.case.id for member in members]
-    names = list(dict.fromkeys(case.axes.program or "" for case, _ in members))
+    names = list(dict.fromkeys(case.axes.program or "" for case, seen in members if "shrunk_to" not in seen))
+    names = names or [smallest.axes.program or ""]
     passed = [result for result in results if result.verdict == "pass" and result.case.axes.program in names]
     needs = _needs(members, passed)
     subject = f"The program {names[0]}" if len(names) == 1 else f"Each of the programs {listing(names)}"
@@ -40,7 +43,8 @@ def _finding(members: list[Result], results: list[Result]) -> Finding:
     return Finding(
         key=f"{names[0][:30]}-{hashlib.sha256(smallest.id.encode()).hexdigest()[:6]}",
         sentence=", ".join([f"{subject} {SYMPTOMS[evidence['symptom']]}", *map(_condition, needs, needs.values())])
-        + ".",
+        + "."
+        + (f" Its traits: {', '.join(traits)}." if (traits := evidence.get("traits")) else ""),
         conditions=Conditions({"program": [*names], **needs}).spelt(),
         clause=evidence["clause"],
         verdicts=dict(Counter(member.verdict for member in members)),
@@ -55,13 +59,22 @@ def _finding(members: list[Result], results: list[Result]) -> Finding:
     )
 
 
+def way_of_failing(outcome: Outcome) -> str:
+    """In a program, one wrong value shows wherever it is next read, so all such symptoms count as one."""
+    return WRONG if outcome["symptom"] in ("wrong_value", "wrong_fetch", "no_fetch") else outcome["symptom"]
+
+
 def program_findings(results: list[Result]) -> list[Finding]:
-    """Shipped programs that break one rule in one way share a finding. Any other program has its own."""
+    """Shipped programs that break one rule in one way share a finding. Any other has its own, with those
+    that were shrunk to it.
+    """
     results = [result for result in results if result.case.axes.program]
     groups: dict[tuple[object, ...], list[Result]] = {}
     for case, outcome in (result for result in results if result.verdict in FAILING):
         script = known_script(case.axes.program or "")
         kin = script.rules[0] if script and script.rules and script.varied else case.axes.program
-        wrong = "fail" if outcome["symptom"] in ("wrong_value", "wrong_fetch", "no_fetch") else outcome["symptom"]
-        groups.setdefault((outcome.get("expected", False), kin, wrong), []).append(Result(case, outcome))
+        kin = outcome["shrunk_to"].partition("/")[2] if "shrunk_to" in outcome else kin
+        groups.setdefault((outcome.get("expected", False), kin, way_of_failing(outcome)), []).append(
+            Result(case, outcome)
+        )
     return [_finding(members, results) for members in groups.values()]

@@ -19,6 +19,8 @@ from rmacheck.standard.tables import Edition, parse_edition
 
 FORMAT = 1
 PROGRAMS = "programs"  # in a run's folder: its programs that are not shipped
+EXPLORED = "explored.yaml.gz"  # and there, all programs of an exploration
+EXPLORING = "explore"  # stands where other runs have their profile
 
 
 class Result(NamedTuple):

@@ -15,12 +15,12 @@ from rmacheck.cases.scripts import known_script
 from rmacheck.check.outcome import Outcome
 from rmacheck.errors import InputError
 from rmacheck.results.expectations import Expectations
-from rmacheck.results.run import PROGRAMS, Result, Run
+from rmacheck.results.run import EXPLORED, PROGRAMS, Result, Run
 from rmacheck.script.writing import script_text
 
 _LOCK, _WORK = ".rmacheck-lock", ".rmacheck-work"
 _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
-_DERIVED = ("findings.json", "junit.xml", "report.html", "summary.md")
+_DERIVED = ("findings.json", "junit.xml", "report.html", "summary.md", EXPLORED)
 
 
 def _members(fields: Mapping[str, Any]) -> str:
@@ -32,12 +32,14 @@ def _head_fields(*head: str | None) -> str:
     return _members({key: name or None for key, name in zip(("suite", "call", "op", "datatype"), head)})
 
 
+def _program_fields(axes: Axes) -> str:
+    late = {"late": axes.named["late"]} if "late" in axes.named else {}
+    return _members({"window": axes.window or None, "sync": None, "count": None, "program": axes.program} | late)
+
+
 @lru_cache(maxsize=1 << 16)
 def _axes_fields(axes: Axes, unreached: bool) -> str:
     """`pending` names both an axis and the mark of an unreached case. The id still has the axis."""
-    if axes.program:
-        late = {"late": axes.named["late"]} if "late" in axes.named else {}
-        return _members({"window": axes.window or None, "sync": None, "count": None, "program": axes.program} | late)
     return _members({name: value for name, value in axes.named.items() if not (unreached and name == "pending")})
 
 
@@ -54,7 +56,8 @@ def _pass_fields(placement: str) -> str:
 def _line(case: Case, outcome: Outcome) -> str:
     bare = len(outcome) == 2 and "placement" in outcome
     fields = _pass_fields(outcome["placement"]) if bare else _members(outcome)
-    cited, axes = _clause_fields(checked_clauses(case)), _axes_fields(case.axes, "pending" in outcome)
+    cited = _clause_fields(checked_clauses(case))
+    axes = _program_fields(case.axes) if case.axes.program else _axes_fields(case.axes, "pending" in outcome)
     return f'{{"id":"{case.id}",{_head_fields(*case[:4])},{axes},{fields},{cited}}}\n'
 
 
@@ -136,6 +139,11 @@ class RunWriter:
         outcome = self.expectations.marked(case, outcome)
         self.run.results.append(Result(case, outcome))
         self._results.write(_line(case, outcome))
+
+    def add_to_file(self, case: Case, outcome: Outcome) -> None:
+        """For a run of no fixed length, which reads its results back at its end."""
+        assert self._results
+        self._results.write(_line(case, self.expectations.marked(case, outcome)))
 
     def save_script(self, name: str) -> None:
         """So that the run can be read and repeated without the user's file."""

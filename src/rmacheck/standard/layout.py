@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, cycle, islice, pairwise
 from typing import Any, NamedTuple
 
@@ -209,7 +209,7 @@ NAMED: dict[str, tuple[Recipe, ...]] = {
 _named_layout = Names("layout", dict.fromkeys(NAMED, ()))
 
 
-@cache
+@lru_cache(maxsize=1 << 11)
 def recipes(layout: str) -> tuple[Recipe, ...]:
     if not any(mark in layout for mark in ":+"):
         return NAMED[_named_layout(layout)]

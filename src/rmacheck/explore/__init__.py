@@ -1,0 +1,1 @@
+"""Programs that nobody wrote: generating, steering and shrinking them."""

@@ -1,0 +1,93 @@
+"""Runs programs on whatever launch suits them, and starts another when one has died."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rmacheck.cases.case import program_case
+from rmacheck.cases.scripts import registered
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import Problem
+from rmacheck.check.verdict import judge_problems, shortage
+from rmacheck.errors import RunError
+from rmacheck.launch.crew import Crew
+from rmacheck.launch.endings import Ending
+from rmacheck.launch.job import Launcher
+from rmacheck.launch.stopping import Stop
+from rmacheck.results.errands import Compiled
+from rmacheck.results.run import Run
+
+_MOST_STARTS = 3
+
+
+class Interrupted(Exception):
+    pass
+
+
+class Bench:
+    def __init__(self, launcher: Launcher, run: Run, timeout: float, stop: Stop) -> None:
+        self._launcher, self._run, self.timeout, self._stop = launcher, run, timeout, stop
+        self._crew: Crew | None = None
+        self._ranks, self._threaded = 0, False
+        self.ending = Ending()  # of the latest launch
+
+    def _crew_for(self, program: Compiled) -> Crew:
+        script = program.script
+        if self._crew and (script.ranks > self._ranks or script.threaded != self._threaded):
+            self.clear()
+        if not self._crew:
+            launcher = self._launcher.with_at_least(script.ranks)
+            self._ranks, self._threaded = launcher.ranks, script.threaded
+            self._crew = Crew(launcher, self.timeout, self._stop, threaded=script.threaded)
+            self.ending = self._crew.ending
+            self._run.header["launches"] += 1
+        return self._crew
+
+    def heed_signals(self) -> None:
+        if self._stop.signal:
+            raise Interrupted
+
+    def clear(self) -> None:
+        """Ends the launch at once."""
+        if self._crew:
+            self._crew.close()
+            seconds: dict[str, Any] = self._run.header["seconds"]
+            self._crew, seconds["starting"] = None, seconds.get("starting", 0) + self.ending.start_seconds
+
+    def dismiss(self) -> Ending | None:
+        """Ends the launch through MPI_Finalize. Gives its ending if it died there."""
+        ending = self._crew and self._crew.dismiss()
+        self.clear()
+        return ending if ending and ending.kind in ("crash", "hang") else None
+
+    def _charge(self, program: Compiled) -> Outcome:
+        ending = self.ending
+        if ending.kind == "error":
+            return {"verdict": "error", "detail": ending.detail}
+        with registered(program.script):
+            # A rank that is refused for lack of resources leaves the others waiting.
+            outcome: Outcome = next(filter(None, map(shortage, ending.refusals)), None) or judge_problems(
+                program_case(program.script.name, {}), [Problem(ending.kind, ending.detail)], self._run.edition
+            )
+        return outcome | {"log": ending.log, "hosts": sorted(set(self._run.environment["hosts"]))}
+
+    def run(
+        self, programs: list[Compiled], timeout: float, meanwhile: Callable[[], None] | None = None
+    ) -> list[Outcome]:
+        """The outcomes up to the first failure or death. The programs have one size and thread level."""
+        for _ in range(_MOST_STARTS):
+            outcomes = self._crew_for(programs[0]).run(programs, timeout, meanwhile)
+            if self.ending.kind != "done":
+                self.clear()
+            self.heed_signals()
+            if self.ending.kind != "no start":
+                return outcomes if self.ending.kind == "done" else [*outcomes, self._charge(programs[len(outcomes)])]
+        raise RunError(f"three launches in a row ended before their first program.\n{self.ending.log}")
+
+    def run_all(self, programs: list[Compiled], timeout: float) -> str:
+        """How a new launch of just these programs ends."""
+        self.clear()
+        self._crew_for(programs[0])
+        while programs and self._crew:
+            programs = programs[len(self.run(programs, timeout)) :]
+        self.dismiss()
+        return self.ending.kind

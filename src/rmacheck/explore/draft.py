@@ -1,0 +1,82 @@
+"""The steps of a program that is being generated, in an order in which they could happen."""
+
+from collections.abc import Iterable
+
+from rmacheck.explore.dice import Dice
+from rmacheck.explore.window import DraftWindow
+from rmacheck.program.form import WAITS
+from rmacheck.script.syntax import Line, Part, Statement
+from rmacheck.standard.tables import RMA_CALLS
+
+_MOST_UNORDERED = 3  # turns of a call whose window keeps no order
+
+
+class Draft:
+    def __init__(self, dice: Dice, ranks: int, *, threaded: bool) -> None:
+        self.dice, self.ranks, self._threaded = dice, ranks, threaded
+        self.lines: list[Line] = []
+        self.since_barrier: set[str] = set()  # the windows that were used
+        self._requesting: set[int] = set()
+
+    def add(self, rank: int, *statements: Statement | None) -> None:
+        self.lines += [Line((rank,), (Part((statement,)),)) for statement in statements if statement]
+
+    def sync(self, window: DraftWindow, rank: int, verb: str, peers: Iterable[int] = (), *flags: str) -> None:
+        self.add(rank, Statement(verb, peers=tuple(map(str, peers)), flags=flags, on=window.name))
+        self.since_barrier.add(window.name)
+        if not verb.startswith("flush"):
+            window.stored.discard(rank)
+
+    def barrier(self) -> None:
+        self.lines.append(Line(None, (Part((Statement("barrier"),)),)))
+        self.since_barrier.clear()
+
+    def maybe_pause(self, rank: int, probability: float = 0.15) -> None:
+        if self.dice.uses("pauses", 0.5, probability):
+            self.add(rank, Statement("pause", values=(self.dice.randint(1, 2),)))
+
+    def asserted(self, *true: str) -> list[str]:
+        """Some of these assertions, leaving out empty ones."""
+        return [name for name in true if name and self.dice.uses("assertions", 0.4, 0.6)]
+
+    def maybe_wait(self, rank: int) -> None:
+        if rank in self._requesting and self.dice.chance(0.5):
+            self.add(rank, Statement("wait_requests", by=self.dice.choice(WAITS)))
+            self._requesting.remove(rank)
+
+    def _loop(self, window: DraftWindow, rank: int, target: int, *, passive: bool, in_thread: bool) -> Part | None:
+        dice = self.dice
+        times = dice.choice([70, 300]) if dice.uses("long epochs", 0.1) and not in_thread else dice.randint(2, 10)
+        times = min(times, _MOST_UNORDERED) if "accumulate_ordering" in dict(window.info) else times
+        if not (call := window.call(rank, target, passive=passive, times=times, solitary=True)):
+            return None
+        steps = [call]
+        if passive and times <= 10 and dice.chance(0.5):
+            steps.append(Statement(dice.choice(["flush", "flush_local"]), peers=(str(target),), on=window.name))
+        if RMA_CALLS[call.verb].request and in_thread:
+            steps.append(Statement("wait_requests"))
+        elif RMA_CALLS[call.verb].request:
+            self._requesting.add(rank)
+        return Part(tuple(steps), times)
+
+    def calls(self, window: DraftWindow, rank: int, targets: list[int], *, passive: bool = False) -> None:
+        """A few calls to these targets, in an epoch that is open."""
+        dice = self.dice
+        for _ in range(dice.choice([1, 1, 2, 3]) if targets else 0):
+            threads = dice.randint(2, 3) if self._threaded and dice.uses("threads", 0.6, 0.3) else 0
+            if threads or dice.uses("repeats", 0.2, 0.3):
+                loops = [
+                    self._loop(window, rank, dice.choice(targets), passive=passive, in_thread=bool(threads))
+                    for _ in range(threads or 1)
+                ]
+                self.lines += [Line((rank,), tuple(filter(None, loops)))] if any(loops) else []
+            elif call := window.call(rank, dice.choice(targets), passive=passive):
+                self.add(rank, call)
+                self._requesting |= {rank} if RMA_CALLS[call.verb].request else set()
+
+    def own_memory(self, window: DraftWindow, rank: int) -> None:
+        """What an owner may do while no call can reach it."""
+        self.add(rank, window.local_access(rank, "store"), *window.attachments(rank))
+
+    def targets(self, rank: int, among: list[int]) -> list[int]:
+        return [target for target in among if target != rank or self.dice.allows("self", 0.4)]

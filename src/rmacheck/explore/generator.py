@@ -1,0 +1,83 @@
+"""Builds programs from whole epochs, so that each is valid by construction. It shares no logic with the validator."""
+
+from typing import NamedTuple
+
+from rmacheck.explore import active, passive
+from rmacheck.explore.dice import Dice
+from rmacheck.explore.draft import Draft
+from rmacheck.explore.window import DraftWindow
+from rmacheck.script.syntax import Script
+
+_MODES = ("fence", "pscw", "locks", "relay")
+_ACTIVE = ("fence", "pscw")
+
+
+class Company(NamedTuple):
+    """What the programs of one launch have in common."""
+
+    ranks: int
+    threaded: bool
+
+
+class _Generator:
+    def __init__(self, dice: Dice, company: Company) -> None:
+        self._dice, self._draft = dice, Draft(dice, company.ranks, threaded=company.threaded)
+        modes = dice.allowed(_MODES, 0.5) or [dice.choice(_MODES)]
+        names = "abc"[: dice.randint(2, 3) if dice.allows("several windows", 0.2) else 1]
+        # For each window, the modes that it has yet to go through.
+        self._ahead = {name: dice.choices(modes, k=dice.randint(1, 3 if len(names) == 1 else 2)) for name in names}
+        self._windows = {
+            name: DraftWindow(dice, name, company.ranks, locked=not set(ahead) <= set(_ACTIVE))
+            for name, ahead in self._ahead.items()
+        }
+        self._behind: dict[str, list[str]] = {name: [] for name in names}
+        self._busy: list[str] = []
+
+    def _waiting(self) -> list[str]:
+        return [name for name, ahead in self._ahead.items() if ahead and name not in self._busy]
+
+    def _meanwhile(self) -> None:
+        """Inside an epoch that holds nobody up, another window may take a turn."""
+        if self._waiting() and self._dice.chance(0.5):
+            self._turn(self._dice.choice(self._waiting()))
+
+    def _settle(self, window: DraftWindow) -> None:
+        if window.name in self._draft.since_barrier:
+            self._draft.barrier()
+        window.claims.open.clear()
+
+    def _turn(self, name: str) -> None:
+        dice, draft, window = self._dice, self._draft, self._windows[name]
+        ahead, behind = self._ahead[name], self._behind[name]
+        mode = ahead.pop(0)
+        self._busy.append(name)
+        if behind and not (mode in _ACTIVE and behind[-1] in _ACTIVE):
+            self._settle(window)
+            if behind[-1] not in _ACTIVE and dice.uses("stores", 0.7, 0.3):
+                passive.owners_turn(draft, window)
+                self._settle(window)
+        elif dice.uses("spare barriers", 0.3):
+            draft.barrier()
+        if mode == "fence":
+            after, before = (bool(side) and side != ["fence"] for side in (behind[-1:], ahead[:1]))
+            active.fences(draft, window, self._meanwhile, after=after, before=before)
+        elif mode == "pscw":
+            active.posts_and_starts(draft, window)
+        elif mode == "locks":
+            passive.separate_epochs(draft, window)
+        else:
+            passive.relay(draft, window, self._meanwhile)
+        window.stale |= set() if mode in _ACTIVE else set(window.members)
+        behind.append(mode)
+        self._busy.pop()
+
+    def script(self, company: Company) -> Script:
+        while waiting := self._waiting():
+            self._turn(self._dice.choice(waiting))
+        plans = tuple(window.plan() for window in self._windows.values())
+        return Script("draft", company.ranks, plans, tuple(self._draft.lines), multiple=company.threaded)
+
+
+def generate(seed: int, number: int, company: Company) -> Script:
+    """The same arguments give the same program. Each of its lines is one step of one rank, a loop, or a barrier."""
+    return _Generator(Dice(f"{seed}/{number}"), company).script(company)

@@ -1,0 +1,72 @@
+"""A whole exploration: from a seed to a published folder."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from rmacheck.cases.selection import Selection
+from rmacheck.errors import RunError
+from rmacheck.explore.bench import Bench, Interrupted
+from rmacheck.explore.explorer import Explorer
+from rmacheck.launch.confirming import Confirmer
+from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
+from rmacheck.launch.stopping import Stop
+from rmacheck.report.publish import publish
+from rmacheck.results.expectations import load_expectations
+from rmacheck.results.run import EXPLORING, Run, new_header
+from rmacheck.results.store import RunWriter
+from rmacheck.script.statements import MOST_RANKS
+
+_USUAL_RANKS = 4
+
+
+class Listener(Protocol):
+    def starting(self, setup: Setup, run: Run) -> None: ...
+
+    def progress(self, explorer: Explorer) -> None: ...
+
+    def note(self, text: str) -> None: ...
+
+
+@dataclass
+class ExplorationPlan:
+    seed: int
+    mpi: MpiUnderTest
+    folder: Path
+    seconds: float
+    most_programs: int | None = None
+    expect: str | None = None
+    confirm: bool = True
+
+
+def explore(plan: ExplorationPlan, listener: Listener) -> Run:
+    began, stop = time.monotonic(), Stop()
+    with stop.on_signals(), RunWriter(plan.folder) as writer:
+        setup = prepare(plan.mpi, writer.work, stop)
+        expectations = load_expectations(plan.expect, setup.environment, setup.withheld)
+        run = Run(new_header(Selection(profile=EXPLORING), [], setup.environment))
+        most_ranks = min(setup.launcher.with_at_least(_USUAL_RANKS).ranks, MOST_RANKS)
+        run.header["exploration"] = {"seed": plan.seed, "most_ranks": most_ranks}
+        run.header["seconds"]["probing"] = time.monotonic() - began
+        writer.begin(run, expectations)
+        listener.starting(setup, run)
+        if plan.expect and not expectations.entries:
+            listener.note(f"--expect {plan.expect} has no entry for {run.title}, so every failure is unexpected")
+        bench = Bench(setup.launcher, run, plan.mpi.timeout, stop)
+        explorer, reason = Explorer(bench, writer, plan.seed, listener.progress), None
+        try:
+            explorer.explore(most_ranks, began + plan.seconds, plan.most_programs)
+        except Interrupted:
+            reason = stop.reason
+        except RunError as error:
+            reason = str(error)
+        finally:
+            bench.clear()
+        run.header["seconds"]["launches"] = time.monotonic() - began - run.header["seconds"]["probing"]
+        run.header["exploration"] |= {name: explorer.tally[name] for name in ("generated", "avoided")}
+        run.header["exploration"] |= explorer.coverage.record()
+        explorer.ledger.read_back()
+        confirm = Confirmer(setup, plan.mpi.timeout, stop) if plan.confirm else None
+        publish(writer, [], reason or "", confirm, cut=reason is not None)
+    return run

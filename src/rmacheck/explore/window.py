@@ -1,0 +1,179 @@
+"""A window of the program that is being generated, and the accesses to it that are valid at each point."""
+
+from rmacheck.explore.claims import Claim, Claims
+from rmacheck.explore.dice import Dice
+from rmacheck.explore.layouts import random_layout
+from rmacheck.explore.operands import Operands
+from rmacheck.script.info import Info, checked_info
+from rmacheck.script.syntax import WINDOW_KINDS, Place, Statement, Variable, WindowPlan
+from rmacheck.standard import layout
+from rmacheck.standard.tables import RMA_CALLS
+
+_ORDERINGS = ("rar", "raw", "war", "waw")
+_BESIDE_ACCUMULATE = ("raccumulate", "get_accumulate", "rget_accumulate", "fetch_and_op", "put", "get")
+_ATTEMPTS = 4
+_MOST_SPELT = 6  # values in a statement; a longer call has one for all its elements
+_MOST_SPANNED = 6_000  # elements of a local buffer
+_MOST_TOUCHED = 3_000  # elements of all turns of a repeated call
+
+
+def _info(dice: Dice, kind: str, *, locked: bool) -> Info:
+    if not dice.allows("info", 0.3):
+        return ()
+    keys = {
+        "accumulate_ops": dice.choice(["same_op", "same_op_no_op"]),
+        "accumulate_ordering": ",".join(name for name in _ORDERINGS if dice.chance(0.4)) or "none",
+        "mpi_accumulate_granularity": dice.choice(["8", "64"]),
+        **({} if locked else {"no_locks": "true"}),
+        **({} if kind == "dynamic" else {"same_size": "true", "same_disp_unit": "true"}),
+        **({"alloc_shared_noncontig": "true"} if kind == "shared" else {}),
+        **({"mpi_minimum_memory_alignment": "256"} if kind in ("allocate", "shared") else {}),
+    }
+    return checked_info({key: value for key, value in keys.items() if dice.chance(0.35)})
+
+
+class DraftWindow:
+    def __init__(self, dice: Dice, name: str, ranks: int, *, locked: bool) -> None:
+        self._dice, self.name, self.kind = dice, name, dice.choice(WINDOW_KINDS)
+        everyone = list(range(ranks))
+        self.members = dice.some(everyone, 2) if dice.uses("communicators", 0.15, 0.7) else everyone
+        self._group = None if self.members == everyone else tuple(self.members)
+        self.info, self.unified = _info(dice, self.kind, locked=locked), dice.uses("unified", 0.15, 0.8)
+        self._operands = {
+            variable: Operands(dice, variable) for variable in (name + letter for letter in "xyz"[: dice.randint(1, 3)])
+        }
+        self.same_op = ("accumulate_ops", "same_op") in self.info
+        self.claims = Claims(same_op=self.same_op)
+        self.stored = set(self.members)  # since their last synchronisation
+        self.stale: set[int] = set()  # those that may not yet see the updates of a passive epoch
+        self._detached: set[tuple[int, str]] = set()
+        self._flags = 0
+
+    def plan(self) -> WindowPlan:
+        variables = [operands.variable for operands in self._operands.values()]
+        variables += [Variable(f"{self.name}flag", "INT", self._flags)] if self._flags else []
+        return WindowPlan(self.name, tuple(variables), self.kind, self._group, self.info, self.unified)
+
+    def new_flag(self, rank: int) -> Place:
+        self._flags += 1
+        return Place(f"{self.name}flag", self._flags - 1, None, str(rank))
+
+    def _verb(self, op: str | None, count: int, *, plain: bool, passive: bool) -> str | None:
+        if op is None:
+            return "compare_and_swap" if plain and count == 1 and self._dice.allows("compare_and_swap", 0.6) else None
+        verbs = [
+            verb
+            for verb in ("accumulate", *self._dice.allowed(_BESIDE_ACCUMULATE, 0.55))
+            if (passive or not RMA_CALLS[verb].request)
+            and (RMA_CALLS[verb].fetches or op != "NO_OP")
+            and (not RMA_CALLS[verb].single or (plain and count == 1))
+            and {"put": "REPLACE", "get": "NO_OP"}.get(verb, op) == op
+        ]
+        return self._dice.choice(verbs) if verbs else None
+
+    def _extent(self, length: int) -> tuple[int, int, str]:
+        """The first element, the count and the layout of a target buffer."""
+        dice = self._dice
+        count = dice.choice([1, 1, length, dice.randint(1, length)]) if dice.chance(0.98) else 0
+        for _ in range(_ATTEMPTS * dice.uses("layouts", 0.3)):
+            name, held = random_layout(dice), dice.randint(1, max(length // 3, 1))
+            if layout.span_at_most(name, held) <= _MOST_SPANNED:
+                low, high = layout.shape(name, held).bounds
+                if high - low <= length:
+                    return dice.randint(-low, length - high), held, name
+        return dice.choice([0, length - max(count, 1), dice.randint(0, length - max(count, 1))]), count, "plain"
+
+    def _local_layout(self, count: int, *, origin: bool) -> str:
+        if not (count and self._dice.uses("layouts", 0.3, 0.3)):
+            return "plain"
+        name = random_layout(self._dice, may_repeat=origin)
+        return name if layout.span_at_most(name, count) <= _MOST_SPANNED else "plain"
+
+    def _draw(self, target: int, *, passive: bool) -> Statement | None:
+        dice = self._dice
+        earlier = [claim.statement for claim in self.claims.open if claim.target == target]
+        if earlier and dice.chance(0.6):  # calls that meet, or follow each other, on one location
+            model = dice.choice(earlier)
+            assert model.place
+            operands = self._operands[model.place.variable]
+            first, count, shape = model.place.first, 1 if model.count is None else model.count, model.layout
+            op = model.op if model.op and dice.chance(0.5) else dice.choice([*operands.ops, "NO_OP"])
+        else:
+            operands = dice.choice(list(self._operands.values()))
+            (first, count, shape), op = self._extent(operands.variable.length), dice.choice(operands.ops)
+        verb = self._verb(op, count, plain=shape == "plain", passive=passive)
+        if not verb or (target, operands.variable.name) in self._detached:
+            return None
+        derived = not RMA_CALLS[verb].single
+        origin = self._local_layout(count, origin=True) if derived and op != "NO_OP" else "plain"
+        result = self._local_layout(count, origin=False) if derived and RMA_CALLS[verb].fetches else "plain"
+        spelt = count if 0 < count <= _MOST_SPELT and not layout.repeats(origin) else 1
+        return Statement(
+            verb,
+            Place(operands.variable.name, first, None, str(target)),
+            None if verb in ("put", "get") else op,
+            () if op == "NO_OP" else tuple(operands.value(op) for _ in range(spelt)),
+            count=None if count == 1 else count,
+            layout=shape,
+            origin_layout=origin,
+            result_layout=result,
+            compare=dice.choice(operands.written[-2:]) if op is None else None,
+        )
+
+    def _claim(self, rank: int, target: int, statement: Statement, *, solitary: bool = False) -> Claim | None:
+        assert statement.place
+        first, count = statement.place.first or 0, 1 if statement.count is None else statement.count
+        if statement.layout == "plain":
+            elements = (1 << count) - 1 << first
+        else:
+            elements = sum(1 << first + offset for offset in layout.shape(statement.layout, count).offsets.tolist())
+        claim = Claim(rank, target, statement, elements, solitary)
+        return claim if self.claims.admits(claim) else None
+
+    def call(
+        self, rank: int, target: int, *, passive: bool, times: int = 1, solitary: bool = False
+    ) -> Statement | None:
+        """A call that may be made now, if a few attempts find one."""
+        for _ in range(_ATTEMPTS):
+            if not (statement := self._draw(target, passive=passive)):
+                continue
+            assert statement.place
+            operands = self._operands[statement.place.variable]
+            if times > 1 and (statement.verb in ("put", "get") or times * (statement.count or 1) > _MOST_TOUCHED):
+                continue
+            # A pair may be fetched in two parts, so nothing may change it meanwhile.
+            torn = operands.element.form == "pair" and statement.verb.endswith("get_accumulate")
+            if torn and times > 1 and "accumulate_ordering" in dict(self.info):
+                continue
+            claim = self._claim(rank, target, statement, solitary=solitary or torn or times > 1)
+            if claim and operands.reserve(statement.op, times):
+                self.claims.open.append(claim)
+                operands.written += statement.values[:1] if statement.op in (None, "REPLACE") else ()
+                return statement
+        return None
+
+    def local_access(self, rank: int, verb: str) -> Statement | None:
+        """A load or store that meets no call, mostly of what a call has reached."""
+        dice, reached = self._dice, [claim.variable for claim in self.claims.open if claim.target == rank]
+        operands = self._operands[dice.choice(reached or list(self._operands))]
+        name, _, length, _ = operands.variable
+        values = (operands.value(),) if verb == "store" else ()
+        whole = Statement(verb, Place(name, 0), values=values, count=length)
+        if not (claim := self._claim(rank, rank, whole)):
+            return None
+        claim.over_for.add(rank)
+        self.claims.open.append(claim)
+        operands.written += values
+        self.stored |= {rank} if values else set()
+        return Statement(verb, Place(name), values=values)
+
+    def attachments(self, rank: int) -> list[Statement]:
+        """For a point at which no call can reach this rank."""
+        if self.kind != "dynamic" or not self._dice.uses("attach", 0.6):
+            return []
+        name, steps = self._dice.choice(list(self._operands)), []
+        for _ in range(self._dice.randint(1, 2)):
+            steps.append(Statement("attach" if (rank, name) in self._detached else "detach", Place(name)))
+            self._detached ^= {(rank, name)}
+        self.stored.add(rank)
+        return steps

@@ -1,0 +1,122 @@
+"""Ranks that stay and run programs as they are handed over, since shrinking tries hundreds, one after another."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import cast
+
+from rmacheck.cases.timeouts import script_allowance, start_allowance
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING
+from rmacheck.launch import tuning
+from rmacheck.launch.endings import Ending, fatal_signal
+from rmacheck.launch.job import PYTHON, Job, Launcher
+from rmacheck.launch.stopping import Stop
+from rmacheck.results.errands import Compiled, errand_file, hand_over, journal_file
+from rmacheck.results.journal import OWN_ERROR, JournalReader
+
+_SHORTEST_LOOK, _LONGEST_LOOK = 0.001, 0.02
+
+
+class Crew:
+    """One launch. Once `ending.kind` is not `done`, it is of no more use."""
+
+    def __init__(self, launcher: Launcher, timeout: float, stop: Stop, *, threaded: bool) -> None:
+        self._launcher, self._timeout, self._stop = launcher, timeout, stop
+        self.ending = Ending()
+        self._errands, self._began = 0, time.monotonic()
+        self._ready = self._done = False
+        self._journal = JournalReader(journal_file(launcher.work))
+        program = [*PYTHON, "-m", "rmacheck.ranks.crew", str(launcher.work), str(timeout)]
+        settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.thread_level(threaded=threaded)}
+        self._exit = ExitStack()
+        self._job = self._exit.enter_context(Job(launcher, program, settings))
+        self._job.tether()
+
+    def _news(self) -> Iterator[Outcome]:
+        for entry in self._journal.news():
+            if "verdict" in entry:
+                yield cast(Outcome, entry)
+            elif "processes" in entry:
+                self._job.report_ranks(entry["processes"])
+            elif "done" in entry:
+                self._done, self.ending.finalized = True, entry["finalized"]
+            elif "phase" in entry:
+                if not self._ready:
+                    self._ready, self.ending.start_seconds = True, time.monotonic() - self._began
+                self.ending.phase = entry["phase"]
+
+    def _follow(self, is_over: Callable[[], bool], allowed: Callable[[], float]) -> Iterator[Outcome]:
+        stalled, waited, ending = 0.0, 0.0, self.ending
+        while ending.kind == "done" and not is_over():
+            # Counting looks, not the clock, keeps a suspended machine from looking like a hang.
+            look = min(max(waited / 4, _SHORTEST_LOOK), _LONGEST_LOOK)
+            status = self._job.status(look)
+            died = status is not None or (self._ready and not ending.phase and self._job.ranks_in_doubt())
+            was_ready, stalled, waited = self._ready, stalled + look, waited + look
+            for outcome in self._news():
+                stalled, ending.finished = 0, ending.finished + 1
+                yield outcome
+            stalled *= self._ready == was_ready
+            if is_over():
+                return
+            if self._stop.signal:
+                ending.kind = "stopped"
+            elif died and not self._done:
+                self._end("crash", "a rank died")
+            elif stalled > (allowed() if self._ready else start_allowance(self._timeout, self._launcher.ranks)):
+                self._end("hang", f"no progress for {stalled:.1f} s")
+
+    def _end(self, kind: str, detail: str) -> None:
+        ending, job = self.ending, self._job
+        if kind == "crash" and not fatal_signal(job.log()):
+            job.await_last_words()
+        log, ending.log = job.log(), job.log_excerpt()
+        ending.from_outside = self._done or (job.status(0) or 0) < 0
+        ending.read_log(log)
+        ending.kind, ending.detail = kind if self._ready else "no start", detail
+        if OWN_ERROR in log:
+            ending.kind, ending.detail = "error", log.partition(OWN_ERROR)[2].strip()[:3000]
+
+    def _hand_over(self, programs: list[Compiled]) -> None:
+        self._errands += 1
+        hand_over(self._launcher.work, self._errands, programs)
+
+    def run(
+        self, programs: list[Compiled], timeout: float, meanwhile: Callable[[], None] | None = None
+    ) -> list[Outcome]:
+        """The outcomes up to the first failure, or up to the program in which the launch ended."""
+        outcomes: list[Outcome] = []
+        self._hand_over(programs)
+        if meanwhile:
+            meanwhile()
+
+        def is_over() -> bool:
+            return len(outcomes) == len(programs) or (bool(outcomes) and outcomes[-1]["verdict"] in FAILING)
+
+        def allowed() -> float:
+            return script_allowance(timeout, programs[len(outcomes)].script, self._launcher.ranks)
+
+        for outcome in self._follow(is_over, allowed):
+            outcomes.append(outcome)
+        return outcomes
+
+    def dismiss(self) -> Ending:
+        """Takes the ranks through MPI_Finalize, in which the library may still die."""
+        job = self._job
+        if self.ending.kind == "done":
+            self._hand_over([])
+            list(self._follow(lambda: self._done, lambda: self._timeout))
+        if self.ending.kind == "done" and self.ending.finalized:
+            status = job.wait(self._timeout)
+            job.finalized = status == 0
+            if status:
+                self._end("crash", f"a rank died, and the launcher ended with status {status}")
+            elif status is None and job.has_live_rank():
+                self._end("hang", f"a rank had not ended after {self._timeout:.1f} s")
+        self.close()
+        return self.ending
+
+    def close(self) -> None:
+        self._exit.close()
+        errand_file(self._launcher.work, self._errands).unlink(missing_ok=True)
