@@ -1,7 +1,7 @@
 """Runs programs on whatever launch suits them, and starts another when one has died."""
 
 from collections.abc import Callable
-from typing import Any
+
 
 from rmacheck.cases.case import program_case
 from rmacheck.cases.scripts import registered
@@ -50,7 +50,7 @@ class Bench:
         """Ends the launch at once."""
         if self._crew:
             self._crew.close()
-            seconds: dict[str, Any] = self._run.header["seconds"]
+            seconds = self._run.header["seconds"]
             self._crew, seconds["starting"] = None, seconds.get("starting", 0) + self.ending.start_seconds
 
     def dismiss(self) -> Ending | None:

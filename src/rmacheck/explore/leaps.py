@@ -1,4 +1,4 @@
-"""Many edits at once. A program that passes costs milliseconds and one that dies a launch, so the boldest come first."""
+"""Many edits at once. A program that passes costs little and one that dies a launch, so the boldest come first."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -75,7 +75,7 @@ def separate_epochs(draft: Draft, window: DraftWindow) -> None:
         else:
             targets = dice.some(reachable) if dice.chance(0.5) else []
         _epoch(draft, window, rank, targets, exclusive=style != "shared", alone=style != "contended")
-        if style != "one origin" and dice.uses("messages", 0.6, 0.4):
+        if style == "shared" and dice.uses("messages", 0.7):
             _message(draft, window, rank, listener := _listener(draft, window, rank))
             draft.sync(window, listener, "lock", [listener])
             draft.add(listener, window.local_access(listener, "load"))

@@ -1,0 +1,221 @@
+"""The generator against the validator, which share no logic, and the shrinker and the steering without MPI."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from rmacheck.cases.scripts import scripts_in
+from rmacheck.compile.script import InvalidProgram, compile_script
+from rmacheck.explore.candidates import candidate
+from rmacheck.explore.coverage import Coverage
+from rmacheck.explore.cuts import first_step, without
+from rmacheck.explore.generator import Company, generate
+from rmacheck.explore.naming import named
+from rmacheck.explore.shrinker import Shrinker
+from rmacheck.explore.steering import Steering
+from rmacheck.explore.traits import count_of, datatype_of, taken, traits_of, window_of
+from rmacheck.results.expectations import read_entries
+from rmacheck.script.syntax import WINDOW_KINDS, Line, Part
+from rmacheck.standard.layout import CONSTRUCTORS
+from rmacheck.standard.tables import RMA_CALLS
+
+SEED, PROGRAMS, BROKEN = 7, 400, 12
+
+
+def company(number):
+    return Company(2 + number % 4, number % 3 == 0)
+
+
+@cache
+def drafts():
+    return [generate(SEED, number, company(number)) for number in range(PROGRAMS)]
+
+
+def is_valid(script):
+    try:
+        return bool(compile_script(script, {}))
+    except InvalidProgram:
+        return False
+
+
+def test_every_program_is_valid_and_its_text_reads_back_to_the_same_name():
+    for draft in drafts():
+        program = candidate(draft)
+        (read,) = scripts_in(program.text, Path("explored.yaml"))
+        assert named(read)[1] == program.text
+
+
+def test_a_seed_gives_the_same_programs_and_another_seed_others():
+    def names(seed):
+        return [named(generate(seed, number, company(number)))[0].name for number in range(30)]
+
+    assert names(SEED) == [named(draft)[0].name for draft in drafts()[:30]]
+    assert not set(names(SEED)) & set(names(SEED + 1))
+
+
+def test_programs_draw_on_all_that_the_form_can_say():
+    seen = set().union(*map(traits_of, drafts()))
+    modes = ("fence", "pscw", "lock", "lock_all")
+    assert seen >= {
+        *(f"call={name}" for name in RMA_CALLS),
+        *(f"window={kind}" for kind in WINDOW_KINDS),
+        *(f"made_by={name}" for name in (*CONSTRUCTORS, "nesting")),
+        *(f"{a}>{b}" for a in modes for b in modes if a != b),
+        *(f"fence={name}" for name in ("NOSTORE", "NOPUT", "NOPRECEDE", "NOSUCCEED")),
+        *(f"{verb}=NOCHECK" for verb in ("post", "start", "lock", "lock_all")),
+        *("flush", "flush_all", "flush_local", "flush_local_all", "threads", "poll", "attach", "pause", "store"),
+        *("windows=several", "communicator=own", "info=no_locks", "start=changing", "message=polled"),
+    }
+
+
+def with_steps(script, at, *steps, keep=True):
+    """These steps come after the line at this position, or in its place."""
+    new = Line(script.lines[at].ranks, (Part(steps),))
+    return replace(script, lines=(*script.lines[: at + keep], new, *script.lines[at + 1 :]))
+
+
+def updates(step):
+    return step.verb == "accumulate" and count_of(step) > 0
+
+
+def under_fence(script, step):
+    return updates(step) and {name for name in traits_of(script) if name.startswith("sync=")} == {"sync=fence"}
+
+
+def beyond_the_end(script, step):
+    return step._replace(place=step.place._replace(first=10_000))
+
+
+def without_locks(script):
+    return replace(script, windows=tuple(each._replace(info=(("no_locks", "true"),)) for each in script.windows))
+
+
+# For each way to break a program: the steps that it applies to, what it does, and the rules that may refuse it.
+BREAKS = {
+    "an epoch is never closed": (
+        lambda script, step: step.verb in ("unlock", "unlock_all", "complete", "wait"),
+        lambda script, at, step: without(script, [at]),
+        {"USE-FREE", "USE-EPOCH", "USE-MATCH", "USE-PSCW-ORDER"},
+    ),
+    "a call comes before any epoch": (
+        lambda script, step: updates(step),
+        lambda script, at, step: replace(script, lines=(script.lines[at], *script.lines)),
+        {"USE-EPOCH"},
+    ),
+    "one rank skips a fence": (
+        lambda script, step: step.verb == "fence",
+        lambda script, at, step: without(script, [at]),
+        {"USE-MATCH", "USE-EPOCH", "USE-ASSERT"},
+    ),
+    "a message is never received": (
+        lambda script, step: step.verb == "receive",
+        lambda script, at, step: without(script, [at]),
+        {"USE-MATCH"},
+    ),
+    "a Get meets an update": (
+        lambda script, step: updates(step),
+        lambda script, at, step: with_steps(script, at, step._replace(verb="get", op=None, values=())),
+        {"USE-NO-CONFLICT"},
+    ),
+    "two operators meet": (
+        lambda script, step: updates(step) and step.op != "REPLACE",
+        lambda script, at, step: with_steps(script, at, step._replace(op="REPLACE")),
+        {"OPEN-ORDER-OPS", "USE-SAME-OP"},
+    ),
+    "an operator does not suit its type": (
+        lambda script, step: updates(step) and datatype_of(window_of(script, step), step) == "DOUBLE",
+        lambda script, at, step: with_steps(script, at, step._replace(op="BAND"), keep=False),
+        {"USE-OP-TYPE"},
+    ),
+    "a call reaches past its variable": (
+        lambda script, step: updates(step),
+        lambda script, at, step: with_steps(script, at, beyond_the_end(script, step), keep=False),
+        {"USE-FIT"},
+    ),
+    "a request is made under a fence": (
+        under_fence,
+        lambda script, at, step: with_steps(script, at, step._replace(verb="raccumulate"), keep=False),
+        {"USE-PASSIVE-ONLY"},
+    ),
+    "NOCHECK is on a start alone": (
+        lambda script, step: step.verb == "start" and step.peers and not step.flags,
+        lambda script, at, step: with_steps(script, at, step._replace(flags=("NOCHECK",)), keep=False),
+        {"USE-ASSERT"},
+    ),
+    "a window with no_locks is locked": (
+        lambda script, step: step.verb == "lock",
+        lambda script, at, step: without_locks(script),
+        {"USE-ASSERT"},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", BREAKS)
+def test_the_validator_refuses_a_generated_program_with_one_rule_broken(name):
+    applies, broken, rules = BREAKS[name]
+    spots = (
+        (draft, at)
+        for draft in drafts()
+        for at in [at for at, line in enumerate(draft.lines) if applies(draft, first_step(line))][-1:]
+    )
+    for _ in range(BROKEN):
+        draft, at = next(spots)
+        with pytest.raises(InvalidProgram) as refusal:
+            compile_script(broken(draft, at, first_step(draft.lines[at])), {})
+        assert refusal.value.rule in rules
+
+
+@pytest.mark.parametrize(
+    ("needed", "ranks", "most_steps"),
+    [
+        ({"op=bitwise"}, 2, 5),
+        ({"result_layout=derived", "call=fetching"}, 2, 5),
+        ({"start=changing"}, 2, 8),
+        ({"lock=after_NOCHECK"}, 2, 4),
+        ({"poll"}, 2, 7),
+    ],
+    ids=str,
+)
+def test_shrinking_keeps_what_a_failure_needs_and_drops_the_rest(needed, ranks, most_steps):
+    def fails(script):
+        return is_valid(script) and needed <= traits_of(script)
+
+    large = max((draft for draft in drafts()[:150] if needed <= traits_of(draft)), key=lambda draft: len(draft.lines))
+    shrunk = Shrinker(large, fails, lambda: True).shrink()
+    assert fails(shrunk.script)
+    assert (shrunk.script.ranks, len(shrunk.script.windows)) == (ranks, 1)
+    assert sum(len(part.statements) for _, part in taken(shrunk.script)) <= most_steps < len(large.lines)
+    assert needed <= shrunk.trigger.traits
+    assert shrunk.trigger.pulled_by(traits_of(large))
+
+
+@pytest.mark.parametrize(
+    ("entry", "trait"),
+    [
+        ("match: {family: logical}", "op=logical"),
+        ("match: {call: compare_and_swap}", "call=compare_and_swap"),
+        ("match: {program: start-each-in-turn}", "start=changing"),
+        ("traits: window=create|dynamic flush_all", "flush_all"),
+    ],
+)
+def test_an_expectation_steers_round_its_fault_and_nothing_else(tmp_path, entry, trait):
+    (tmp_path / "known.yaml").write_text(f"expected:\n- reason: it fails\n  {entry}\n")
+    steering = Steering(read_entries(tmp_path / "known.yaml"))
+    avoided = [traits for draft in drafts() if steering.avoids(draft, traits := traits_of(draft))]
+    assert avoided
+    assert all(trait in traits for traits in avoided)
+
+
+def test_pairs_meet_only_in_programs_that_were_judged():
+    coverage = Coverage()
+    for traits in ("ab", "bc", "cd"):
+        coverage.generated(frozenset(traits))
+    coverage.judged(frozenset("ab"))
+    coverage.judged(frozenset("bc"))
+    assert coverage.record() == {
+        "traits": {"a": 1, "b": 2, "c": 1, "d": 0},
+        "pairs_met": 2,
+        "pairs_not_met": [["a", "c"], ["a", "d"], ["b", "d"], ["c", "d"]],
+    }
