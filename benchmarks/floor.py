@@ -2,49 +2,69 @@
 
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mpi4py import MPI
 
 from rmacheck.cases.case import parse_id
-from rmacheck.compile import make_plan
-from rmacheck.ranks.buffers import Buffers
-from rmacheck.ranks.predefined import predefined
-from rmacheck.ranks.trial import Trial
-from rmacheck.ranks.windows import WindowPool
-from rmacheck.ranks.world import World
-from rmacheck.standard.tables import CALLS
+from rmacheck.compile import compile_case
+from rmacheck.execute.buffers import Buffers
+from rmacheck.execute.calls import issue
+from rmacheck.execute.pattern_trial import PatternTrial
+from rmacheck.execute.predefined import element_of, handle_of
+from rmacheck.execute.room import shared_room
+from rmacheck.execute.windows import WindowPool
+from rmacheck.execute.world import World
+from rmacheck.program.form import Barrier, Repeat, Sync
 
-ARGUMENTS = {
-    "accumulate": ("origin", "rank", "target", "op"),
-    "get_accumulate": ("origin", "result", "rank", "target", "op"),
-    "fetch_and_op": ("origin", "result", "rank", "disp", "op"),
-    "compare_and_swap": ("origin", "compare", "result", "rank", "disp"),
-}
+Bound = list[Callable[[], Any]]
 
 
-def prepare(case_id: str, world: World, windows: WindowPool, buffers: Buffers) -> tuple[Any, ...]:
-    case = parse_id(case_id)
-    datatype, element = predefined(case.datatype)
-    plan, seat = make_plan(case, element), world.seat("peer", None, case.axes.window)
-    trial = Trial(plan, datatype, windows.get(plan.window, seat), seat, buffers)
-    opening, closing = (list(filter(callable, steps)) for steps in (trial._opening, trial._closing))
-    names = ARGUMENTS[case.call.removeprefix("r")]
-    calls = [[getattr(transfer, name) for name in names] for transfer in trial.transfers]
-    return opening, getattr(trial.win, case.call.capitalize()), calls, CALLS[case.call].request, closing
+class Recording:
+    """Stands in for a window, and keeps each call with its arguments."""
+
+    def __init__(self, win: MPI.Win) -> None:
+        self._win, self.calls = win, Bound()
+
+    def __getattr__(self, name: str) -> Callable[..., bool]:
+        return lambda *arguments: not self.calls.append(partial(getattr(self._win, name), *arguments))
+
+
+def prepare(case_id: str, world: World, windows: WindowPool, buffers: Buffers) -> tuple[Bound, Bound, Bound]:
+    """What comes before the calls, the calls, and what follows."""
+    case, role = parse_id(case_id), world.role("peer", 2, shared="window=shared" in case_id)
+    program = compile_case(case, element_of)
+    window = windows.get(program.windows[0], role)
+    trial, win = PatternTrial(program, role, window, handle_of, buffers), window.win
+    opening, calls, closing = parts = Recording(win), Recording(win), Recording(win)
+    window.win = opening  # type: ignore[assignment]
+    for step in program.steps:
+        if isinstance(step, Repeat):
+            window.win = closing  # type: ignore[assignment]
+        elif isinstance(step, Sync):
+            trial.take([step], [])
+        elif isinstance(step, Barrier):
+            window.win.calls.append(role.comm.Barrier)  # type: ignore[attr-defined]
+    window.win = win
+    for transfer in trial.transfers:
+        issue(calls, case.call, transfer)
+    return parts[0].calls, parts[1].calls, parts[2].calls
 
 
 def main() -> None:
-    world, windows, buffers = World(), WindowPool(lambda _: None), Buffers()
+    world, buffers = World(), Buffers()
+    windows = WindowPool(lambda _: None, shared_room(world.comm, world.hosts))
     epochs = [prepare(case_id, world, windows, buffers) for case_id in Path(sys.argv[1]).read_text().split()]
     world.comm.Barrier()
     began = time.perf_counter()
-    for opening, call, calls, has_requests, closing in epochs:
+    for opening, calls, closing in epochs:
         for step in opening:
             step()
-        requests = [call(*arguments) for arguments in calls]
-        if has_requests:
+        requests = [call() for call in calls]
+        if requests and requests[0] is not None:
             MPI.Request.Waitall(requests)
         for step in closing:
             step()

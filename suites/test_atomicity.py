@@ -32,20 +32,15 @@ def ticket_lock(trial, win):
     counter, next_ticket, now_serving = trial.cell(0), trial.cell(1), trial.cell(2)
     one, ticket, number, seen = trial.box(1), trial.box(), trial.box(), trial.box()
     for turn in trial.turns:
-        win.Fetch_and_op(one, ticket, trial.target, next_ticket, MPI.SUM)
-        trial.flush()
+        trial.fetch(win, one, ticket, next_ticket, MPI.SUM)
         while True:
-            win.Fetch_and_op(one, seen, trial.target, now_serving, MPI.NO_OP)
-            trial.flush()
+            trial.fetch(win, one, seen, now_serving, MPI.NO_OP)
             if seen.value >= ticket.value:
                 break
-        win.Fetch_and_op(seen, number, trial.target, counter, MPI.NO_OP)
-        trial.flush()
+        trial.fetch(win, seen, number, counter, MPI.NO_OP)
         following = trial.box(number.value + 1)
-        win.Fetch_and_op(following, seen, trial.target, counter, MPI.REPLACE)
-        trial.flush()
-        win.Fetch_and_op(one, seen, trial.target, now_serving, MPI.SUM)
-        trial.flush()
+        trial.fetch(win, following, seen, counter, MPI.REPLACE)
+        trial.fetch(win, one, seen, now_serving, MPI.SUM)
         trial.took(turn, number)
 
 
@@ -56,20 +51,15 @@ def queue_lock(trial, win):
     one, ahead, number, seen = trial.box(1), trial.box(), trial.box(), trial.box()
     for turn in trial.turns:
         node = trial.box(1 + trial.contender * len(trial.turns) + turn)
-        win.Fetch_and_op(node, ahead, trial.target, tail, MPI.REPLACE)
-        trial.flush()
+        trial.fetch(win, node, ahead, tail, MPI.REPLACE)
         while 0 < ahead.value <= trial.race.calls:
-            win.Fetch_and_op(one, seen, trial.target, trial.cell(1 + ahead.value), MPI.NO_OP)
-            trial.flush()
+            trial.fetch(win, one, seen, trial.cell(1 + ahead.value), MPI.NO_OP)
             if seen.value:
                 break
-        win.Fetch_and_op(seen, number, trial.target, counter, MPI.NO_OP)
-        trial.flush()
+        trial.fetch(win, seen, number, counter, MPI.NO_OP)
         following = trial.box(number.value + 1)
-        win.Fetch_and_op(following, seen, trial.target, counter, MPI.REPLACE)
-        trial.flush()
-        win.Fetch_and_op(one, seen, trial.target, trial.cell(1 + node.value), MPI.REPLACE)
-        trial.flush()
+        trial.fetch(win, following, seen, counter, MPI.REPLACE)
+        trial.fetch(win, one, seen, trial.cell(1 + node.value), MPI.REPLACE)
         trial.took(turn, number)
 
 
@@ -79,11 +69,9 @@ def exclusive(trial, win):
     for turn in trial.turns:
         win.Lock(trial.target, MPI.LOCK_EXCLUSIVE)
         try:
-            win.Fetch_and_op(seen, number, trial.target, counter, MPI.NO_OP)
-            trial.flush()
+            trial.fetch(win, seen, number, counter, MPI.NO_OP)
             following = trial.box(number.value + 1)
-            win.Fetch_and_op(following, seen, trial.target, counter, MPI.REPLACE)
-            trial.flush()
+            trial.fetch(win, following, seen, counter, MPI.REPLACE)
         finally:  # a refused call must not leave the others waiting for the lock
             win.Unlock(trial.target)
         trial.took(turn, number)
@@ -259,6 +247,34 @@ def test_accumulate_pscw(rma, op, datatype):
     assert not rma.failures
 
 
+@pytest.mark.rma(suite="atomicity", test="exclusive_lock_exclusive", call="get_accumulate")
+def test_get_accumulate_exclusive_lock_exclusive(rma, op, datatype):
+    """MPI_Get_accumulate under lock_exclusive.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                exclusive(trial, win)
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
 @pytest.mark.rma(suite="atomicity", test="fence", call="get_accumulate")
 def test_get_accumulate_fence(rma, op, datatype):
     """MPI_Get_accumulate under fence.
@@ -384,6 +400,372 @@ def test_get_accumulate_lock_all_threads(rma, op, datatype):
         with trial.calls():
             trial.issue(make_calls)
         if trial.is_origin:
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_flush", call="get_accumulate")
+def test_get_accumulate_queue_lock_flush(rma, op, datatype):
+    """MPI_Get_accumulate under flush.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Flush(trial.target)
+            trial.collect()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.load()
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_flush_all", call="get_accumulate")
+def test_get_accumulate_queue_lock_flush_all(rma, op, datatype):
+    """MPI_Get_accumulate under flush_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Flush_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.load()
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_flush_local_all", call="get_accumulate")
+def test_get_accumulate_queue_lock_flush_local_all(rma, op, datatype):
+    """MPI_Get_accumulate under flush_local_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all()
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Flush_local_all()
+            trial.collect()
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_lock_all", call="get_accumulate")
+def test_get_accumulate_queue_lock_lock_all(rma, op, datatype):
+    """MPI_Get_accumulate under lock_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all()
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_lock_all_after_nocheck", call="get_accumulate")
+def test_get_accumulate_queue_lock_lock_all_after_nocheck(rma, op, datatype):
+    """MPI_Get_accumulate under lock_all_after_nocheck.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all(MPI.MODE_NOCHECK)
+            win.Unlock_all()
+            win.Lock_all()
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_lock_all_nocheck", call="get_accumulate")
+def test_get_accumulate_queue_lock_lock_all_nocheck(rma, op, datatype):
+    """MPI_Get_accumulate under lock_all_nocheck.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all(MPI.MODE_NOCHECK)
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_flush", call="get_accumulate")
+def test_get_accumulate_ticket_lock_flush(rma, op, datatype):
+    """MPI_Get_accumulate under flush.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Flush(trial.target)
+            trial.collect()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.load()
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_flush_all", call="get_accumulate")
+def test_get_accumulate_ticket_lock_flush_all(rma, op, datatype):
+    """MPI_Get_accumulate under flush_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Flush_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.load()
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_flush_local_all", call="get_accumulate")
+def test_get_accumulate_ticket_lock_flush_local_all(rma, op, datatype):
+    """MPI_Get_accumulate under flush_local_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all()
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Flush_local_all()
+            trial.collect()
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_lock_all", call="get_accumulate")
+def test_get_accumulate_ticket_lock_lock_all(rma, op, datatype):
+    """MPI_Get_accumulate under lock_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all()
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_lock_all_after_nocheck", call="get_accumulate")
+def test_get_accumulate_ticket_lock_lock_all_after_nocheck(rma, op, datatype):
+    """MPI_Get_accumulate under lock_all_after_nocheck.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all(MPI.MODE_NOCHECK)
+            win.Unlock_all()
+            win.Lock_all()
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_lock_all_nocheck", call="get_accumulate")
+def test_get_accumulate_ticket_lock_lock_all_nocheck(rma, op, datatype):
+    """MPI_Get_accumulate under lock_all_nocheck.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all(MPI.MODE_NOCHECK)
+            with trial.calls():
+                ticket_lock(trial, win)
             win.Unlock_all()
             trial.collect()
         trial.comm.Barrier()
@@ -1162,6 +1544,36 @@ def test_raccumulate_lock_shared_mixed(rma, op, datatype):
     assert not rma.failures
 
 
+@pytest.mark.rma(suite="atomicity", test="exclusive_lock_exclusive_mixed", call="rget_accumulate")
+def test_rget_accumulate_exclusive_lock_exclusive_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_exclusive.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                exclusive(trial, win)
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
 @pytest.mark.rma(suite="atomicity", test="lock_all_mixed", call="rget_accumulate")
 def test_rget_accumulate_lock_all_mixed(rma, op, datatype):
     """MPI_Rget_accumulate under lock_all.
@@ -1191,6 +1603,396 @@ def test_rget_accumulate_lock_all_mixed(rma, op, datatype):
                     else:
                         requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
             trial.wait(requests)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_flush_all_mixed", call="rget_accumulate")
+def test_rget_accumulate_queue_lock_flush_all_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under flush_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Flush_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.load()
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_flush_local_all_mixed", call="rget_accumulate")
+def test_rget_accumulate_queue_lock_flush_local_all_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under flush_local_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all()
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Flush_local_all()
+            trial.collect()
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_flush_mixed", call="rget_accumulate")
+def test_rget_accumulate_queue_lock_flush_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under flush.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Flush(trial.target)
+            trial.collect()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.load()
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_lock_all_after_nocheck_mixed", call="rget_accumulate")
+def test_rget_accumulate_queue_lock_lock_all_after_nocheck_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_all_after_nocheck.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all(MPI.MODE_NOCHECK)
+            win.Unlock_all()
+            win.Lock_all()
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_lock_all_mixed", call="rget_accumulate")
+def test_rget_accumulate_queue_lock_lock_all_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all()
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="queue_lock_lock_all_nocheck_mixed", call="rget_accumulate")
+def test_rget_accumulate_queue_lock_lock_all_nocheck_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_all_nocheck.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all(MPI.MODE_NOCHECK)
+            with trial.calls():
+                queue_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_flush_all_mixed", call="rget_accumulate")
+def test_rget_accumulate_ticket_lock_flush_all_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under flush_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Flush_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.load()
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_flush_local_all_mixed", call="rget_accumulate")
+def test_rget_accumulate_ticket_lock_flush_local_all_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under flush_local_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all()
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Flush_local_all()
+            trial.collect()
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_flush_mixed", call="rget_accumulate")
+def test_rget_accumulate_ticket_lock_flush_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under flush.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.is_origin:
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Flush(trial.target)
+            trial.collect()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.load()
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_lock_all_after_nocheck_mixed", call="rget_accumulate")
+def test_rget_accumulate_ticket_lock_lock_all_after_nocheck_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_all_after_nocheck.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all(MPI.MODE_NOCHECK)
+            win.Unlock_all()
+            win.Lock_all()
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_lock_all_mixed", call="rget_accumulate")
+def test_rget_accumulate_ticket_lock_lock_all_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_all.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all()
+            with trial.calls():
+                ticket_lock(trial, win)
+            win.Unlock_all()
+            trial.collect()
+        trial.comm.Barrier()
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.load()
+        win.Unlock(trial.own_rank)
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="atomicity", test="ticket_lock_lock_all_nocheck_mixed", call="rget_accumulate")
+def test_rget_accumulate_ticket_lock_lock_all_nocheck_mixed(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_all_nocheck.
+
+    ATOM-ELEMENT (MPI-3.1 section 11.7.1, MPI-5.0 section 12.7.1): For each element, concurrent accumulates with
+    one operator and type leave a result that some serial order of them would leave.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.win
+        win.Lock(trial.own_rank, MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.own_rank)
+        trial.comm.Barrier()
+        if trial.is_origin:
+            win.Lock_all(MPI.MODE_NOCHECK)
+            with trial.calls():
+                ticket_lock(trial, win)
             win.Unlock_all()
             trial.collect()
         trial.comm.Barrier()

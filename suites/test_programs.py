@@ -708,11 +708,13 @@ def test_empty_groups(rma, op, datatype):
             win.Wait()
         if rank == 1:
             win.Post(trial.group("win"))
+            win.Start(trial.group("win"))
+            win.Complete()
+            win.Wait()
             win.Start(trial.group("win", 0))
             win.Accumulate(origin1.buffer(), 0, x.on(0), MPI.SUM)
             win.Complete()
             origin1.overwrite()
-            win.Wait()
         if rank == 2:
             win.Post(trial.group("win"))
             win.Wait()

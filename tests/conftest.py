@@ -10,6 +10,7 @@ from score import build_injector
 from rmacheck.cases.selection import Selection, select
 from rmacheck.launch.installation import find_installation
 
+collect_ignore = ["released"]
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
 

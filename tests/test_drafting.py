@@ -54,7 +54,7 @@ def test_the_match_that_a_draft_offers_widens_it(tmp_path, file, quick):
 
 
 def test_a_draft_names_what_a_crash_held_back_and_what_a_death_needs(tmp_path, file):
-    outcomes = {BAND: "unchanged", SUM: held_back(BAND, "crash", "so chosen")}
+    outcomes = {BAND: "unchanged", SUM: held_back(BAND.id, "crash", "so chosen")}
     deaths = [death(CASES[0], recurred=True, needs=needs) for needs in ([BAND.id], [CASES[-1].id])]
     told = list(update_expectations(store(tmp_path / "a", CASES, outcomes.get, deaths=deaths), file, prune=False))
     (entry,) = entries(file)

@@ -16,7 +16,11 @@ from rmacheck.results.grouping import Grouper
 def fault(symptom, **wanted):
     def symptom_of(case):
         known = features(case)
-        return symptom if case.suite != "open" and all(known[name] in wanted[name] for name in wanted) else None
+        return (
+            symptom
+            if case.suite not in ("open", "programs") and all(known[name] in wanted[name] for name in wanted)
+            else None
+        )
 
     return symptom_of
 

@@ -103,7 +103,7 @@ def test_an_entry_excuses_only_its_own_symptoms(tmp_path, known, symptom, status
 @pytest.mark.parametrize(
     ("outcome", "if_named", "otherwise"),
     [
-        (held_back(BAND, "crash", "so chosen"), 0, 1),
+        (held_back(BAND.id, "crash", "so chosen"), 0, 1),
         (not_run("so chosen", "machine"), 0, 3),
         (not_run("so chosen", "standard"), 0, 0),
         ({"verdict": "error", "detail": "so chosen"}, 3, 3),

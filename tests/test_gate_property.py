@@ -34,7 +34,7 @@ HARMLESS = {
 NAMEABLE = {
     "wrong": (outcome_of(CASES[0], "unchanged"), "unchanged"),
     "crash": (outcome_of(CASES[0], "crash"), "crash"),
-    "held": (held_back(CASES[0], "crash", "so chosen"), "crash"),
+    "held": (held_back(CASES[0].id, "crash", "so chosen"), "crash"),
     "no room": (not_run("so chosen", "machine"), "not_run"),
     "skipped": (not_run("so chosen", "test"), "not_run"),
 }

@@ -2,12 +2,14 @@
 
 import json
 import re
+import shlex
 
 import jsonschema
 import pytest
 import yaml
 
 from rmacheck.cases.selection import Selection, select
+from rmacheck.compile import compile_case
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES
 
@@ -69,6 +71,29 @@ def test_own_layouts_and_operands_become_part_of_the_id(cases_of):
     assert select(Selection([cases[0].id])) == cases[:1]
 
 
+ONE_CALL = "call: accumulate\nop: SUM\ndatatype: DOUBLE\nwindow: allocate\nsync: lock_all\ncount: 6\nlayout: vector\n"
+
+
+def test_exact_runs_what_was_written_and_no_more(tmp_path):
+    (path := tmp_path / "mine.yaml").write_text(ONE_CALL)
+    (only,) = select(Selection(files=[path], exact=True))
+    assert only.id == "layouts/accumulate/SUM/DOUBLE/window=allocate,sync=lock_all,count=6,layout=vector"
+    path.write_text("op: SUM\ndatatype: INT\ncount: 1\n")
+    with pytest.raises(InputError, match="must name its call, window, sync"):
+        select(Selection(files=[path], exact=True))
+
+
+def test_any_info_keys_reach_the_window_and_survive_in_the_id(cases_of):
+    cases = cases_of(f"{ONE_CALL}info: {{accumulate_ordering: [RAR, waw], My_Key: 'a/b, c=d+e~', same_size: true}}\n")
+    assert select(Selection([cases[0].id])) == cases[:1]
+    assert shlex.quote(cases[0].id) == cases[0].id
+    assert dict(compile_case(cases[0]).windows[0].info) == {
+        "accumulate_ordering": "rar,waw",
+        "My_Key": "a/b, c=d+e~",
+        "same_size": "true",
+    }
+
+
 BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"{new}: &{new} [{', '.join([f'*{old}'] * 9)}]\n" for old, new in zip("abcdefgh", "bcdefghi")
 )
@@ -87,6 +112,8 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("call: raccumulate\nsync: fence\n", "gives no case"),
         ("op: SUM\ndatatype: INT8_T\noperands: {target: 300, origin: 1}\n", "from -128 to 127"),
         ("layout: {make: indexed, block: 2, at: [0, 1]}\n", "USE-NO-OVERLAP"),
+        ("sync: lock_all\ninfo: {no_locks: true, mine: 1}\n", "no_locks needs epoch to be fence or pscw"),
+        ("info: {accumulate_ops: sum}\n", "line 1: the info key accumulate_ops takes same_op or same_op_no_op"),
         ("", "holds nothing"),
         (b"op: \xff\n", "Save the file as UTF-8"),
         pytest.param(BOMB, "more than 100000 values", id="alias bomb"),
@@ -100,7 +127,9 @@ def test_bad_input_names_the_file_and_the_cause(cases_of, content, message):
         cases_of(content)
 
 
-@pytest.mark.parametrize(("schema", "folder"), [("matrix", "matrices"), ("expectations", "expectations")])
+@pytest.mark.parametrize(
+    ("schema", "folder"), [("matrix", "matrices"), ("matrix", "programs"), ("expectations", "expectations")]
+)
 def test_the_published_schemas_accept_the_shipped_files(schema, folder):
     validator = jsonschema.Draft202012Validator(json.loads((CASES / "schema" / f"{schema}.schema.json").read_text()))
     for path in (CASES / folder).glob("*.yaml"):

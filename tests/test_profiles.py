@@ -17,7 +17,7 @@ from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, admits, clause
 
 WINDOWS = list(AXES["window"].values)
 # Verdicts of other cases cite these when they excuse a symptom.
-EXCUSES = {"QOI-RESOURCE"}
+EXCUSES = {"QOI-RESOURCE", "OPEN-POLL"}
 
 
 def test_the_required_c_and_multi_language_types_make_307_pairs():

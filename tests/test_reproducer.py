@@ -138,8 +138,9 @@ def test_synchronisation_follows_the_steps(sync):
 def test_offset_formulas_match_the_model(name):
     for count in (count for count in (1, 12, 60, 301) if layout.fits(name, count)):
         shape = layout.shape(name, count)
-        (made,) = DerivedTypes("MPI_INT", [("target", shape)]).all
+        (made,) = DerivedTypes([("target", Spelling("INT", usual_representation("INT")), shape)]).all
         listed = {f"{construction.name}_blocks": construction.level.at for construction in made.constructions}
+        listed |= {f"{construction.name}_round": construction.cycle_places for construction in made.constructions}
         formula = " + ".join(made.offset_terms)
         assert [evaluate(formula, i=i, **listed) for i in range(count)] == shape.offsets.tolist()
 

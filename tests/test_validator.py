@@ -33,7 +33,8 @@ INVALID = [
     ("USE-NO-CONFLICT", "store x 5", f"all: fence / 0: {ADD} / 1: store x 5 / all: fence"),
     ("USE-NO-CONFLICT", "put x@1 1", LOCKED.format(f"put x@1 1; flush_local 1; {ADD}")),
     ("USE-NO-CONFLICT", "load x", f"all: lock_all / 0: {ADD}; flush 1 / 1: load x / all: unlock_all"),
-    ("USE-SAME-OP", "accumulate x@1 MAX 1", LOCKED.format(f"{ADD}; accumulate x@1 MAX 1")),
+    ("USE-SAME-OP", "accumulate x@1 MAX 1", f"all: fence / 0: {ADD} / 1: accumulate x@1 MAX 1 / all: fence"),
+    ("OPEN-ORDER-OPS", "accumulate x@1 MAX 1", LOCKED.format(f"{ADD}; accumulate x@1 MAX 1")),
     ("USE-SAME-OP", ADD, LOCKED.format(f"{ADD}; fetch_and_op x[0]@1 NO_OP"), "info: {accumulate_ops: same_op}"),
     ("USE-SEPARATE", "load x", f"all: lock_all / 0: {ADD}; flush 1; send 1 / 1: receive 0; load x / all: unlock_all"),
     ("USE-SEPARATE", "store x 5", f"all: lock_all / 1: store x 5; send 0 / 0: receive 1; {ADD} / all: unlock_all"),
@@ -45,7 +46,7 @@ INVALID = [
     ("USE-ASSERT", "fence NOPUT", f"all: fence NOPUT; {ADD}; fence"),
     ("USE-ASSERT", "start 1 NOCHECK", "0: start 1 NOCHECK; complete / 1: post 0; wait"),
     ("USE-ASSERT", "lock 1 exclusive NOCHECK", "all: lock 1 exclusive NOCHECK; unlock 1"),
-    ("USE-ASSERT", "lock self exclusive", LOCKED.format(ADD), "info: {no_locks: true}"),
+    ("USE-ASSERT", "lock self exclusive on=win", LOCKED.format(ADD), "info: {no_locks: true}"),
     ("USE-ATTACH", ADD, f"1: detach x / all: fence; {ADD}; fence"),
     (
         "USE-PSCW-ORDER",
@@ -55,8 +56,8 @@ INVALID = [
     ("USE-GROUP", "lock 2", "0: lock 2; unlock 2", "windows: {win: {ranks: 0 1, variables: {x: INT}}}"),
     ("USE-PROGRESS", "poll x[0]@1 until=7", LOCKED.format("poll x[0]@1 until=7")),
     ("USE-PROGRESS", "lock 1 exclusive", "all: lock 1 exclusive; barrier; unlock 1"),
-    ("USE-THREADS", "lock 1", "0: lock 1; unlock 1 | pause"),
-    ("USE-FREE", "free", "0: lock 1"),
+    ("USE-THREADS", "threads", "0: lock 1; unlock 1 | pause"),
+    ("USE-FREE", "lock 1", "0: lock 1"),
     ("USE-OP", "accumulate x@1 NO_OP", LOCKED.format("accumulate x@1 NO_OP")),
     ("USE-OP-TYPE", "accumulate y@1 BAND 1", LOCKED.format("accumulate y@1 BAND 1")),
     ("USE-FIT", "accumulate x@1 SUM 1 count=3", LOCKED.format(f"{ADD} count=3")),
@@ -134,8 +135,7 @@ def test_a_buffer_that_is_used_again_too_early_is_refused():
 def test_calls_that_meet_with_other_datatypes_are_refused():
     program = unchecked_program(script(LOCKED.format(f"{ADD}; accumulate y@1 SUM 1")), {"window": "create"}).program
     aliased = program.arrays | {"y": program.arrays["y"]._replace(offset=0)}
-    found, steps = first_breach(program._replace(arrays=aliased))
-    assert (found, [type(step) for step in steps]) == ("USE-SAME-TYPE", [Call, Call])
+    assert validate(program._replace(arrays=aliased)).breaches[0].rule == "USE-SAME-TYPE"
 
 
 def test_every_rule_that_binds_a_program_has_a_refusal_above():
@@ -151,7 +151,10 @@ def test_all_programs_and_a_sample_of_the_matrices_are_valid(quick):
 def test_open_and_erroneous_cases_break_just_the_rule_that_they_name():
     for case in select(Selection(filters={"suite": ["open", "erroneous"]})):
         broken = {breach.rule for breach in validate(compile_case(case)).breaches}
-        assert broken == {key for key in checked_clauses(case) if not key.startswith("QOI")}, case.id
+        named = {key for key in checked_clauses(case) if not key.startswith("QOI")}
+        # The first has REPLACE as its other operator too. In the second, only what is fetched is open.
+        is_valid = (case.axes.point, case.op) in (("order_ops", "REPLACE"), ("pair_fetch", "REPLACE"))
+        assert broken == (set() if is_valid else named), case.id
 
 
 def test_an_untrue_info_key_of_a_matrix_case_is_refused():

@@ -126,6 +126,13 @@
   sync: [lock_all, lock_exclusive]
   race: [cas_counter, ticket_lock, queue_lock, exclusive]
   spread: [sync, call, op]
+- <<: *programs
+  name: the locks through the other calls that fetch
+  profiles: [quick, full]
+  call: [get_accumulate, rget_accumulate]
+  datatype: [INT, UINT64_T]
+  race: [ticket_lock, queue_lock, exclusive]
+  spread: [sync, op, datatype]
 - <<: *single
   name: the same_op promise, under which libraries drop their locks
   profiles: [quick, full]

@@ -80,7 +80,7 @@
     - all: barrier; post; start; complete; wait; late
     - all: post previous; start next; complete; wait; store x 20
     - 0: post 1; start; complete; wait
-    - 1: post; start 0; accumulate x@0 SUM 1; complete; wait
+    - 1: post; start; complete; wait; start 0; accumulate x@0 SUM 1; complete
     - 2: post; wait
 
 - program: post-assertions

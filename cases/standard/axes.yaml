@@ -155,13 +155,16 @@ race:
       says: a counter raised and read by Compare_and_swap
       algorithm: true
       only: {call: [compare_and_swap], <<: &counter {group: [c_integer, fortran_integer, multi_language, byte], epoch: [lock_all]}}
-    ticket_lock: {says: a ticket lock, algorithm: true, only: {call: [fetch_and_op], op: [SUM], <<: *counter}}
-    queue_lock: {says: a queue lock, algorithm: true, only: {call: [fetch_and_op], op: [REPLACE], <<: *counter}}
+    ticket_lock:
+      says: a ticket lock
+      algorithm: true
+      only: {call: &fetching [fetch_and_op, get_accumulate, rget_accumulate], op: [SUM], <<: *counter}
+    queue_lock: {says: a queue lock, algorithm: true, only: {call: *fetching, op: [REPLACE], <<: *counter}}
     exclusive:
       says: a counter under an exclusive lock
       algorithm: true
       clauses: [SYNC-EXCLUSIVE]
-      only: {call: [fetch_and_op], op: [REPLACE], sync: [lock_exclusive], epoch: [lock], <<: *counter}
+      only: {call: *fetching, op: [REPLACE], sync: [lock_exclusive], epoch: [lock], <<: *counter}
 point:
   default: none
   values:

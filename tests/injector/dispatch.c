@@ -25,6 +25,7 @@ bool intercept(const struct call *call, int *error)
 
     bool overtakes = release_ahead_of(call);
     const struct fault *fault = triggered_fault(call, window);
+    note_call(window, call);
     if (!fault || (fault->deferral && overtakes))
         return false;
     if (fault->instead) {

@@ -21,7 +21,8 @@ effect skip_last_element, skip_partial_block, skip_segments_past_limit, repeat_f
     pad_target_to_word, clear_first_target_gap, pad_result_to_word, byte_swap_origin;
 
 /* effects_memory.c */
-effect update_unlocked, use_atomics_or_lock, rewrite_neighbours, tie_to_larger_index, tie_to_target;
+effect update_unlocked, use_atomics_or_lock, rewrite_neighbours, tie_to_larger_index, tie_to_target,
+    add_with_processor_atomic;
 
 /* effects_control.c */
 extern const struct deferral passed_by_reads, passed_by_writes, passed_by_small_calls,

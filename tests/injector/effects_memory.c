@@ -65,6 +65,18 @@ static int update_by_round_trips(const struct transfer *transfer, char *values)
     return error;
 }
 
+int add_with_processor_atomic(struct transfer *transfer)
+{
+    struct buffer target = map_target(transfer);
+    if (!target.address)
+        return issue(transfer);
+    int64_t operand;
+    memcpy(&operand, transfer->operands, sizeof operand);
+    int64_t old = atomic_fetch_add((_Atomic int64_t *)element_at(target, 0), operand);
+    scatter(transfer->result, (char *)&old, transfer);
+    return MPI_SUCCESS;
+}
+
 int update_unlocked(struct transfer *transfer)
 {
     int error = MPI_SUCCESS;

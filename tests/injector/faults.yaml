@@ -392,6 +392,13 @@
   racy: true
   condition: {datatype: [INT8_T, UINT8_T, SIGNED_CHAR, UNSIGNED_CHAR], window: [shared]}
 
+- name: fetch_and_op_processor_atomic
+  kind: lost-update
+  summary: Fetch_and_op adds to an INT64_T with the processor's atomic, which does not exclude the lock that Accumulate takes.
+  clauses: [ATOM-ELEMENT]
+  racy: true
+  condition: {call: [fetch_and_op], op: [SUM], datatype: [INT64_T], window: [shared]}
+
 - name: cas_unlocked
   kind: lost-update
   summary: Compare_and_swap on a shared window takes no lock, so two contenders can both win.

@@ -1,5 +1,5 @@
-/* A PMPI layer that makes a sound MPI library faulty in named ways; faults.yaml and
- * gate_faults.yaml list them.
+/* A PMPI layer that makes a sound MPI library faulty in named ways; the YAML files beside
+ * this one list them.
  *
  *     mpicc -shared -fPIC -O1 -Wall -Wextra -Werror *.c -o libinjector.so
  *     mpiexec -n 2 env LD_PRELOAD=$PWD/libinjector.so RMACHECK_FAULT=name[,name] PROGRAM
@@ -13,6 +13,7 @@
 
 #include <limits.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -75,7 +76,28 @@ struct segment {
     MPI_Aint size, disp_unit;
 };
 
+/* What this process has done with a window. history.c keeps it. */
+struct history {
+    unsigned previous_epoch;
+    int locks;                /* held now */
+    unsigned group, previous_group; /* of Win_start, a bit for each rank */
+    bool plainly_locked, nocheck_after_plain;
+    bool reordered; /* its communicator lists the ranks against their order in COMM_WORLD */
+    /* In the present epoch: */
+    _Atomic unsigned targets;
+    atomic_long calls;
+    bool has_put, flushed_local_all, thread_flushed;
+    pthread_t flusher; /* the first thread to flush */
+    struct {
+        unsigned kind;
+        MPI_Op op;
+        MPI_Aint disp;
+        bool flushed;
+    } latest;
+};
+
 struct window {
+    struct history history;
     MPI_Win handle;
     enum window_kind kind;
     _Atomic unsigned epoch; /* the kind opened last */
@@ -133,6 +155,14 @@ struct call {
     MPI_Win win;
     MPI_Request *request;
 };
+
+/* history.c */
+
+void note_epoch(struct window *window, enum epoch epoch);
+void note_call(struct window *window, const struct call *call);
+void note_locks(struct window *window, int change);
+/* The kinds of window on which this process holds a lock. */
+unsigned locked_kinds(void);
 
 /* transfer.c: a call as a list of elements. */
 
@@ -196,7 +226,7 @@ void release_for_requests(int count, const MPI_Request requests[]);
 void drop_users_of_type(MPI_Datatype type);
 MPI_Request completed_request(void);
 
-/* faults.c, gate_faults.c and selection.c */
+/* The tables of faults, and selection.c */
 
 enum target_kind { OWN_RANK = 1, OTHER_RANK, NULL_RANK };
 enum { UNBOUNDED = 0 };
@@ -217,6 +247,7 @@ struct trigger {
     bool empty;
     bool null_origin;
     bool ordering_subset;
+    bool (*after)(const struct history *history, const struct call *call);
     long after_calls; /* accumulate calls that this process has made */
 };
 
@@ -231,6 +262,10 @@ enum stage {
     EXTENT_OF_DOUBLE_INT,
     FINALIZE_ON_RANK_1,
     FINALIZED_ON_RANK_1,
+    /* These need no `instead`: see has_fault_at. */
+    IMPROBE,
+    SECOND_ATTACH,
+    WAIT_IN_WIN_FREE,
 };
 
 struct fault {
@@ -250,14 +285,15 @@ struct fault {
     size_t limit;
 };
 
-extern const struct fault all_faults[], gate_faults[];
-extern const size_t fault_count, gate_fault_count;
+extern const struct fault all_faults[], gate_faults[], sequence_faults[];
+extern const size_t fault_count, gate_fault_count, sequence_fault_count;
 
 /* The first use reads RMACHECK_FAULT, and ends the process if it holds an unknown name. */
 bool any_fault_on(void);
 const struct fault *triggered_fault(const struct call *call, const struct window *window);
 /* Lets a fault of this stage strike, and returns its error code. */
 int pass_stage(enum stage stage);
+bool has_fault_at(enum stage stage);
 bool exclusive_locks_are_shared(const struct window *window);
 
 /* dispatch.c */

@@ -17,6 +17,9 @@ static const struct fault *fault_named(const char *name)
     for (size_t i = 0; i < gate_fault_count; i++)
         if (strcmp(gate_faults[i].name, name) == 0)
             return &gate_faults[i];
+    for (size_t i = 0; i < sequence_fault_count; i++)
+        if (strcmp(sequence_faults[i].name, name) == 0)
+            return &sequence_faults[i];
     give_up("unknown fault '%s' in RMACHECK_FAULT; the YAML files list the names", name);
 }
 
@@ -112,7 +115,7 @@ const struct fault *triggered_fault(const struct call *call, const struct window
         /* Decoding datatypes costs most, so it comes last. */
         if (!faults_on[i]->shares_exclusive_locks && call_matches(when, call) &&
             window_matches(when, window) && target_matches(when, call->rank, window) &&
-            data_matches(when, call))
+            (!when->after || when->after(&window->history, call)) && data_matches(when, call))
             return faults_on[i];
     }
     return NULL;
@@ -124,6 +127,14 @@ int pass_stage(enum stage stage)
         if (faults_on[i]->stage == stage && calls_made >= faults_on[i]->when.after_calls)
             return faults_on[i]->instead(NULL);
     return MPI_SUCCESS;
+}
+
+bool has_fault_at(enum stage stage)
+{
+    for (size_t i = 0; any_fault_on() && i < faults_on_count; i++)
+        if (faults_on[i]->stage == stage)
+            return true;
+    return false;
 }
 
 bool exclusive_locks_are_shared(const struct window *window)

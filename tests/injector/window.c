@@ -54,6 +54,11 @@ void track_window(MPI_Win handle, enum window_kind kind, struct segment own, MPI
     note_ordering(window, info);
     PMPI_Comm_rank(comm, &window->rank);
     PMPI_Comm_size(comm, &window->ranks);
+    int world_rank, first;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+    PMPI_Allreduce(&world_rank, &first, 1, MPI_INT, MPI_MIN, comm);
+    PMPI_Bcast(&world_rank, 1, MPI_INT, 0, comm);
+    window->history.reordered = world_rank != first;
     window->segments = allocate_zeroed(window->ranks, sizeof own);
     PMPI_Allgather(&own, sizeof own, MPI_BYTE, window->segments, sizeof own, MPI_BYTE, comm);
     if (kind == SHARED)

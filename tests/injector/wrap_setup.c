@@ -93,6 +93,10 @@ int MPI_Win_free(MPI_Win *win)
     struct window *window = win ? find_window(*win) : NULL;
     MPI_Win lock_window = window && window->lock ? window->lock_window : MPI_WIN_NULL;
     pass_stage(WIN_FREE);
+    if (window && window->kind == CREATE && has_fault_at(WAIT_IN_WIN_FREE)) {
+        *win = MPI_WIN_NULL;
+        return MPI_SUCCESS;
+    }
     int error = PMPI_Win_free(win);
     if (error == MPI_SUCCESS && lock_window != MPI_WIN_NULL)
         PMPI_Win_free(&lock_window);

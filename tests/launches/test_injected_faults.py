@@ -5,6 +5,7 @@ import re
 import pytest
 from gate import GATE_FAULTS
 from score import FAULTS, HERE, cited, new_failures, run_cases, within_reach
+from sequences import SEQUENCE_FAULTS, programs_that_catch
 
 from rmacheck.results.findings import find
 
@@ -15,7 +16,7 @@ KINDS = sorted({fault["kind"] for fault in FAULTS.values()} - set(SLOW_KINDS))
 
 
 def test_the_list_and_the_c_table_name_the_same_faults():
-    for table, listed in (("faults.c", FAULTS), ("gate_faults.c", GATE_FAULTS)):
+    for table, listed in (("faults.c", FAULTS), ("gate_faults.c", GATE_FAULTS), ("sequence_faults.c", SEQUENCE_FAULTS)):
         assert re.findall(r'\.name = "(\w+)"', (HERE / table).read_text()) == list(listed)
 
 
@@ -24,6 +25,12 @@ def test_quick_catches_the_narrowest_fault_and_cites_the_right_clause(tmp_path, 
     reach = {name: within_reach(fault, quick) for name, fault in FAULTS.items() if fault["kind"] == kind}
     name = min(reach, key=lambda name: len(reach[name]))
     assert cited(FAULTS[name], run_cases(reach[name], tmp_path, injector, [name]))
+
+
+@pytest.mark.parametrize("name", ["stale_start_group", "update_after_put", "flush_by_other_thread"])
+def test_a_program_catches_a_fault_that_needs_a_sequence(tmp_path, quick, injector, name):
+    programs = [case for case in quick if case.axes.program and case.axes.window == "allocate"]
+    assert programs_that_catch(name, programs, tmp_path, injector)
 
 
 def test_with_no_fault_on_nothing_fails_and_two_faults_at_once_stay_apart(tmp_path, quick, injector):

@@ -57,6 +57,15 @@ def test_k_selects_by_call_operator_and_datatype_and_one_rank_prints(under_mpiex
     assert (finished.folder / "report.html").exists()
 
 
+def test_a_copy_of_the_first_releases_suites_still_runs(under_mpiexec, sabotage, tmp_path):
+    shutil.rmtree(tmp_path / "suites")
+    shutil.copytree(Path(__file__).parents[1] / "released" / "format-1-suites", tmp_path / "suites")
+    finished = under_mpiexec("-k", "SUM-INT16_T or MIN-INT16_T or SUM-SHORT or MIN-SHORT")
+    suites = {result["suite"] for result in finished.results if result["verdict"] == "pass"}
+    assert (finished.status, suites >= {"values", "sync", "atomicity"}) == (0, True)
+    assert under_mpiexec(*THREE, settings=sabotage("scribble")).verdicts == ["pass", "fail", "pass"]
+
+
 def test_a_failure_on_rank_1_only_fails_the_item_unless_it_is_expected(under_mpiexec, sabotage, tmp_path):
     finished = under_mpiexec(*THREE, settings=sabotage("scribble"))
     assert finished.status == 1

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import call_trace
 import pytest
 
 from rmacheck.cases.case import AXES, Case, make_axes
@@ -36,6 +37,8 @@ PARTICULAR = [
     "ordering/get_accumulate/SUM/INT/window=allocate,sync=lock_all,count=1,order=rar",
     "layouts/get_accumulate/SUM/INT/window=allocate,sync=fence,count=24,layout=subarray_3d,origin_layout=repeated_block",
     "programs/put-accumulate-get/window=allocate,call=get_accumulate,datatype=DOUBLE",
+    "atomicity/rget_accumulate/SUM/INT/window=allocate,sync=lock_all,count=1,race=ticket_lock",
+    "sync/accumulate/SUM/INT/window=allocate,sync=lock_all,count=8,info=accumulate_ordering:rar%2Cwaw+own:%22%5C%3F%3F%2F",
     "open/accumulate/SUM/DOUBLE/window=allocate,sync=fence,count=1,point=nan",
     "erroneous/accumulate/NO_OP/INT/window=allocate,sync=lock_all,count=1,misuse=no_op",
 ]
@@ -103,6 +106,10 @@ def test_a_sound_library_passes(case, tmp_path):
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert sum(line.startswith("library: ") for line in lines) == 1
     assert any(line.startswith("RIGHT") for line in lines)
+
+
+def test_the_ranks_and_the_c_programs_make_the_same_calls(quick, tmp_path):
+    assert not list(call_trace.differences(call_trace.sample(quick, 21, seed=0), tmp_path))
 
 
 def test_a_wrong_value_is_shown_and_fails(tmp_path):

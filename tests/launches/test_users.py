@@ -20,6 +20,22 @@ def test_a_three_line_file_gets_one_answer_for_each_pair(tmp_path):
     assert answers == [f"{op} with DOUBLE: safe in all that was tried" for op in ("MIN", "SUM")]
 
 
+def test_a_users_program_gets_its_ranks_an_answer_and_a_place_in_the_run(tmp_path, sabotage):
+    mine = tmp_path / "mine.yaml"
+    steps = "steps:\n- all: fence\n- 2: accumulate x@0 $op 3\n- all: fence\n"
+    mine.write_text(f"program: mine\nwindow: allocate\nop: [MAX, MIN]\nvariables: {{x: INT = 5}}\n{steps}")
+    finished = run(tmp_path / "good", "--cases", mine)
+    assert (finished.status, finished.verdicts) == (0, ["pass", "pass"])
+    assert "mine: safe in all that was tried" in finished.output
+    assert "No race was tried" in finished.output
+    finished = run(tmp_path / "bad", "--cases", mine, *(f"--env={setting}" for setting in sabotage("kill")))
+    assert (finished.status, finished.verdicts) == (1, ["pass", "crash"])
+    assert "mine: UNSAFE" in finished.output
+    assert finished.findings[0]["confirmation"] == "confirmed in C"
+    mine.unlink()
+    assert subprocess.run([*COMMAND, "report", finished.folder], timeout=TIME_LIMIT).returncode == 0
+
+
 def test_own_operands_that_overflow_are_advisory(tmp_path):
     finished = run(tmp_path, case("SUM", ",operands=2147483647:1"), case("SUM", ",operands=5:-7"))
     assert [(result["verdict"], result.get("clause")) for result in finished.results] == [

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
 from weakref import WeakValueDictionary
 
 from rmacheck.errors import InputError
 from rmacheck.program import operands
+from rmacheck.script.info import checked_info
 from rmacheck.script.syntax import VARIED
 from rmacheck.standard import layout, tables
 from rmacheck.standard.tables import Names
@@ -50,6 +52,9 @@ class Axis:
             return int(text.replace("_", ""))
         if self.type == "layout":
             return layout.layout_name(text)
+        if self.name == "info" and ":" in text:
+            entries = (entry.partition(":") for entry in text.split("+"))
+            return spell_info({unquote(key): unquote(value) for key, _, value in entries})
         if self.type == "operands":
             if text != self.default:
                 operands.parse_own_rows(text.casefold())
@@ -60,6 +65,18 @@ class Axis:
 AXES = {name: Axis(name, entry) for name, entry in tables.read_table("axes").items()}
 axis_name = Names("axis", dict.fromkeys(AXES, ()))
 _DEFAULTS = {name: axis.default for name, axis in AXES.items()}
+
+
+def spell_info(keys: dict[str, str]) -> str:
+    """Any info keys as one word of an id."""
+    return "+".join(f"{key}:{quote(value, safe='').replace('~', '%7E')}" for key, value in checked_info(keys))
+
+
+@cache
+def info_keys(info: str) -> dict[str, str]:
+    if info in AXES["info"].values:
+        return AXES["info"].values[info].keys
+    return {key: unquote(value) for key, _, value in (entry.partition(":") for entry in info.split("+"))}
 
 
 class Axes:

@@ -8,7 +8,7 @@ from typing import Any
 
 from rmacheck.cases.case import AXES, Axes, Case, make_axes
 from rmacheck.cases.dimensions import GROUPS, HEAD
-from rmacheck.cases.legality import call_problem, item_problem, why_illegal
+from rmacheck.cases.legality import call_problem, item_problem, value_problem, why_illegal
 from rmacheck.cases.matrix import Matrix
 from rmacheck.standard.tables import CALLS
 
@@ -32,6 +32,13 @@ class Expansion:
             if op in ops and datatype in datatypes
         ]
         self._heads = [(call, *pair) for pair in pairs for call in calls if self._usable(call, *pair)]
+        # Drawing values that no call here takes would cost many tries for each case.
+        self._axes = {name: self._of_use(name, values) or values for name, values in self._axes.items()}
+
+    def _of_use(self, axis: str, values: list[Any]) -> list[Any]:
+        return [
+            value for value in values if not all(value_problem(self._suite, *head, axis, value) for head in self._heads)
+        ]
 
     def _usable(self, call: str, op: str | None, datatype: str) -> bool:
         if problem := self._call_problems[call] or item_problem(self._suite, call, op, datatype):

@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case
+from rmacheck.cases.case import LAYOUT_AXES, Axes, Case, info_keys
 from rmacheck.standard import layout
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SYNC_MODES, admits
@@ -53,7 +53,7 @@ def item_features(suite: str, call: str, op: str | None, datatype: str) -> Featu
 
 @cache
 def kept_orderings(info: str) -> frozenset[str]:
-    listed = AXES["info"].values[info].keys.get("accumulate_ordering")
+    listed = info_keys(info).get("accumulate_ordering")
     return frozenset(ORDERINGS if listed is None else set(listed.split(",")) & set(ORDERINGS))
 
 

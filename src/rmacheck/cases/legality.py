@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case
+from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, info_keys
 from rmacheck.cases.features import Features, axes_features, item_features
 from rmacheck.cases.scripts import script_of
 from rmacheck.program import operands
@@ -14,6 +14,7 @@ from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_M
 LARGEST_BUFFER = 5 << 30
 LARGEST_DERIVED_SPAN = 1 << 23  # elements
 MOST_PENDING = 10_000
+_PROMISES = ("no_locks", "same_op", "same_size")  # the info values that a program can break; the rest are hints
 
 
 class _Need(NamedTuple):
@@ -29,11 +30,13 @@ def _needs(owner: str, only: dict[str, list[Any]]) -> list[_Need]:
     ]
 
 
-_VALUE_NEEDS = {
-    (name, value): _needs(f"{name}={value}", about.only)
-    for name, axis in AXES.items()
-    for value, about in axis.values.items()
-}
+@lru_cache(maxsize=4096)
+def _value_needs(axis: str, value: Any) -> list[_Need]:
+    values = AXES[axis].values
+    if axis == "info" and value not in values:
+        promised = (name for name in _PROMISES if values[name].keys.items() & info_keys(value).items())
+        return [need for name in promised for need in _value_needs(axis, name)]
+    return _needs(f"{axis}={value}", values[value].only) if value in values else []
 
 
 def _settle(needs: list[_Need], known: Features) -> tuple[str | None, list[_Need]]:
@@ -101,7 +104,7 @@ def _axes_needs(suite: str, axes: Axes) -> tuple[str | None, list[_Need], Featur
     # Where a short call meets a long one, the count is the long one's.
     mixed_sizes = axes.overlap == "large_small" or axes.race == "short_long"
     known = axes_features(axes) | {"suite": suite, "single_element": axes.count == 1 or mixed_sizes}
-    needs = [need for setting in axes.named.items() for need in _VALUE_NEEDS.get(setting, ())]
+    needs = [need for setting in axes.named.items() for need in _value_needs(*setting)]
     if mixed_sizes and axes.order in ("war", "chain"):
         needs.append(_Need("single", [False], "the long call of this case is the one under test"))
     problem, unanswered = _settle(needs, known)
@@ -174,6 +177,12 @@ def why_illegal(case: Case) -> str | None:
     if axes.operands != "telling":
         return operands.misfit(axes.operands, op, usual_representation(datatype))
     return None
+
+
+def value_problem(suite: str, call: str, op: str | None, datatype: str, axis: str, value: Any) -> str | None:
+    """Why no choice of the other axes can make a case of these. It may miss a reason that takes several axes."""
+    needs = [*_item_needs(suite, call, op, datatype)[1], *_value_needs(axis, value)]
+    return _settle(needs, item_features(suite, call, op, datatype) | {axis: value})[0]
 
 
 def item_problem(suite: str, call: str, op: str | None, datatype: str) -> str | None:

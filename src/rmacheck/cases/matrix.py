@@ -1,18 +1,18 @@
 """Reads matrices: (operator, datatype) pairs crossed with named axes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from rmacheck.cases import dimensions
-from rmacheck.cases.case import AXES
+from rmacheck.cases.case import AXES, spell_info
 from rmacheck.cases.conditions import Conditions, parse_conditions
-from rmacheck.cases.dimensions import DIMENSIONS
+from rmacheck.cases.dimensions import DIMENSIONS, HEAD
 from rmacheck.cases.legality import pair_problem
 from rmacheck.cases.schema import PROFILES
-from rmacheck.cases.yamlfile import Mapping, as_list, located, read_yaml
+from rmacheck.cases.yamlfile import Mapping, as_list, as_typed, located, read_yaml
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES
 from rmacheck.standard.layout import spell_levels
@@ -41,6 +41,8 @@ def _spell(dimension: str, node: Any) -> str:
     if dimension == "operands":
         rows = ([row[key] for key in ("target", "origin", "compare") if key in row] for row in node)
         return "_".join(":".join("@".join(as_list(value)).replace("_", "") for value in row) for row in rows)
+    if isinstance(node, Mapping) and dimension == "info":
+        return spell_info(as_typed(node)) or "default"
     if isinstance(node, Mapping):
         spelt = spell_levels(as_list(node.get("nest", node)))
         return spelt if ":" in spelt or "+" in spelt else f"{spelt}+"
@@ -120,8 +122,7 @@ def _narrow(shipped: Matrix, own: Matrix) -> Matrix:
     )
 
 
-def fill_from_profile(own: Matrix, profile: str, suites: list[str]) -> list[Matrix]:
-    """A user's matrix takes what it leaves out from each of the profile's matrices that suits it."""
+def _suited(own: Matrix, suites: list[str]) -> list[str]:
     special = {name for name in own.values if name in AXES and AXES[name].default is not None}
 
     def suits(suite: str) -> bool:
@@ -132,9 +133,25 @@ def fill_from_profile(own: Matrix, profile: str, suites: list[str]) -> list[Matr
             bool(special & set(about.about)) if special else about.binding
         )
 
+    return list(filter(suits, SUITES))
+
+
+def as_written(own: Matrix, suites: list[str]) -> list[Matrix]:
+    """An axis that is left out keeps its default, so those that have none must be there."""
+    given = {*own.values, *(("op", "datatype") if own.pairs else ())}
+    given |= {"op"} if own.values.get("call") == ["compare_and_swap"] else set()
+    if missing := [name for name in DIMENSIONS if name not in given and (name in HEAD or AXES[name].default is None)]:
+        raise InputError(f"--exact adds nothing, so this matrix must name its {', '.join(missing)}.")
+    suited = _suited(own, suites)
+    return [replace(own, suites=[suite]) for suite in (suited if own.suites or suites else suited[:1])]
+
+
+def fill_from_profile(own: Matrix, profile: str, suites: list[str]) -> list[Matrix]:
+    """A user's matrix takes what it leaves out from each of the profile's matrices that suits it."""
+    suited = _suited(own, suites)
     fitting = [
         matrix
         for matrix in shipped_matrices()
-        if suits(matrix.suites[0]) and (profile in matrix.profiles or not matrix.profiles)
+        if matrix.suites[0] in suited and (profile in matrix.profiles or not matrix.profiles)
     ]
     return [_narrow(matrix, own) for matrix in fitting]

@@ -75,11 +75,14 @@ def _matrix() -> Schema:
     pair = _mapping("a pair such as {op: MAXLOC, datatype: SHORT_INT}", {key: names[key] for key in ("op", "datatype")})
     short_pair = {"description": "[OP, DATATYPE]", "items": _scalar("a name"), "minItems": 2, "maxItems": 2}
     any_pair = {"description": pair["description"], "if": {"type": "array"}, "then": short_pair, "else": pair}
+    preset = _scalar("a name, or a mapping of info keys", AXES["info"].values)
+    info = {"description": preset["description"], "if": {"type": "object"}, "then": _info_keys(), "else": preset}
     matrix = _mapping(
         "a mapping, as in {op: MAXLOC, datatype: SHORT_INT}",
         names
         | {axis: _one_or_list(layout) for axis in LAYOUT_AXES}
         | {
+            "info": _one_or_list(info),
             "name": _scalar("text"),
             "profiles": _possibly_none(PROFILES),
             "pairs": _one_or_list(any_pair),
@@ -96,11 +99,15 @@ def _free_mapping(description: str, value: Schema) -> Schema:
     return {"description": description, "type": "object", "additionalProperties": value}
 
 
+def _info_keys() -> Schema:
+    return _free_mapping("a mapping of info keys", _names())
+
+
 def _program() -> Schema:
     variable = {"description": "a length, a type and a value, as in 4 DOUBLE = 1", "type": ["string", "number"]}
     window = {
         "variables": _free_mapping("a mapping such as {data: 4 DOUBLE, flag: INT}", variable),
-        "info": _free_mapping("a mapping of info keys", _names()),
+        "info": _info_keys(),
         "model": _scalar("separate or unified", ("separate", "unified")),
     }
     one_of_several = window | {"kind": _scalar("a window kind", AXES["window"].values), "ranks": _names()}

@@ -7,7 +7,7 @@ from typing import Any
 
 from rmacheck.cases import dimensions
 from rmacheck.cases.case import AXES, PROGRAM_NAME
-from rmacheck.cases.yamlfile import Mapping, as_list, located
+from rmacheck.cases.yamlfile import Mapping, as_list, as_typed, located
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.script.info import checked_info
 from rmacheck.script.statements import MOST_RANKS, NAME, parse_parts, parse_variable, whole_number
@@ -37,7 +37,7 @@ def _window(path: Path, name: str, node: Mapping, *, own_ranks: bool) -> WindowP
         with located(path, key):
             variables.append(parse_variable(key.typed, text))
     with located(path, node.get("info")):
-        info = checked_info({key.typed: ",".join(as_list(value)) for key, value in node.get("info", {}).items()})
+        info = checked_info(as_typed(node.get("info", {})))
     with located(path, node):
         if not variables or not re.fullmatch(NAME, name):
             raise InputError("a window needs a plain name and variables, as in `variables: {flag: INT}`.")

@@ -15,7 +15,7 @@ from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.expansion import Expansion
 from rmacheck.cases.items import Item, item_of
 from rmacheck.cases.legality import pair_problem, why_illegal
-from rmacheck.cases.matrix import Matrix, fill_from_profile, shipped_matrices
+from rmacheck.cases.matrix import Matrix, as_written, fill_from_profile, shipped_matrices
 from rmacheck.cases.own_file import read_cases
 from rmacheck.cases.scripts import add_script, cases_of, known_script, shipped_scripts
 from rmacheck.cases.yamlfile import located
@@ -34,6 +34,7 @@ class Selection:
     filters: dict[str, list[str]] = field(default_factory=dict)
     profile: str = "quick"
     files: list[Path] = field(default_factory=list)
+    exact: bool = False  # their matrices take nothing from the profile
 
 
 def _position(names: Iterable[Any]) -> dict[Any, int]:
@@ -126,8 +127,9 @@ def id_matcher(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 def _own_cases(own: Matrix, selection: Selection, suites: list[str]) -> list[Case]:
-    expansions = [Expansion(matrix) for matrix in fill_from_profile(own, selection.profile, suites)]
     with located(own.path, own.node):
+        matrices = as_written(own, suites) if selection.exact else fill_from_profile(own, selection.profile, suites)
+        expansions = list(map(Expansion, matrices))
         if sum(expansion.size() for expansion in expansions) > MOST_CASES:
             raise InputError(
                 f"this matrix expands to more than {MOST_CASES} cases. List fewer values, or spread some axes."

@@ -75,6 +75,11 @@ def _warn_of_split_values(path: Path, items: list[Node]) -> None:
         warn_of(path, run[0], f"{typed[:200]} is split at its comma, and read as {len(run)} values. {mend}")
 
 
+def as_typed(node: Any) -> dict[str, str]:
+    """A mapping whose keys are not ours, and so keep their spelling. A list is joined by commas."""
+    return {key.typed: ",".join(as_list(value)) for key, value in node.items()}
+
+
 def as_list(node: Any) -> list[Any]:
     return node if isinstance(node, list) else [node]
 

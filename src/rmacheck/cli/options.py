@@ -61,6 +61,7 @@ def selecting() -> Callable[[Command], Command]:
         ),
         click.option("--profile", default="quick", metavar="quick|full|site", help="The shipped set of cases. [quick]"),
         click.option("--cases", multiple=True, type=PATH, metavar="FILE", help="Your own matrices or programs."),
+        click.option("--exact", is_flag=True, help="Run the matrices of --cases as written, and add nothing to them."),
     )
 
 
@@ -79,7 +80,10 @@ def selection_from(options: Options) -> "Selection":
     from rmacheck.cases.selection import Selection
 
     filters = {name: [part for text in options[name] for part in text.split(",")] for name in _FILTERS}
-    return Selection(list(options["patterns"]), filters, profile_name(options["profile"]), list(options["cases"]))
+    if options["exact"] and not options["cases"]:
+        raise click.UsageError("--exact needs --cases FILE.")
+    profile = profile_name(options["profile"])
+    return Selection(list(options["patterns"]), filters, profile, list(options["cases"]), options["exact"])
 
 
 def mpi_from(options: Options) -> "MpiUnderTest":

@@ -2,7 +2,7 @@
 
 from functools import lru_cache, partial
 
-from rmacheck.cases.case import AXES, Axes
+from rmacheck.cases.case import Axes, info_keys
 from rmacheck.program.form import WIDEST_ALIGNMENT, Segment, Window
 from rmacheck.standard.tables import SYNC_MODES
 
@@ -43,14 +43,14 @@ _equal_windows_as_one = lru_cache(maxsize=4096)(partial(Window, WINDOW))
 
 @lru_cache(maxsize=4096)
 def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], ...]) -> Window:
-    mode = SYNC_MODES[axes.sync]
+    mode, keys = SYNC_MODES[axes.sync], info_keys(axes.info)
     reuse: str | None = "passive" if mode.passive else mode.epoch
     # A library that remembers the assertion would hang a later, innocent case.
     if axes.address == "small" or any("NOCHECK" in step.arguments for step in mode.steps):
         reuse = None
     else:
         size = max(size, SMALLEST_WINDOW)
-    origin_size = SMALLEST_WINDOW if size > _LOPSIDED_FROM and axes.info != "same_size" else size
+    origin_size = SMALLEST_WINDOW if size > _LOPSIDED_FROM and "same_size" not in keys else size
     unit = origin_unit = 1
     if axes.address in ("unit", "odd_unit"):
         unit = extent * unit_cells(axes)
@@ -64,7 +64,7 @@ def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], 
     return _equal_windows_as_one(
         axes.window,
         tuple(dict.fromkeys([Segment(size, unit, regions), Segment(origin_size, origin_unit)])),
-        info=tuple(AXES["info"].values[axes.info].keys.items()),
+        info=tuple(keys.items()),
         memory=axes.memory,
         lead=extent if axes.address == "odd_base" else 0,
         shifts=axes.window in ("allocate", "shared") and unit == 1 and not window_edge(axes),

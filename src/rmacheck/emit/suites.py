@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,12 +52,12 @@ def body_of(case: Case) -> list[str]:
 
 
 def _algorithm_cases(suite: str) -> Iterator[Case]:
-    """The executor cannot run an algorithm, so each gets a test under every mode that it admits."""
+    """The executor cannot run an algorithm, so each gets a test under every mode and call that it admits."""
     axis = tables.SUITES[suite].needs
     for name, value in AXES[axis].values.items() if axis else ():
-        for sync in SYNC_MODES if value.algorithm else ():
+        for sync, call in product(SYNC_MODES, value.only["call"]) if value.algorithm else ():
             axes = make_axes({"window": "create", "sync": sync, "count": 1, str(axis): name})
-            case = Case(suite, value.only["call"][0], value.only.get("op", [None])[0], "INT", axes)
+            case = Case(suite, call, value.only.get("op", [None])[0], "INT", axes)
             yield from [] if why_illegal(case) else [case]
 
 

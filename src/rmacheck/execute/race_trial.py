@@ -91,6 +91,13 @@ class RaceTrial(Trial):
         # The target spins too, and only a polling call obliges it to serve the others.
         self.role.comm.Iprobe()
 
+    def fetch(self, win: Any, operand: Box, result: Box, cell: int, op: MPI.Op) -> None:
+        """Updates one element through the case's own call, and flushes."""
+        name, target = self.race.roles[0].call, (cell, 1, self._datatype)
+        if request := issue(win, name, BoundCall(name, operand, None, result, self.target, target, cell, op)):
+            request.Wait()
+        self.flush()
+
     def took(self, turn: int, number: Box) -> None:
         start = turn * self.race.width * self._extent
         self._result[start : start + self._extent] = number[0]

@@ -1,6 +1,7 @@
 """Holds a program against the rules that bind it. It shares no logic with the code that makes programs."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from rmacheck.program.arguments import call_breaches, pattern_breaches, window_breaches
@@ -35,6 +36,11 @@ def _calls(program: Program, steps: tuple[Step, ...], rank: int, times: int) -> 
 def _of_single_steps(program: Program) -> Iterator[Breach]:
     for window in program.windows:
         yield from (Breach(*broken) for broken in window_breaches(window))
+        arrays = sorted((a for a in program.arrays.values() if a.window == window.name), key=lambda a: a.offset)
+        for a, b in pairwise(arrays):
+            # Conflicts are found by array, so no location may be in two.
+            if a.offset + a.size > b.offset:
+                yield Breach("USE-SAME-TYPE", f"{a.name} and {b.name} give one location two types or displacements")
     for rank in range(program.ranks):
         for step, times in _calls(program, program.steps, rank, 1):
             for broken in call_breaches(program, step, rank if step.peer == OWN else step.peer, times):

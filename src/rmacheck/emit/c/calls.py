@@ -34,6 +34,7 @@ class Invocation(NamedTuple):
     result: Buffer = NO_BUFFER
     compare: Buffer = NO_BUFFER
     win: str = "win"
+    request: str = "&requests[issued++]"
 
     def __str__(self) -> str:
         about = RMA_CALLS[self.call]
@@ -43,7 +44,7 @@ class Invocation(NamedTuple):
             *([self.result] if about.fetches else []),
         ]
         has_op = self.call not in ("put", "get", "compare_and_swap")
-        tail = [*([self.op] if has_op else []), self.win, *(["&requests[issued++]"] if about.request else [])]
+        tail = [*([self.op] if has_op else []), self.win, *([self.request] if about.request else [])]
         if about.single:
             groups = [[buffer.address for buffer in buffers], [self.target.datatype, self.rank, self.target.address]]
         else:

@@ -70,6 +70,14 @@ class RaceSource(SharedWindowSource):
         compare = origin._replace(address="&initial")
         return Invocation(role.call, self.entry, f"MPI_{role.op}", "TARGET", target, origin, result, compare)
 
+    def fetch(self, operand: str, result: str, cell: str, op: str) -> str:
+        """The statements by which an algorithm updates one element."""
+        call = "fetch_and_op" if self._race.kind == "cas_mix" else self._race.roles[0].call
+        places = f"AT({cell})", f"&{operand}", f"&{result}"
+        target, origin, old = (Buffer(address, 1, self._spelling.handle) for address in places)
+        invocation = Invocation(call, self.entry, f"MPI_{op}", "TARGET", target, origin, old, request="&request")
+        return f"{invocation};" + "\nMPI_Wait(&request, MPI_STATUS_IGNORE);" * CALLS[call].request
+
     @property
     def background(self) -> list[str]:
         """The lines of the table of operands; none if every call brings the same."""

@@ -1,0 +1,33 @@
+"""Scores the programs suite against the faults that only a sequence can meet, on MPICH. Prints a Markdown table."""
+
+import sys
+import tempfile
+
+import yaml
+from score import HERE, build_injector, new_failures, run_cases
+
+from rmacheck.cases.selection import Selection, select
+
+SEQUENCE_FAULTS = {fault["name"]: fault for fault in yaml.safe_load((HERE / "sequence_faults.yaml").read_text())}
+
+
+def programs_that_catch(name, programs, folder, injector):
+    run = run_cases(programs, folder, injector, [name])
+    return sorted({result.case.axes.program for result in new_failures(run)})
+
+
+def main(names):
+    programs, missed = select(Selection(filters={"suite": ["programs"]})), []
+    with tempfile.TemporaryDirectory() as folder:
+        injector = build_injector(folder)
+        print("| Fault | Programs that fail |\n|---|---|")
+        for name in names or SEQUENCE_FAULTS:
+            caught = programs_that_catch(name, programs, folder, injector)
+            missed += [name] * (not caught)
+            print(f"| {name} | {', '.join(caught)} |", flush=True)
+    print(f"\nMissed: {missed or 'none'}.")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

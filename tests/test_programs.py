@@ -1,0 +1,163 @@
+"""A user's program, as people really type it."""
+
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rmacheck.cases.scripts import scripts_in, shipped_scripts
+from rmacheck.cases.selection import Selection, select
+from rmacheck.compile.script import check_own_scripts
+from rmacheck.emit.reproducer import reproducer
+from rmacheck.errors import InputError
+from rmacheck.folders import DATA
+from rmacheck.report.explaining import explain
+from rmacheck.script.statements import VERBS
+from rmacheck.script.writing import script_text
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+FLAG = (EXAMPLES / "flag.yaml").read_text()
+
+
+@pytest.fixture(scope="module")
+def explained(tmp_path_factory):
+    path = tmp_path_factory.mktemp("programs") / "mine.yaml"
+
+    def read(content):
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return "\n".join(explain(str(path)))
+
+    return read
+
+
+def test_the_right_values_are_worked_out(explained):
+    told = explained(FLAG)
+    assert "rank 1, line 6: data holds 7, 7" in told
+    assert "rank 0, at the end: flag holds 0" in told
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        b"\xef\xbb\xbf" + FLAG.replace("\n", "\r\n").encode(),
+        FLAG.encode("utf-16"),
+        FLAG.replace("REPLACE", "mpi_replace").replace("lock_all", "MPI_Win_lock_all").replace("unMPI_Win_", "Win_un"),
+        FLAG.replace("@", " @ ").replace("=", " = ").replace("; ", " ;  ").replace("load data", "load data;"),
+    ],
+)
+def test_other_ways_of_typing_give_the_same_program(explained, variant):
+    assert explained(variant) == explained(FLAG)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("7; flush 1", "7", r"(?s)line 6.*line 6, rank 1: load data.*line 5, rank 0: put data@1 7.*USE-NO-CONFLICT"),
+        ("sync; ", "", "USE-SEPARATE"),
+        ("poll", "pol", "line 6: unknown step 'pol'. Did you mean poll"),
+        ("data@1", "dta@1", "line 5: .*'dta'"),
+        ("data@1", "data", "line 5: 'data' should read like x@1"),
+        ("100 DOUBLE", "100000 DOUBLE", "line 2: a length is a whole number from 1 to 20,000"),
+        ("- all: unlock_all", "- all: repeat 2000; sync; sync", "at most 5,000 steps"),
+        ("- all: unlock_all", "- all: " + "sync; " * 500, "at most 500 steps"),
+        ("steps:", "info: {no_locks: true}\nsteps:", "USE-ASSERT"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_line_and_cause(explained, old, new, message):
+    with pytest.raises(InputError, match=message):
+        explained(FLAG.replace(old, new))
+
+
+@pytest.mark.parametrize("name", ["armci", "coarray_events", "hash_table"])
+def test_the_examples_are_valid(name):
+    assert any(case.axes.program for case in check_own_scripts(select(Selection(files=[EXAMPLES / f"{name}.yaml"]))))
+
+
+def test_a_script_reads_back_as_it_was_written():
+    for script in shipped_scripts().values():
+        (again,) = scripts_in(script_text(script), DATA)
+        assert [line[:2] for line in again.lines] == [line[:2] for line in script.lines]
+        assert (again.windows, again.varied, again.ranks) == (script.windows, script.varied, script.ranks)
+
+
+def test_a_users_words_and_names_stay_text_in_c(tmp_path):
+    text = FLAG.replace("data", "main").replace("flag", "int") + 'says: "*/ #error ??/"\ninfo: {own: \'"\\\'}\n'
+    (path := tmp_path / "mine.yaml").write_text(text)
+    code = reproducer(select(Selection(files=[path]))[0]).partition("*/")[2]
+    assert "#error" not in code
+    assert not re.search(r"\bmain\[|\bint\[", code)
+
+
+WORDS = [
+    *VERBS,
+    *[
+        "data",
+        "flag",
+        "data@1",
+        "flag@self",
+        "flag[0]@next",
+        "data[3..2]",
+        "data[99..200]@0",
+        "@",
+        "=",
+        "|",
+        ";",
+        ";",
+        "(",
+        ")",
+        "(1,2)",
+        "repeat",
+    ],
+]
+WORDS += [
+    *[
+        "0",
+        "1",
+        "2",
+        "-1",
+        "1e999",
+        "nan",
+        "1/0",
+        "0.1",
+        "99999999999",
+        "SUM",
+        "NO_OP",
+        "MAXLOC",
+        "$op",
+        "NOCHECK",
+        "exclusive",
+        "all",
+        "others",
+        "on=win",
+        "on=x",
+    ]
+]
+WORDS += [
+    *[
+        "count=0",
+        "count=3",
+        "layout=vector",
+        "layout=indexed:at=1.1",
+        "compare=1",
+        "until=1",
+        "by=test",
+        "by=parrived",
+        "٣",
+    ]
+]
+
+
+@settings(max_examples=400)
+@given(st.lists(st.tuples(st.integers(0, 40), st.booleans(), st.sampled_from(WORDS)), min_size=1, max_size=4))
+def test_a_garbled_program_is_explained_or_refused(explained, edits):
+    words = FLAG.split(" ")
+    for position, replaces, word in edits:
+        at = position % len(words)
+        words[at : at + replaces] = [word]
+    try:
+        told = explained(" ".join(words))
+    except InputError as refusal:
+        told = str(refusal)
+    assert "is a valid program" in told or "mine.yaml" in told
