@@ -74,7 +74,7 @@ def conflicts(program: Program, trace: Trace) -> Iterator[Breach]:
         earlier = latest[b.owner, window or b.array]
         for a in earlier.values():
             broken = _in_window(window, a, b) if window else _in_local_memory(a, b)
-            if a.over_before(b) or a.excludes(b):
+            if not (broken or program.bulk) or a.over_before(b) or a.excludes(b):
                 continue
             if broken:
                 yield breach_by(*broken, (b.event, a.event))

@@ -67,13 +67,14 @@ def _touches(program: Program, access: Access) -> Iterator[tuple[int, _Touch]]:
     if access.call:
         arguments = access.call.arguments
         op = {"put": "REPLACE", "get": "NO_OP"}.get(access.kind, access.op)
-        rows = zip(brought(arguments.origin), brought(arguments.compare))
-        yield from zip(positions(arguments.target, access.event.turn), (_Touch(access, op, *row) for row in rows))
-    elif isinstance(step, Store):
-        yield from enumerate((_Touch(access, "REPLACE", value) for value in step.values), step.at)
-    elif access.kind == "load":
-        first = (access.elements & -access.elements).bit_length() - 1
-        yield from ((first + index, _Touch(access, "NO_OP")) for index in range(access.elements.bit_count()))
+        rows = list(zip(brought(arguments.origin), brought(arguments.compare)))
+        made = {row: _Touch(access, op, *row) for row in set(rows)}  # a long call mostly has one value
+        return zip(positions(arguments.target, access.event.turn), map(made.__getitem__, rows))
+    if isinstance(step, Store):
+        stored = {value: _Touch(access, "REPLACE", value) for value in set(step.values)}
+        return enumerate(map(stored.__getitem__, step.values), step.at)
+    first = (access.elements & -access.elements).bit_length() - 1
+    return enumerate([_Touch(access, "NO_OP")] * access.elements.bit_count() * (access.kind == "load"), first)
 
 
 def _applied(element: Representation, touch: _Touch, value: Value) -> Value:
@@ -146,6 +147,11 @@ class _Orders:
     def seen(self, element: Representation, touches: tuple[_Touch, ...]) -> list[dict[Value, None]]:
         """For each access, the values that it may find."""
         chains, found = self._chains, [dict[Value, None]() for _ in touches]
+        if len(chains) == 1 and not any(isinstance(touch.access.call, Poll) for touch in touches):
+            value: Value = None
+            for touch, values in zip(touches, found):
+                values[value], value = None, _applied(element, touch, value)
+            return found
         free = self._unobserved(touches, _adds_exactly(element, touches)) if len(chains) > 1 else set()
         states, visited = {((0,) * len(chains), None): None}, 0
         for _ in touches:
@@ -174,29 +180,30 @@ class _Orders:
 
 def possible_values(program: Program, trace: Trace) -> tuple[Seen, list[Breach]]:
     """For a program that is otherwise valid. The breaches are operands whose outcome the standard leaves open."""
-    by_element: defaultdict[tuple[int, str, int], list[_Touch]] = defaultdict(list)
+    by_array: defaultdict[tuple[int, str], defaultdict[int, list[_Touch]]] = defaultdict(lambda: defaultdict(list))
     for access in (access for access in trace.accesses if program.arrays[access.array].window):
+        by_position = by_array[access.owner, access.array]
         for position, touch in _touches(program, access):
-            by_element[access.owner, access.array, position].append(touch)
+            by_position[position].append(touch)
     seen: Seen = defaultdict(dict)
     orders: dict[tuple[Access, ...], _Orders] = {}
-    known: dict[tuple[_Touch, ...], list[dict[Value, None]]] = {}  # neighbours mostly fare alike
-    for (_, name, position), listed in by_element.items():
-        array, touches = program.arrays[name], tuple(listed)
-        if touches not in known:
+    for (_, name), by_position in by_array.items():
+        array, alike = program.arrays[name], defaultdict[tuple[_Touch, ...], list[int]](list)
+        for position, listed in by_position.items():
+            alike[tuple(listed)].append(position)  # neighbours mostly fare alike
+        for touches, places in alike.items():
             accesses = tuple(touch.access for touch in touches)
             if accesses not in orders:
                 orders[accesses] = _Orders(program.window(array.window), accesses)
             try:
-                known[touches] = orders[accesses].seen(array.element, touches)
+                found = orders[accesses].seen(array.element, touches)
             except _Unknowable as reason:
                 rule, says, touch = reason.args
                 return seen, [breach_by(rule, says, (touch.access.event,))]
-        for (access, *_), values in zip(touches, known[touches]):
-            if not _reads(access):
-                continue
-            whole = not isinstance(access.call, Call) or RMA_CALLS[access.call.name].single or access.kind == "get"
-            if len(values) > 1 and array.element.form == "pair" and not whole:
-                return seen, [breach_by("OPEN-PAIR-FETCH", "this call may fetch a pair as it changes", (access.event,))]
-            seen[access][position] = tuple(values)
+            for access, values in ((access, values) for access, values in zip(accesses, found) if _reads(access)):
+                whole = not isinstance(access.call, Call) or RMA_CALLS[access.call.name].single or access.kind == "get"
+                if len(values) > 1 and array.element.form == "pair" and not whole:
+                    says = "this call may fetch a pair as it changes"
+                    return seen, [breach_by("OPEN-PAIR-FETCH", says, (access.event,))]
+                seen[access].update(dict.fromkeys(places, tuple(values)))
     return seen, []
