@@ -1,4 +1,4 @@
-"""Measures `rmacheck explore` on the MPI of this environment, and prints a Markdown table. Run it on an idle machine."""
+"""Measures `rmacheck explore` on the MPI of this environment, as a Markdown table. Run it on an idle machine."""
 
 import json
 import subprocess

@@ -2,12 +2,9 @@
 
 from collections.abc import Callable
 
-
 from rmacheck.cases.case import program_case
 from rmacheck.cases.scripts import registered
 from rmacheck.check.outcome import Outcome
-from rmacheck.check.problem import Problem
-from rmacheck.check.verdict import judge_problems, shortage
 from rmacheck.errors import RunError
 from rmacheck.launch.crew import Crew
 from rmacheck.launch.endings import Ending
@@ -64,11 +61,7 @@ class Bench:
         if ending.kind == "error":
             return {"verdict": "error", "detail": ending.detail}
         with registered(program.script):
-            # A rank that is refused for lack of resources leaves the others waiting.
-            outcome: Outcome = next(filter(None, map(shortage, ending.refusals)), None) or judge_problems(
-                program_case(program.script.name, {}), [Problem(ending.kind, ending.detail)], self._run.edition
-            )
-        return outcome | {"log": ending.log, "hosts": sorted(set(self._run.environment["hosts"]))}
+            return ending.outcome(program_case(program.script.name, {}), self._run)
 
     def run(
         self, programs: list[Compiled], timeout: float, meanwhile: Callable[[], None] | None = None

@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count, islice
 
 from rmacheck.cases.case import Case, program_case
@@ -55,26 +56,25 @@ class Explorer:
         self._failed: set[str] = set()
         self._deadline = math.inf
 
-    def _spend(self, name: str, began: float) -> None:
-        seconds = self._writer.run.header["seconds"]
-        seconds[name] = seconds.get(name, 0) + time.monotonic() - began
+    @contextmanager
+    def _spending(self, name: str, clock: Callable[[], float]) -> Iterator[None]:
+        seconds, began = self._writer.run.header["seconds"], clock()
+        yield
+        seconds[name] = seconds.get(name, 0) + clock() - began
 
     def _next(self, number: int, company: Company) -> tuple[Candidate, Traits] | None:
-        began, draft = time.monotonic(), generate(self._seed, number, company)
-        self.coverage.generated(traits := traits_of(draft))
-        avoided = self._steering.avoids(draft, traits)
+        """Its costs are counted in processor time, since the ranks run meanwhile."""
+        with self._spending("generating", time.process_time):
+            draft = generate(self._seed, number, company)
+            self.coverage.generated(traits := traits_of(draft))
+            avoided = self._steering.avoids(draft, traits)
         self.tally.update(generated=1, avoided=avoided)
-        self._spend("generating", began)
-        began = time.monotonic()
-        try:
-            return None if avoided else (candidate(draft), traits)
-        except InvalidProgram as error:
-            self.ledger.record(
-                *named(draft), {"verdict": "error", "detail": f"the generator's program is invalid: {error}"}
-            )
-            return None
-        finally:
-            self._spend("validating", began)
+        with self._spending("validating", time.process_time):
+            try:
+                return None if avoided else (candidate(draft), traits)
+            except InvalidProgram as error:
+                self.ledger.record(*named(draft), {"verdict": "error", "detail": f"the generator made {error}"})
+                return None
 
     def _round(self, company: Company, numbers: Iterator[int]) -> None:
         ready = deque[tuple[Candidate, Traits]]()
@@ -119,9 +119,9 @@ class Explorer:
         if outcome["verdict"] not in FAILING:
             self.ledger.record(program.script, program.text, outcome)
         else:
-            began, self.shrinking = time.monotonic(), True
-            self._pursue(program, outcome)
-            self._spend("shrinking", began)
+            self.shrinking = True
+            with self._spending("shrinking", time.monotonic):
+                self._pursue(program, outcome)
             self.shrinking = False
         if outcome["verdict"] in FAILING or "log" in outcome:
             self._bench.clear()

@@ -11,9 +11,10 @@ from rmacheck.compile.script import InvalidProgram
 from rmacheck.explore.bench import Bench
 from rmacheck.explore.candidates import Candidate, candidate
 from rmacheck.explore.shrinker import Shrinker
+from rmacheck.explore.steadying import steadied
 from rmacheck.explore.steering import Steering, Trigger
 from rmacheck.explore.traits import Traits, traits_of
-from rmacheck.results.program_findings import way_of_failing
+from rmacheck.results.program_findings import WRONG, way_of_failing
 from rmacheck.script.syntax import Script
 
 _HASTE = 0.05  # of the timeout, for the hangs of smaller programs; the last one gets all of it
@@ -82,6 +83,13 @@ class Pursuit:
         self._accepted += [draft] * fails
         return fails
 
+    def _always_fails(self, draft: Script) -> bool:
+        try:
+            program = candidate(draft)
+        except InvalidProgram:
+            return False
+        return self._has_time() and all(self._failure(program, 1, self._bench.timeout)[0] for _ in range(2))
+
     def _alone(self, program: Candidate) -> Outcome | None:
         self._bench.clear()
         failure, _ = self._failure(program, max(2 * self._tries, _TRIES_AT_ONCE), self._bench.timeout)
@@ -95,7 +103,8 @@ class Pursuit:
         shrunk = Shrinker(program.draft, self._fails, self._has_time).shrink()
         triggers = (shrunk.trigger, shrunk.also) if self._has_time() else ()
         rules = _rules(shrunk.trigger.traits) if triggers else ()
-        smallest = candidate(replace(shrunk.script, rules=rules), as_stored=True)
+        steady = shrunk.script if self._way != WRONG else steadied(shrunk.script, self._always_fails)
+        smallest = candidate(replace(steady, rules=rules), as_stored=True)
         if outcome := self._alone(smallest):
             return Fault(smallest, outcome, triggers)
         # It failed only in a larger launch, after other programs, or for want of time. An earlier one may do.

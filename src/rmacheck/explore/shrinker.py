@@ -15,9 +15,10 @@ _PLAINER = (
     simplifying.plainer_loops,
     simplifying.plainer_throughout,
     simplifying.plainer_steps,
+    simplifying.other_targets,
     simplifying.plainer_variables,
 )
-_KINDRED = (simplifying.kindred_steps, simplifying.kindred_variables)
+_KINDRED = (simplifying.layouts_at_the_target, simplifying.kindred_steps, simplifying.kindred_variables)
 
 
 class Shrunk(NamedTuple):

@@ -159,6 +159,37 @@ def kindred_variables(script: Script) -> Iterator[Script]:
             yield from (retyped(script, old, datatype, afresh=False) for datatype in earlier)
 
 
+def other_targets(script: Script) -> Iterator[Script]:
+    """Calls to the own rank go to the next one instead, with the locks around them."""
+
+    def change(position: int, step: Statement) -> Statement:
+        (rank, *_) = script.lines[position].ranks or (0,)
+        own, other = str(rank), str((rank + 1) % script.ranks)
+        if step.place and step.place.rank == own:
+            return step._replace(place=step.place._replace(rank=other))
+        return step._replace(peers=(other,)) if step.peers == (own,) else step
+
+    yield changed(script, change)
+
+
+def layouts_at_the_target(script: Script) -> Iterator[Script]:
+    """A datatype that fails in any buffer then comes to one program."""
+    for old in (step for step in script.statements if step.place and step.layout == "plain"):
+        for key in (key for key in _LAYOUTS if getattr(old, key) != "plain"):
+            assert old.place
+            low, high = layout.shape(getattr(old, key), count_of(old)).bounds
+            place = old.place._replace(first=-low)
+            new = old._replace(place=place, layout=getattr(old, key), **{key: "plain"})  # type: ignore[arg-type]
+            window = window_of(script, old)
+            variables = tuple(each._replace(length=max(each.length, high - low)) for each in window.variables)
+            longer = _with_window(script, window, window._replace(variables=variables))
+            yield changed(longer, partial(_swapped, old, new))
+
+
+def _swapped(old: Statement, new: Statement, _: int, step: Statement) -> Statement:
+    return new if step == old else step
+
+
 def in_one_mode(script: Script, mode: str) -> Script:
     """Only the calls, each in an epoch of `fence` or `lock` of its own."""
 

@@ -4,6 +4,10 @@ import re
 from dataclasses import dataclass, field
 
 from rmacheck.cases.case import Case
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import Problem
+from rmacheck.check.verdict import judge_problems, shortage
+from rmacheck.results.run import Run
 
 # In the words of Python's faulthandler, or of a launcher.
 _FATAL_SIGNAL = re.compile(r"Segmentation fault|Bus error|Illegal instruction|Floating.point exception|\bAborted\b")
@@ -40,3 +44,11 @@ class Ending:
     def self_inflicted(self) -> bool:
         """Whether the machine cannot have done it."""
         return self.kind == "crash" and bool(self.fatal_signal or not self.from_outside)
+
+    def outcome(self, case: Case, run: Run) -> Outcome:
+        """Of the case that this crash or hang is charged to."""
+        # A rank that is refused for lack of resources leaves the others waiting.
+        lacking = [outcome for outcome in map(shortage, self.refusals) if outcome]
+        outcome = lacking[0] if lacking else judge_problems(case, [Problem(self.kind, self.detail)], run.edition)
+        hosts: list[str] = sorted(set(run.environment["hosts"]))
+        return {**outcome, "log": self.log, "hosts": hosts}

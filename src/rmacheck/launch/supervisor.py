@@ -12,8 +12,7 @@ from rmacheck.cases.case import Case, parse_id
 from rmacheck.cases.items import item_of
 from rmacheck.cases.scripts import is_threaded, ranks_needed
 from rmacheck.check.outcome import Outcome, not_run
-from rmacheck.check.problem import FAILING, Problem
-from rmacheck.check.verdict import judge_problems, shortage
+from rmacheck.check.problem import FAILING
 from rmacheck.errors import RunError
 from rmacheck.launch import tuning
 from rmacheck.launch.endings import Ending
@@ -193,7 +192,7 @@ class Supervisor:
         if ending.kind not in ("crash", "hang"):
             return ending.finished
         if not ending.finished and (second_try or not self._is_doubtful(first, ending)):
-            self._charge(first, ending)
+            self._record(first, ending.outcome(first, self._run))
             return 1
         return ending.finished + (self._look_into(batch, ending) if SUITES[first.suite].binding else 0)
 
@@ -228,13 +227,6 @@ class Supervisor:
         self._errors += 1
         if self._errors >= _MOST_ERRORS:
             raise RunError(f"rmacheck itself failed on {self._errors} cases. The last time:\n{detail}")
-
-    def _charge(self, case: Case, ending: Ending) -> None:
-        # A rank that is refused for lack of resources leaves the others waiting.
-        outcome = next(filter(None, map(shortage, ending.refusals)), None) or judge_problems(
-            case, [Problem(ending.kind, ending.detail)], self._run.edition
-        )
-        self._record(case, outcome | {"log": ending.log, "hosts": sorted(set(self._run.environment["hosts"]))})
 
     def _look_into(self, batch: list[Case], ending: Ending, *, judged: bool = False) -> int:
         """Returns 1 if the case that was running got its verdict meanwhile. `judged`: it has one already."""
