@@ -33,6 +33,7 @@ OUTCOMES = {
     RACE: PASS | {"trials": {"run": 20, "overlapped": 18, "contenders": 2, "parallelism": 1.9}},
     **{f"values/accumulate/MAX/INT/window=shared,sync=fence,count={count}": PASS for count in range(1, 61)},
 }
+PROGRAMS = {"programs/empty-locks/window=create": FAIL, "programs/several-locks/window=shared,call=accumulate": PASS}
 
 
 def make_run(outcomes):
@@ -64,6 +65,7 @@ def reports(tmp_path_factory):
     other = make_run({GOOD: PASS, WRONG: PASS, DYING: FAIL | {"clause": "ACC-PREDEFINED-OP"}})
     (folder / "one.html").write_text(html_report([make_run(OUTCOMES)]), encoding="utf-8")
     (folder / "two.html").write_text(html_report([make_run(OUTCOMES), other]), encoding="utf-8")
+    (folder / "programs.html").write_text(html_report([make_run(OUTCOMES | PROGRAMS)]), encoding="utf-8")
     return folder
 
 
@@ -98,6 +100,15 @@ def visit(browser, reports):
 
 def cells(page):
     return page.locator("#matrix a").evaluate_all("links => links.map(link => link.id)")
+
+
+def test_programs_have_cells_of_their_own(visit):
+    page = visit("programs")
+    expect(page.locator("#programs th")).to_have_text(["empty-locks", "several-locks"])
+    page.select_option("[name=verdict]", "failing")
+    expect(page.locator("#programs th")).to_have_text(["empty-locks"])
+    page.click("#program-empty-locks")
+    expect(page.locator("#cell .copyable")).to_contain_text("programs/empty-locks/window=create")
 
 
 def test_a_cell_opens_its_evidence_and_its_link_keeps_the_filters(visit):

@@ -56,6 +56,7 @@ class Tracer:
         ran = subprocess.run(command(settings), env=environment, capture_output=True, text=True, timeout=200)
         assert ran.returncode == 0 or "This library lacks" in ran.stdout + ran.stderr, ran.stdout + ran.stderr
         paths = [Path(f"{prefix}.{rank}") for rank in range(ranks)]
+        assert any(map(Path.exists, paths)) or ran.returncode or "unsupported" in ran.stdout, "nothing was traced"
         return [_POLL.sub(r"\1", path.read_text()).splitlines() if path.exists() else [] for path in paths]
 
     def of_c(self, case):
