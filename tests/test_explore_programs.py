@@ -188,7 +188,7 @@ def test_shrinking_keeps_what_a_failure_needs_and_drops_the_rest(needed, ranks, 
     assert (shrunk.script.ranks, len(shrunk.script.windows)) == (ranks, 1)
     assert sum(len(part.statements) for _, part in taken(shrunk.script)) <= most_steps < len(large.lines)
     assert needed <= shrunk.trigger.traits
-    assert shrunk.trigger.pulled_by(traits_of(large))
+    assert shrunk.also.pulled_by(traits_of(large))
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rmacheck.explore.draft import Draft
 from rmacheck.explore.window import DraftWindow
+from rmacheck.program.epochs import ASSERTIONS
 from rmacheck.script.syntax import Statement
 
 
@@ -17,7 +18,7 @@ def _add_assertion(draft: Draft, position: int, assertion: str) -> None:
     line = draft.lines[position]
     (part,) = line.parts
     statement: Statement = part.statements[0]
-    flags = (*statement.flags, *draft.asserted(assertion))
+    flags = tuple(sorted((*statement.flags, *draft.asserted(assertion)), key=ASSERTIONS[statement.verb].index))
     draft.lines[position] = line._replace(parts=(part._replace(statements=(statement._replace(flags=flags),)),))
 
 

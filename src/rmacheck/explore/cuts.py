@@ -104,7 +104,7 @@ def _matched(script: Script) -> list[list[int]]:
         elif step.verb in ("attach", "detach"):
             keys = [(step.place, rank)]
         else:
-            keys = [(step.verb, step.on)] * (step.verb in ("fence", "barrier"))
+            keys = [(step.verb, step.on)] * (step.verb in ("fence", "barrier", "free"))
         for key in keys:
             turns[key, step.verb, rank] += 1
             groups[key, turns[key, step.verb, rank]].append(position)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from rmacheck.explore.dice import Dice
 from rmacheck.explore.window import DraftWindow
 from rmacheck.program.form import WAITS
-from rmacheck.script.syntax import Line, Part, Statement
+from rmacheck.script.syntax import Line, Part, Place, Statement
 from rmacheck.standard.tables import RMA_CALLS
 
+_LONG = 0.04  # the share of programs with long epochs, which are slow to validate
 _MOST_UNORDERED = 3  # turns of a call whose window keeps no order
 
 
@@ -39,14 +40,14 @@ class Draft:
         """Some of these assertions, leaving out empty ones."""
         return [name for name in true if name and self.dice.uses("assertions", 0.4, 0.6)]
 
-    def maybe_wait(self, rank: int) -> None:
-        if rank in self._requesting and self.dice.chance(0.5):
+    def maybe_wait(self, rank: int, probability: float = 0.5) -> None:
+        if rank in self._requesting and self.dice.chance(probability):
             self.add(rank, Statement("wait_requests", by=self.dice.choice(WAITS)))
             self._requesting.remove(rank)
 
     def _loop(self, window: DraftWindow, rank: int, target: int, *, passive: bool, in_thread: bool) -> Part | None:
         dice = self.dice
-        times = dice.choice([70, 300]) if dice.uses("long epochs", 0.1) and not in_thread else dice.randint(2, 10)
+        times = dice.choice([70, 300]) if dice.allows("long epochs", _LONG) and not in_thread else dice.randint(2, 10)
         times = min(times, _MOST_UNORDERED) if "accumulate_ordering" in dict(window.info) else times
         if not (call := window.call(rank, target, passive=passive, times=times, solitary=True)):
             return None
@@ -64,7 +65,7 @@ class Draft:
         dice = self.dice
         for _ in range(dice.choice([1, 1, 2, 3]) if targets else 0):
             threads = dice.randint(2, 3) if self._threaded and dice.uses("threads", 0.6, 0.3) else 0
-            if threads or dice.uses("repeats", 0.2, 0.3):
+            if threads or dice.uses("repeats", 0.15, 0.3) or dice.uses("long epochs", _LONG, 0.15):
                 loops = [
                     self._loop(window, rank, dice.choice(targets), passive=passive, in_thread=bool(threads))
                     for _ in range(threads or 1)
@@ -77,6 +78,13 @@ class Draft:
     def own_memory(self, window: DraftWindow, rank: int) -> None:
         """What an owner may do while no call can reach it."""
         self.add(rank, window.local_access(rank, "store"), *window.attachments(rank))
+
+    def free(self, window: DraftWindow) -> None:
+        """Once Win_free returns, memory that was the owner's own holds all updates."""
+        for rank in window.members:
+            self.maybe_wait(rank, 1)
+            loads = (Statement("load", Place(variable.name)) for variable in window.plan().variables)
+            self.add(rank, Statement("free", on=window.name), *loads)
 
     def targets(self, rank: int, among: list[int]) -> list[int]:
         return [target for target in among if target != rank or self.dice.allows("self", 0.4)]

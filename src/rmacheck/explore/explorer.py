@@ -39,7 +39,7 @@ def rounds(most_ranks: int) -> Iterator[tuple[Company, range]]:
     sizes, first = sorted(range(2, most_ranks + 1), key=lambda ranks: ranks != 3), 0
     for number in count():
         length = min(_FIRST_ROUND + _GROWTH * number, _LONGEST_ROUND)
-        yield Company(sizes[number % len(sizes)], (number + number // 28) % 4 == 3), range(first, first + length)
+        yield Company(sizes[number % len(sizes)], (number + number // 28) % 4 == 1), range(first, first + length)
         first += length
 
 

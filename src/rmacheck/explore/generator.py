@@ -53,7 +53,7 @@ class _Generator:
         self._busy.append(name)
         if behind and not (mode in _ACTIVE and behind[-1] in _ACTIVE):
             self._settle(window)
-            if behind[-1] not in _ACTIVE and dice.uses("stores", 0.7, 0.3):
+            if behind[-1] not in _ACTIVE and dice.uses("stores", 0.7):
                 passive.owners_turn(draft, window)
                 self._settle(window)
         elif dice.uses("spare barriers", 0.3):
@@ -69,6 +69,8 @@ class _Generator:
             passive.relay(draft, window, self._meanwhile)
         window.stale |= set() if mode in _ACTIVE else set(window.members)
         behind.append(mode)
+        if not ahead and window.kind in ("create", "dynamic") and dice.uses("free", 0.3):
+            draft.free(window)
         self._busy.pop()
 
     def script(self, company: Company) -> Script:

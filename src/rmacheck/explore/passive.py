@@ -49,7 +49,7 @@ def _epoch(draft: Draft, window: DraftWindow, rank: int, targets: list[int], *, 
 
 
 def _message(draft: Draft, window: DraftWindow, sender: int, receiver: int) -> None:
-    by = draft.dice.choice(POLLS) if draft.dice.uses("polling", 0.3) else None
+    by = draft.dice.choice(POLLS) if draft.dice.uses("polling", 0.6, 0.9) else None
     draft.add(sender, Statement("send", peers=(str(receiver),), by=by if by == "parrived" else None))
     draft.add(receiver, Statement("receive", peers=(str(sender),), by=by))
     window.claims.tell(sender, receiver)

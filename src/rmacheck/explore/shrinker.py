@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rmacheck.explore import cuts, leaps, simplifying
 from rmacheck.explore.steering import Trigger, trigger_of
+from rmacheck.explore.traits import traits_of
 from rmacheck.script.syntax import WINDOW_KINDS, Script
 
 Edits = Callable[[Script], Iterator[Script]]
@@ -24,7 +25,7 @@ _KINDRED = (simplifying.layouts_at_the_target, simplifying.kindred_steps, simpli
 class Shrunk(NamedTuple):
     script: Script
     trigger: Trigger
-    also: Trigger  # that of the program before its types, operators and layouts gave way to kindred ones
+    also: Trigger  # one that the original pulls, though its types, operators or layouts gave way to kindred ones
 
 
 class Shrinker:
@@ -64,6 +65,7 @@ class Shrinker:
         return True
 
     def shrink(self) -> Shrunk:
+        original = traits_of(self.script)
         if not self._improve(leaps.single_calls):
             self.exhaust(leaps.small_parts)
         self._improve(leaps.plain_programs)
@@ -71,12 +73,13 @@ class Shrinker:
         any_mode = self._fails_in_any_mode()
         self.exhaust(*_CUTS, cuts.fewer_pauses, *_PLAINER)
         particular = self.script
-        self.exhaust(*_KINDRED)
+        self.exhaust(*_KINDRED, *_PLAINER)
         own = [window.kind for window in (*particular.windows, *self.script.windows)]
         kinds = tuple(
             kind for kind in WINDOW_KINDS if kind in own or self._still_fails(simplifying.with_kind(self.script, kind))
         )
-        return Shrunk(self.script, *(trigger_of(each, kinds, any_mode=any_mode) for each in (self.script, particular)))
+        general, also = (trigger_of(each, kinds, any_mode=any_mode) for each in (self.script, particular))
+        return Shrunk(self.script, general, also._replace(traits=also.traits & original))
 
 
 def _content(script: Script) -> object:

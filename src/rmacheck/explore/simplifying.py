@@ -13,7 +13,7 @@ from rmacheck.standard.representation import Value
 from rmacheck.standard.tables import OPERATORS
 
 _LAYOUTS = ("layout", "origin_layout", "result_layout")
-_USUAL_TYPES = ("INT", "INT64_T", "UNSIGNED", "UINT64_T", "DOUBLE", "2INT", "DOUBLE_INT")
+_USUAL_TYPES = ("INT", "INT64_T", "UNSIGNED", "UINT64_T", "INT8_T", "DOUBLE", "2INT", "DOUBLE_INT")
 _PLAINER_SYNC = {"test": "wait"}
 _PLAINER_CALLS = {
     **dict.fromkeys(("raccumulate", "get_accumulate", "put"), ("accumulate",)),
@@ -156,7 +156,7 @@ def kindred_variables(script: Script) -> Iterator[Script]:
         yield from (_with_window(script, window, window._replace(kind=kind)) for kind in kinds)
         for old in window.variables:
             earlier = _USUAL_TYPES[: _USUAL_TYPES.index(old.datatype)] if old.datatype in _USUAL_TYPES else _USUAL_TYPES
-            yield from (retyped(script, old, datatype, afresh=False) for datatype in earlier)
+            yield from (retyped(script, old, name, afresh=afresh) for name in earlier for afresh in (False, True))
 
 
 def other_targets(script: Script) -> Iterator[Script]:

@@ -12,7 +12,7 @@ from rmacheck.standard.tables import OPERATORS, RMA_CALLS
 
 Traits = frozenset[str]
 _MODES = {"fence": "fence", "post": "pscw", "start": "pscw", "lock": "lock", "lock_all": "lock_all"}
-_OWN_NAMES = ("poll", "store", "load", "attach", "detach", "pause", "barrier", "test", "sync", "wait_requests")
+_OWN_NAMES = ("poll", "store", "load", "attach", "detach", "pause", "barrier", "test", "sync", "wait_requests", "free")
 _COUNTS = {"count=several": 2, "count=many": 33, "count=hundreds": 200}  # each by its least
 _MANY_TURNS = 33
 
@@ -63,6 +63,7 @@ def _of_call(statement: Statement, datatype: str, rank: int) -> Iterator[str]:
     for key in ("layout", "origin_layout", "result_layout"):
         if recipes := layout.recipes(getattr(statement, key)):
             yield from (f"{key}=derived", *(f"made_by={recipe.make}" for recipe in recipes))
+            yield from (f"order={recipe.order}" for recipe in recipes if recipe.order != "forward")
             yield from ["made_by=nesting"] * (len(recipes) > 1)
             yield from ("made_by=empty_member" for recipe in recipes if recipe.empty)
 
@@ -70,6 +71,7 @@ def _of_call(statement: Statement, datatype: str, rank: int) -> Iterator[str]:
 def _of_sequence(syncs: list[Statement]) -> Iterator[str]:
     """One rank's synchronisation calls on one window."""
     mode, held, unchecked, groups = None, 0, False, dict[str, tuple[str, ...]]()
+    yield from (f"{verb}=again" for verb in _MODES if verb != "fence" and sum(sync.verb == verb for sync in syncs) > 1)
     for sync in syncs:
         verb = sync.verb
         yield from (f"{verb}={flag}" for flag in sync.flags)

@@ -145,7 +145,9 @@ class DraftWindow:
             torn = operands.element.form == "pair" and statement.verb.endswith("get_accumulate")
             if torn and times > 1 and "accumulate_ordering" in dict(self.info):
                 continue
-            claim = self._claim(rank, target, statement, solitary=solitary or torn or times > 1)
+            # The validator takes any doubt about a pair's value for such a change.
+            doubtful = operands.element.form == "pair" and statement.op == "REPLACE"
+            claim = self._claim(rank, target, statement, solitary=solitary or torn or doubtful or times > 1)
             if claim and operands.reserve(statement.op, times):
                 self.claims.open.append(claim)
                 operands.written += statement.values[:1] if statement.op in (None, "REPLACE") else ()
