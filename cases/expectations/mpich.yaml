@@ -39,11 +39,15 @@ expected:
   - reason: After a lock with MPI_MODE_NOCHECK, the next plain lock on that target is never released.
     symptoms: hang
     match: {sync: lock_after_nocheck}
+    traits: lock=NOCHECK lock=after_NOCHECK
     outcome: hang
 
   - reason: Under post and start, an update reaches a target before its post if another target has posted.
     symptoms: [unchanged, wrong_value]
     match: {program: start-each-in-turn, window: [allocate, shared], late: 1}
+
+  - reason: Win_start hangs if a target of a later epoch has posted too. Like the above, it counts posts of any rank.
+    traits: ranks=3+ start=changing
 
   - reason: A struct with an empty member is refused as the target's or the origin's datatype.
     symptoms: refused

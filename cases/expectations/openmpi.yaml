@@ -57,3 +57,15 @@ expected:
     match:
       - &derived {family: location, datatype: SHORT_INT, noncontiguous: true, count: 1.., window: [allocate, shared], target: [peer, remote, self]}
       - {<<: *derived, window: [create, dynamic], target: self}
+
+  # `rmacheck explore` finds these three, and no profile has a case for them.
+  - reason: Under Win_lock, Win_flush_all and Win_flush_local_all return before a Get has delivered its result.
+    traits:
+      - window=create|dynamic sync=lock call=get flush_all
+      - window=create|dynamic sync=lock call=get flush_local_all
+
+  - reason: After an earlier exposure epoch, the Win_wait that follows a Win_post with MPI_MODE_NOCHECK goes wrong.
+    traits: window=allocate|shared post=NOCHECK post=again
+
+  - reason: A vector whose stride is minus one byte reaches the wrong elements.
+    traits: [order=backward type=signed8, order=backward type=unsigned8, order=backward type=logical8]

@@ -26,8 +26,9 @@ from rmacheck.launch.inquest import Inquests, new_death
 from rmacheck.results.deaths import IN_A_CASE
 from rmacheck.results.program_findings import way_of_failing
 from rmacheck.results.store import RunWriter
+from rmacheck.script.syntax import Script
 
-_FIRST_ROUND, _GROWTH, _LONGEST_ROUND = 80, 20, 400  # in programs; short ones reach every kind of launch sooner
+_FIRST_ROUND, _GROWTH, _LONGEST_ROUND = 80, 40, 800  # in programs; short ones reach every kind of launch sooner
 _HANDFUL = 16
 _IMPATIENCE = 0.2  # of the timeout, once the run has failed anyway
 _GRACE = 10  # seconds past the time limit, for shrinking the failure in hand
@@ -52,7 +53,7 @@ class Explorer:
         self.faults: list[Fault] = []
         self.tally = Counter[str]()  # of programs that were generated, and that were avoided
         self.shrinking = False
-        self._launched: dict[Case, Candidate] = {}  # by the present launch, in its order
+        self._launched: dict[Case, Script] = {}  # the drafts of the present launch, in its order
         self._failed: set[str] = set()
         self._deadline = math.inf
 
@@ -113,7 +114,7 @@ class Explorer:
         self._launched.clear()
 
     def _settle(self, program: Candidate, traits: Traits, outcome: Outcome) -> None:
-        self._launched[program_case(program.script.name, {})] = program
+        self._launched[program_case(program.script.name, {})] = program.draft
         if outcome["verdict"] in JUDGED:
             self.coverage.judged(traits)
         if outcome["verdict"] not in FAILING:
@@ -176,7 +177,7 @@ class Explorer:
 
     def _rerun(self, cases: list[Case], like: Case, _: dict[str, str]) -> Ending:
         return Ending(
-            self._bench.run_all([self._launched[case].compiled for case in cases or [like]], self._bench.timeout)
+            self._bench.run_all([candidate(self._launched[case]).compiled for case in cases or [like]], self._bench.timeout)
         )
 
     def _look_into(self, ending: Ending) -> None:
@@ -192,7 +193,7 @@ class Explorer:
             return
         for case in batch:
             if case.id in (death["case"], *death.get("needs", ())):
-                self.ledger.keep(self._launched[case].script)
+                self.ledger.keep(named(self._launched[case])[0])
         self.ledger.is_red |= needs is not None
 
     def explore(self, most_ranks: int, deadline: float, most_programs: int | None) -> None:
