@@ -47,7 +47,7 @@ expected:
     match: {program: start-each-in-turn, window: [allocate, shared], late: 1}
 
   - reason: Win_start hangs if a target of a later epoch has posted too. Like the above, it counts posts of any rank.
-    traits: ranks=3+ start=changing
+    traits: start=changing
 
   - reason: A struct with an empty member is refused as the target's or the origin's datatype.
     symptoms: refused

@@ -16,7 +16,7 @@ def explore(folder, *arguments, settings=()):
 
 
 def test_a_seed_runs_the_same_valid_programs_and_stores_them_all(tmp_path):
-    first = explore(tmp_path / "first", "--seed", 1, "--programs", 330)
+    first = explore(tmp_path / "first", "--seed", 1, "--programs", 380)
     assert first.status == 0
     assert set(first.verdicts) == {"pass"}
     assert "pairs of traits met" in first.output

@@ -7,6 +7,8 @@ from rmacheck.explore.window import DraftWindow
 from rmacheck.program.epochs import ASSERTIONS
 from rmacheck.script.syntax import Statement
 
+_LATE = 3  # milliseconds
+
 
 def _updated(window: DraftWindow) -> set[int]:
     """NO_OP counts as an update, since the standard does not say that it is none."""
@@ -59,13 +61,16 @@ def posts_and_starts(draft: Draft, window: DraftWindow) -> None:
     """Every rank posts before any starts, and completes before it waits, so nobody waits in a circle."""
     dice, members = draft.dice, window.members
     pairs = [(origin, target) for origin in members for target in draft.targets(origin, members)]
-    pairs = dice.sample(pairs, dice.randint(1, min(len(pairs), len(members) + 1)))
+    pairs = dice.sample(pairs, dice.randint(min(len(pairs), len(members) - 1), min(len(pairs), len(members) + 2)))
     unchecked, posts = draft.asserted("NOCHECK"), {}
+    late = dice.choice(pairs)[1] if dice.allows("late posts", 0.7) else None
     for rank in members:
         origins = [origin for origin, target in pairs if target == rank]
         if origins or dice.uses("empty groups", 0.15):
-            draft.maybe_pause(rank, 0.35)
-            if rank not in window.stale and dice.uses("stores", 0.7, 0.7):
+            if rank == late:
+                draft.add(rank, Statement("pause", values=(_LATE,)))
+            # A call that lands before the post is overwritten by this store.
+            if rank not in window.stale and (rank == late or dice.uses("stores", 0.7)):
                 draft.own_memory(window, rank)
             posts[rank] = len(draft.lines)
             untouched = draft.asserted("NOSTORE" * (rank not in window.stored))
@@ -75,7 +80,7 @@ def posts_and_starts(draft: Draft, window: DraftWindow) -> None:
         draft.barrier()
     for rank in members:
         targets = [target for origin, target in pairs if origin == rank]
-        groups = [[target] for target in targets] if dice.chance(0.4) else [targets]
+        groups = [[target] for target in targets] if dice.chance(0.5) else [targets]
         for group in (group for group in groups if group or dice.uses("empty groups", 0.15)):
             draft.maybe_pause(rank, 0.08)
             draft.sync(window, rank, "start", group, *unchecked)

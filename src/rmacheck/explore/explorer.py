@@ -28,7 +28,7 @@ from rmacheck.results.program_findings import way_of_failing
 from rmacheck.results.store import RunWriter
 from rmacheck.script.syntax import Script
 
-_FIRST_ROUND, _GROWTH, _LONGEST_ROUND = 80, 40, 800  # in programs; short ones reach every kind of launch sooner
+_FIRST_ROUND, _GROWTH, _LONGEST_ROUND = 140, 30, 800  # in programs; short ones reach every kind of launch sooner
 _HANDFUL = 16
 _IMPATIENCE = 0.2  # of the timeout, once the run has failed anyway
 _GRACE = 10  # seconds past the time limit, for shrinking the failure in hand
@@ -177,7 +177,9 @@ class Explorer:
 
     def _rerun(self, cases: list[Case], like: Case, _: dict[str, str]) -> Ending:
         return Ending(
-            self._bench.run_all([candidate(self._launched[case]).compiled for case in cases or [like]], self._bench.timeout)
+            self._bench.run_all(
+                [candidate(self._launched[case]).compiled for case in cases or [like]], self._bench.timeout
+            )
         )
 
     def _look_into(self, ending: Ending) -> None:

@@ -94,7 +94,8 @@ def _as_matrix_cases(script: Script) -> Iterator[Features]:
 
 
 def _holds(pattern: Conditions, features: Features) -> bool:
-    return all(
+    """The cached look at the call, operator and datatype rules out most patterns."""
+    return pattern.on_item(*map(features.get, ("suite", "call", "op", "datatype"))) and all(
         name in _OF_THE_MATRIX_ONLY or allows(values, features[name]) for name, values in pattern.allowed.items()
     )
 

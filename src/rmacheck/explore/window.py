@@ -40,7 +40,8 @@ class DraftWindow:
         self._group = None if self.members == everyone else tuple(self.members)
         self.info, self.unified = _info(dice, self.kind, locked=locked), dice.uses("unified", 0.15, 0.8)
         self._operands = {
-            variable: Operands(dice, variable) for variable in (name + letter for letter in "xyz"[: dice.randint(1, 3)])
+            variable: Operands(dice, variable)
+            for variable in (name + letter for letter in "xyz"[: dice.choice([1, 1, 2, 3])])
         }
         self.same_op = ("accumulate_ops", "same_op") in self.info
         self.claims = Claims(same_op=self.same_op)
