@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from rmacheck.check.outcome import Outcome
@@ -100,11 +101,11 @@ class Pursuit:
         """None if the program does not fail again by itself."""
         if not self._recurs(program):
             return None
-        shrunk = Shrinker(program.draft, self._fails, self._has_time).shrink()
+        steady = partial(steadied, always_fails=self._always_fails) if self._way == WRONG else None
+        shrunk = Shrinker(program.draft, self._fails, self._has_time).shrink(steady)
         triggers = (shrunk.trigger, shrunk.also) if self._has_time() else ()
         rules = _rules(shrunk.trigger.traits) if triggers else ()
-        steady = shrunk.script if self._way != WRONG else steadied(shrunk.script, self._always_fails)
-        smallest = candidate(replace(steady, rules=rules), as_stored=True)
+        smallest = candidate(replace(steady(shrunk.script) if steady else shrunk.script, rules=rules), as_stored=True)
         if outcome := self._alone(smallest):
             return Fault(smallest, outcome, triggers)
         # It failed only in a larger launch, after other programs, or for want of time. An earlier one may do.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rmacheck.explore import cuts, leaps, simplifying
+from rmacheck.explore.steadying import pauses_for_epochs
 from rmacheck.explore.steering import Trigger, trigger_of
 from rmacheck.explore.traits import traits_of
 from rmacheck.script.syntax import WINDOW_KINDS, Script
@@ -64,12 +65,16 @@ class Shrinker:
         self.script = fenced
         return True
 
-    def shrink(self) -> Shrunk:
+    def shrink(self, steady: Callable[[Script], Script] | None = None) -> Shrunk:
+        """`steady` is for a wrong value, which may come and go with the timing."""
         original = traits_of(self.script)
         if not self._improve(leaps.single_calls):
             self.exhaust(leaps.small_parts)
         self._improve(leaps.plain_programs)
         self.exhaust(*_CUTS, *_PLAINER)
+        if steady:
+            self.script = steady(self.script)
+            self.exhaust(*_CUTS, *_PLAINER, pauses_for_epochs)
         any_mode = self._fails_in_any_mode()
         self.exhaust(*_CUTS, cuts.fewer_pauses, *_PLAINER)
         particular = self.script

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from rmacheck.explore.cuts import first_step
+from rmacheck.explore.cuts import fewer_epochs, fewer_stretches, first_step
 from rmacheck.explore.traits import window_of
+from rmacheck.script.statements import SYNC_VERBS
 from rmacheck.script.syntax import Line, Part, Place, Script, Statement
 
 _SLOWED, _LATE = 4, 20  # milliseconds
@@ -24,6 +25,26 @@ def _with_a_late_step(script: Script) -> Iterator[Script]:
             yield _with_steps(
                 script, at, line.ranks, pause, Statement("store", Place(variable.name), values=variable.initial)
             )
+
+
+def _with_late_posts(script: Script, rank: int) -> Script:
+    for at, line in reversed(list(enumerate(script.lines))):
+        if line.ranks == (rank,) and first_step(line).verb == "post":
+            variables = window_of(script, first_step(line)).variables
+            stores = (Statement("store", Place(each.name), values=each.initial) for each in variables)
+            script = _with_steps(script, at, line.ranks, Statement("pause", values=(_SLOWED,)), *stores)
+    return script
+
+
+def pauses_for_epochs(script: Script) -> Iterator[Script]:
+    """Smaller programs, for where an epoch is needed only because it makes a rank late."""
+
+    def syncs(of: Script) -> int:
+        return sum(step.verb in SYNC_VERBS for step in of.statements)
+
+    for late in (_with_late_posts(script, rank) for rank in range(script.ranks)):
+        if late is not script:
+            yield from (cut for cut in (*fewer_stretches(late), *fewer_epochs(late)) if syncs(cut) < syncs(script))
 
 
 def steadied(script: Script, always_fails: Callable[[Script], bool]) -> Script:
