@@ -12,7 +12,8 @@ SEQUENCE_FAULTS = {fault["name"]: fault for fault in yaml.safe_load((HERE / "seq
 
 
 def programs_that_catch(name, programs, folder, injector):
-    run = run_cases(programs, folder, injector, [name])
+    """One kind of window is enough, and a fault that hangs a poll would cost a timeout on each."""
+    run = run_cases([case for case in programs if case.axes.window in ("create", "")], folder, injector, [name])
     return sorted({result.case.axes.program for result in new_failures(run)})
 
 

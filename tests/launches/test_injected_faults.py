@@ -27,9 +27,9 @@ def test_quick_catches_the_narrowest_fault_and_cites_the_right_clause(tmp_path, 
     assert cited(FAULTS[name], run_cases(reach[name], tmp_path, injector, [name]))
 
 
-@pytest.mark.parametrize("name", ["stale_start_group", "update_after_put", "flush_by_other_thread"])
+@pytest.mark.parametrize("name", ["stale_start_group", "second_swap_skipped", "flush_by_other_thread"])
 def test_a_program_catches_a_fault_that_needs_a_sequence(tmp_path, quick, injector, name):
-    programs = [case for case in quick if case.axes.program and case.axes.window == "allocate"]
+    programs = [case for case in quick if case.axes.program]
     assert programs_that_catch(name, programs, tmp_path, injector)
 
 

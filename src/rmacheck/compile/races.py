@@ -44,7 +44,9 @@ def _race(
         slots, depth, trials = _SHORT_CALLS, 1, 40
     elif count < 64 or kind == "short_long":
         depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(role.fetches for role in roles) else 4
-        slots, trials = _SHORT_CALLS // depth, 5
+        # A processor's atomic add has to fall between the load and the store of an update under a lock.
+        narrow = (kind, call, op) == ("mixed_calls", "fetch_and_op", "SUM") and element.kind in ("signed", "unsigned")
+        slots, trials = _SHORT_CALLS // depth, 40 if narrow else 5
     else:
         slots, depth, trials = len(roles), 16, 3
     operands = race_operands(op, element, contenders * depth, ties=kind == "ties")
