@@ -33,7 +33,7 @@ expected:
     match: {datatype: [REAL2, INTEGER16], family: [extremum, arithmetic, bitwise]}
 
   - reason: Derived datatypes over the 16-byte Fortran types move only 10 bytes of each element.
-    symptoms: [unchanged, wrong_value, wrong_fetch]
+    symptoms: [unchanged, wrong_value, wrong_fetch, torn]
     match: {datatype: [REAL16, COMPLEX32, INTEGER16, LOGICAL16], noncontiguous: true}
 
   - reason: After a lock with MPI_MODE_NOCHECK, the next plain lock on that target is never released.

@@ -42,7 +42,7 @@ expected:
   # Other padded pairs are right one at a time, and so in calls that are longer than a piece or have a derived datatype.
   - reason: Calls on padded pairs give wrong values, corrupt the heap or hang.
     upstream: https://github.com/open-mpi/ompi/issues/1666
-    symptoms: [unchanged, wrong_value, wrong_fetch, lost_update, crash, hang]
+    symptoms: [unchanged, wrong_value, wrong_fetch, torn, torn_fetch, lost_update, no_serial_order, crash, hang]
     match:
       - &pairs {datatype: SHORT_INT, window: [create, dynamic], target: [peer, remote], count: 1..}
       - &twelve {<<: *pairs, datatype: [DOUBLE_INT, LONG_INT], count: 2..341, derived: false}

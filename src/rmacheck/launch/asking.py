@@ -46,7 +46,9 @@ def ask(
         status = job.wait(seconds, stop)
         lines = answer.read_text().splitlines()
         if lines and not stop.reason:  # what goes wrong after the answer, the run will meet and judge
-            return json.loads(lines[0]), job.log()
+            answered = json.loads(lines[0])
+            job.report_ranks(answered["processes"])
+            return answered, job.log()
         if stop.reason:
             raise RunError(f"{stop.reason} before any case ran.")
         raise _failure(status, job.log(), seconds, launcher)
