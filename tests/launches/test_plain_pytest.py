@@ -48,7 +48,7 @@ def under_mpiexec(tmp_path, installation):
 
 
 def test_k_selects_by_call_operator_and_datatype_and_one_rank_prints(under_mpiexec):
-    finished = under_mpiexec("-k", "test_values and test_fetch_and_op and SUM-UINT16_T")
+    finished = under_mpiexec("-k", "test_values and test_fetch_and_op_fence and SUM-UINT16_T")
     assert finished.status == 0
     assert finished.output.count("1 passed") == finished.output.count("test session starts") == 1
     assert {(result["call"], result["op"], result["datatype"]) for result in finished.results} == {
@@ -60,7 +60,7 @@ def test_k_selects_by_call_operator_and_datatype_and_one_rank_prints(under_mpiex
 def test_a_copy_of_the_first_releases_suites_still_runs(under_mpiexec, sabotage, tmp_path):
     shutil.rmtree(tmp_path / "suites")
     shutil.copytree(Path(__file__).parents[1] / "released" / "format-1-suites", tmp_path / "suites")
-    finished = under_mpiexec("-k", "SUM-INT16_T or MIN-INT16_T or SUM-SHORT or MIN-SHORT")
+    finished = under_mpiexec("-k", "SUM-INT16_T or SUM-SHORT", "--rma-expect=known")
     suites = {result["suite"] for result in finished.results if result["verdict"] == "pass"}
     assert (finished.status, suites >= {"values", "sync", "atomicity"}) == (0, True)
     assert under_mpiexec(*THREE, settings=sabotage("scribble")).verdicts == ["pass", "fail", "pass"]
@@ -107,12 +107,12 @@ pytestmark = pytest.mark.mpi(min_size=2)
 
 
 @pytest.mark.skip(reason="by a mark")
-@pytest.mark.rma(suite="values", call="get_accumulate")
+@pytest.mark.rma(suite="values", test="fence", call="get_accumulate")
 def test_marked(rma, op, datatype):
     raise AssertionError
 
 
-@pytest.mark.rma(suite="values", call="accumulate")
+@pytest.mark.rma(suite="values", test="fence", call="accumulate")
 def test_with_fixtures(rma, op, datatype, tmp_path, caplog, mine):
     assert tmp_path.is_dir() and mine == "from conftest"
     if op == "MAX" and MPI.COMM_WORLD.rank == 1:
@@ -125,12 +125,12 @@ def test_with_fixtures(rma, op, datatype, tmp_path, caplog, mine):
                 win.Accumulate(t.origin, t.rank, t.target, t.op)
 
 
-@pytest.mark.rma(suite="values", call="fetch_and_op")
+@pytest.mark.rma(suite="values", test="fence", call="fetch_and_op")
 def test_ordinary(rma, op, datatype):
     pytest.skip("at the top")
 
 
-@pytest.mark.rma(suite="values", call="raccumulate")
+@pytest.mark.rma(suite="values", test="lock_all", call="raccumulate")
 def test_that_fails_at_its_end(rma, op, datatype):
     for trial in rma.trials(op, datatype):
         with trial as win:

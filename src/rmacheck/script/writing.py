@@ -25,7 +25,7 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
 def script_text(script: Script) -> str:
     first = script.windows[0]
     if len(script.windows) == 1 and (first.name, first.kind, first.ranks) == (ONLY_WINDOW, None, None):
-        windows = _window(first)
+        windows = _given(_window(first))
     else:
         windows = {"windows": {window.name: _given(_window(window)) for window in script.windows}}
     varied = {name: script.varied[name] for name in VARIED if name in script.varied}
