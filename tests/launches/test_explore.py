@@ -18,7 +18,7 @@ def explore(folder, *arguments, settings=()):
 def test_a_seed_runs_the_same_valid_programs_and_stores_them_all(tmp_path):
     first = explore(tmp_path / "first", "--seed", 1, "--programs", 380)
     assert first.status == 0
-    assert set(first.verdicts) == {"pass"}
+    assert set(first.verdicts) - {"unsupported"} == {"pass"}  # partitioned messages need MPI-4.0
     assert "pairs of traits met" in first.output
     record, names = first.header["exploration"], [result["program"] for result in first.results]
     assert len(names) == record["generated"] - record["avoided"] > 150
