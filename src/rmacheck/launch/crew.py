@@ -16,6 +16,7 @@ from rmacheck.results.errands import Compiled, errand_file, hand_over, journal_f
 from rmacheck.results.journal import OWN_ERROR, JournalReader
 
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.001, 0.02
+_SPAWNING = 1.0  # seconds; a launcher that is ended sooner may leave a rank that it was just starting
 
 
 class Crew:
@@ -60,7 +61,7 @@ class Crew:
             stalled *= self._ready == was_ready
             if is_over():
                 return
-            if self._stop.signal:
+            if self._stop.signal and (self._ready or waited > _SPAWNING):
                 ending.kind = "stopped"
             elif died and not self._done:
                 self._end("crash", "a rank died")
