@@ -136,6 +136,7 @@ class WindowPool:
         self._open: dict[Any, OpenWindow] = {}  # the least recently used first
         self._spent = False  # the latest may not be used again
         self.abandoned: list[OpenWindow] = []
+        self.abandoned_bytes = self._abandoned_shared = 0
         self.may_finalize = True  # no window was left in an undefined state
 
     def get(self, wanted: Window, role: Role) -> OpenWindow:
@@ -152,27 +153,27 @@ class WindowPool:
     def make_room(self, wanted: tuple[Window, ...]) -> None:
         """Raises Unavailable if these windows cannot fit even alone."""
         size = sum(map(_largest, wanted))
-        if not self._fits(wanted, self.abandoned):
+        if not self._fits(wanted, []):
             detail = f"its window of {size / 2**20:.1f} MiB a rank does not fit in {SHARED_MEMORY}"
             raise Unavailable("not-run", detail, "machine")
         while self._open and (
             len(self._open) >= MOST_WINDOWS
-            or not self._fits(wanted, [*self.abandoned, *self._open.values()])
+            or not self._fits(wanted, [*self._open.values()])
             or sum(_largest(kept.wanted) for kept in self._open.values()) + size > MOST_BYTES
         ):
             self._free(next(iter(self._open)))
 
     def _fits(self, wanted: tuple[Window, ...], beside: list[OpenWindow]) -> bool:
         windows = [*wanted, *(window.wanted for window in beside)]
-        return sum(shared_bytes(window.kind, _largest(window)) for window in windows) <= self.room
-
-    @property
-    def abandoned_bytes(self) -> int:
-        return sum(_largest(window.wanted) for window in self.abandoned)
+        needed = sum(shared_bytes(window.kind, _largest(window)) for window in windows)
+        return needed + self._abandoned_shared <= self.room
 
     def abandon_last(self) -> None:
         """After an error a window's state is undefined, so it is neither used again nor freed."""
         self.abandoned.append(self._open.popitem()[1])
+        wanted = self.abandoned[-1].wanted
+        self.abandoned_bytes += _largest(wanted)
+        self._abandoned_shared += shared_bytes(wanted.kind, _largest(wanted))
         self._spent = self.may_finalize = False
 
     def _free(self, key: Any) -> None:
