@@ -157,6 +157,11 @@ def test_open_and_erroneous_cases_break_just_the_rule_that_they_name():
         assert broken == (set() if is_valid else named), case.id
 
 
+def test_a_lock_that_only_swaps_is_valid_on_bytes():
+    case = parse_id("atomicity/fetch_and_op/REPLACE/BYTE/window=allocate,sync=lock_exclusive,count=1,race=exclusive")
+    assert not validate(compile_case(case)).breaches
+
+
 def test_an_untrue_info_key_of_a_matrix_case_is_refused():
     case = parse_id("values/accumulate/SUM/INT/window=create,sync=lock_all,count=8,info=no_locks")
     assert first_breach(compile_case(case))[0] == "USE-ASSERT"

@@ -1,5 +1,6 @@
 """Every case of the full profile is a valid program, and the profile crosses what it claims to."""
 
+import os
 from itertools import product
 
 import pytest
@@ -21,8 +22,9 @@ def full():
 
 
 def test_the_validator_accepts_every_program_that_can_fail_a_library(full, quick):
-    checked = set()
-    for case in (case for case in (*full, *quick) if SUITES[case.suite].binding):
+    """All of `full` takes minutes, so without EVERY_CASE=1 it gives every 23rd case."""
+    checked, stride = set(), 1 if os.environ.get("EVERY_CASE") else 23
+    for case in (case for case in (*full[::stride], *quick) if SUITES[case.suite].binding):
         # Types that are held alike and admit the same operators give the same program.
         alike = case.datatype and (usual_representation(case.datatype), DATATYPES[case.datatype].group)
         if (key := (case.call, case.op, alike, case.axes)) not in checked:

@@ -205,7 +205,8 @@ class Race:
             if self.algorithm:
                 adds = self.kind == "cas_mix" and contender % 2
                 call = "fetch_and_op" if adds else self.roles[0].call
-                role = self.roles[0]._replace(call=call, op=None if call == "compare_and_swap" else "SUM")
+                op = "REPLACE" if self.kind in ("queue_lock", "exclusive") else "SUM"
+                role = self.roles[0]._replace(call=call, op=None if call == "compare_and_swap" else op)
             plain, stride = shape("plain", role.shape.elements), len(self.roles)
             own = ((self.kind == "threads") * contender * self.slots + turn) * self.width
             origin, result = (Argument(name, own, stride * self.width, plain) for name in ("origin", "result"))
