@@ -59,7 +59,8 @@ def within_reach(fault, cases):
     return [
         case
         for case in cases
-        if (case.suite in suites and mixed.match(case) if suites else case.suite != "open" and single.match(case))
+        if not case.axes.program
+        and (case.suite in suites and mixed.match(case) if suites else case.suite != "open" and single.match(case))
         and ("layout" not in condition or axes_features(case.axes)["noncontiguous"])
         and ("entry" not in condition or case.axes.entry == "int" or case.axes.target == "proc_null")
     ]

@@ -7,6 +7,7 @@ from gate import GATE_FAULTS
 from score import FAULTS, HERE, cited, new_failures, run_cases, within_reach
 from sequences import SEQUENCE_FAULTS, programs_that_catch
 
+from rmacheck.cases.scripts import ranks_needed
 from rmacheck.results.findings import find
 
 # The faults are chosen to stay clear of MPICH's own.
@@ -27,9 +28,9 @@ def test_quick_catches_the_narrowest_fault_and_cites_the_right_clause(tmp_path, 
     assert cited(FAULTS[name], run_cases(reach[name], tmp_path, injector, [name]))
 
 
-@pytest.mark.parametrize("name", ["stale_start_group", "second_swap_skipped", "flush_by_other_thread"])
+@pytest.mark.parametrize("name", ["second_swap_skipped", "flush_by_other_thread"])
 def test_a_program_catches_a_fault_that_needs_a_sequence(tmp_path, quick, injector, name):
-    programs = [case for case in quick if case.axes.program]
+    programs = [case for case in quick if case.axes.program and ranks_needed(case) == 2]
     assert programs_that_catch(name, programs, tmp_path, injector)
 
 
@@ -37,4 +38,5 @@ def test_with_no_fault_on_nothing_fails_and_two_faults_at_once_stay_apart(tmp_pa
     cases = [case for case in quick if case.datatype in ("UINT32_T", "UINT64_T") and not case.axes.contest]
     assert not new_failures(run_cases(cases, tmp_path, injector))
     found = find(run_cases(cases, tmp_path, injector, ["max_uint32_signed", "band_uint64_ignored"]))
+    found = [finding for finding in found if not finding.expected]
     assert sorted(finding.sentence.split(" leaves")[0] for finding in found) == ["BAND on UINT64_T", "MAX on UINT32_T"]

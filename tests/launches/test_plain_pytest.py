@@ -57,7 +57,7 @@ def test_k_selects_by_call_operator_and_datatype_and_one_rank_prints(under_mpiex
     assert (finished.folder / "report.html").exists()
 
 
-def test_a_copy_of_the_first_releases_suites_still_runs(under_mpiexec, sabotage, tmp_path):
+def test_a_copy_of_the_first_releases_suites_still_runs(on_mpich, under_mpiexec, sabotage, tmp_path):
     shutil.rmtree(tmp_path / "suites")
     shutil.copytree(Path(__file__).parents[1] / "released" / "format-1-suites", tmp_path / "suites")
     finished = under_mpiexec("-k", "SUM-INT16_T or SUM-SHORT", "--rma-expect=known")

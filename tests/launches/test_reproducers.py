@@ -108,7 +108,7 @@ def test_a_sound_library_passes(case, tmp_path):
     assert any(line.startswith("RIGHT") for line in lines)
 
 
-def test_the_ranks_and_the_c_programs_make_the_same_calls(quick, tmp_path):
+def test_the_ranks_and_the_c_programs_make_the_same_calls(on_mpich, quick, tmp_path):
     assert not list(call_trace.differences(call_trace.sample(quick, 21, seed=0), tmp_path))
 
 

@@ -128,5 +128,5 @@ def test_a_small_dev_shm_runs_what_fits_and_says_what_does_not(tmp_path):
         case("SUM", count=20_000_000),
         before=small,
     )
-    assert (finished.status, finished.verdicts) == (3, ["pass"] * 4 + ["not-run"])
+    assert (finished.status, sorted(finished.verdicts)) == (3, ["not-run"] + ["pass"] * 4)
     assert "does not fit in /dev/shm" in finished.output
