@@ -13,8 +13,8 @@ expected:
       - {datatype: SHORT_INT, call: fetch_and_op, target: self}
       - {datatype: SHORT_INT, call: fetch_and_op, racing: true}
 
-  - reason: A long fetch of 32-byte complex numbers fails an assertion in typerep_yaksa_pack.c.
-    symptoms: crash
+  - reason: A long fetch of 32-byte complex numbers fails an assertion in typerep_yaksa_pack.c, or else goes wrong.
+    symptoms: [crash, no_fetch, refused]
     match: {kind: complex, size: 32, window: [create, dynamic], fetches: true, target: [peer, remote], count: 500..}
     outcome: crash
     example: values/get_accumulate/SUM/C_LONG_DOUBLE_COMPLEX/window=create,sync=fence,count=5003
@@ -66,7 +66,7 @@ expected:
     symptoms: misaligned
     match: {window: allocate, address: small}
 
-  - reason: A result buffer with room to spare fails an assertion in mpidig_rma_callbacks.c.
-    symptoms: crash
+  - reason: A result buffer with room to spare fails an assertion in mpidig_rma_callbacks.c, or else is written past the data.
+    symptoms: [crash, stray_write]
     match: {arguments: large_result, window: [create, dynamic], target: [peer, remote]}
     outcome: crash

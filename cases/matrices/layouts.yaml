@@ -119,6 +119,7 @@
   layout: &members [empty_contiguous_member, empty_vector_member, empty_hvector_member, empty_indexed_member]
   spread: [op, sync, window, call, count]
   pairwise: []
+- {<<: *hollow, name: the same through Accumulate, call: accumulate}
 - {<<: *hollow, name: the same in the origin, layout: plain, origin_layout: *members}
 - <<: *odd
   name: a result with room to spare

@@ -196,7 +196,7 @@ class Race:
             return (Threads((self._calls(window, 0), self._calls(window, 1))),) if contender else ()
         calls = self._calls(window, contender)
         if self.kind == "exclusive":
-            return Sync(window, "lock", (0,), exclusive=True), *calls, Sync(window, "unlock", (0,))
+            return Sync(window, "lock", (0,), exclusive=True), *calls, Wait(), Sync(window, "unlock", (0,))
         return (*calls, Wait(), Sync(window, "flush", (0,))) if self.algorithm else calls
 
     def _calls(self, window: str, contender: int) -> tuple[Step, ...]:
