@@ -684,6 +684,7 @@ def test_empty_groups(rma, op, datatype):
         win.Start(trial.group("win"))
         win.Complete()
         win.Wait()
+        trial.comm.Barrier()
         if rank == trial.late:
             time.sleep(0.003)
         if rank == 0:
@@ -701,7 +702,9 @@ def test_empty_groups(rma, op, datatype):
         win.Complete()
         win.Wait()
         x.store([20])
+        trial.comm.Barrier()
         if rank == 0:
+            trial.receive(1)
             win.Post(trial.group("win", 1))
             win.Start(trial.group("win"))
             win.Complete()
@@ -711,6 +714,7 @@ def test_empty_groups(rma, op, datatype):
             win.Start(trial.group("win"))
             win.Complete()
             win.Wait()
+            trial.send(0)
             win.Start(trial.group("win", 0))
             win.Accumulate(origin1.buffer(), 0, x.on(0), MPI.SUM)
             win.Complete()
@@ -722,6 +726,39 @@ def test_empty_groups(rma, op, datatype):
             x.expect([21])
         if rank in (1, 2):
             x.expect([20])
+        win.Free()
+    assert not rma.failures
+
+
+@pytest.mark.rma(suite="programs", test="post-ahead-of-an-empty-epoch", call="")
+def test_post_ahead_of_an_empty_epoch(rma, op, datatype):
+    """A post that arrives an epoch early still counts when its own epoch comes.
+
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        rank = trial.rank
+        win = trial.window("win")
+        x = trial.array("x")
+        origin1 = trial.array("origin1")  # holds [1]
+        x.store([10])
+        if rank == 0:
+            win.Post(trial.group("win", 1))
+            trial.send(1)
+            win.Wait()
+        if rank == 1:
+            trial.receive(0)
+            win.Start(trial.group("win"))
+            win.Complete()
+            win.Start(trial.group("win", 0))
+            win.Accumulate(origin1.buffer(), 0, x.on(0), MPI.SUM)
+            win.Complete()
+            origin1.overwrite()
+        if rank == 0:
+            x.expect([11])
+        if rank == 1:
+            x.expect([10])
         win.Free()
     assert not rma.failures
 

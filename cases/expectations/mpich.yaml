@@ -14,7 +14,7 @@ expected:
       - {datatype: SHORT_INT, call: fetch_and_op, racing: true}
 
   - reason: A long fetch of 32-byte complex numbers fails an assertion in typerep_yaksa_pack.c, or else goes wrong.
-    symptoms: [crash, no_fetch, refused]
+    symptoms: [crash, refused, no_fetch, wrong_fetch]
     match: {kind: complex, size: 32, window: [create, dynamic], fetches: true, target: [peer, remote], count: 500..}
     outcome: crash
     example: values/get_accumulate/SUM/C_LONG_DOUBLE_COMPLEX/window=create,sync=fence,count=5003
@@ -47,6 +47,9 @@ expected:
     match: {program: start-each-in-turn, window: [allocate, shared], late: 1}
 
   - reason: Win_start hangs if a target of a later epoch has posted too. Like the above, it counts posts of any rank.
+    symptoms: hang
+    match: {program: post-ahead-of-an-empty-epoch}
+    outcome: hang
     traits: start=changing
 
   - reason: A struct with an empty member is refused as the target's or the origin's datatype.

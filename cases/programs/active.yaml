@@ -77,11 +77,20 @@
   ranks: 3
   variables: {x: INT = 10}
   steps:
-    - all: barrier; post; start; complete; wait; late
-    - all: post previous; start next; complete; wait; store x 20
-    - 0: post 1; start; complete; wait
-    - 1: post; start; complete; wait; start 0; accumulate x@0 SUM 1; complete
+    - all: barrier; post; start; complete; wait; barrier; late
+    - all: post previous; start next; complete; wait; store x 20; barrier
+    - 0: receive 1; post 1; start; complete; wait
+    - 1: post; start; complete; wait; send 0; start 0; accumulate x@0 SUM 1; complete
     - 2: post; wait
+
+- program: post-ahead-of-an-empty-epoch
+  says: A post that arrives an epoch early still counts when its own epoch comes.
+  rule: SYNC-PSCW
+  window: create
+  variables: {x: INT = 10}
+  steps:
+    - 0: post 1; send 1; wait
+    - 1: receive 0; start; complete; start 0; accumulate x@0 SUM 1; complete
 
 - program: post-assertions
   says: Each assertion of post and start is given where it is true, and a plain epoch follows.
