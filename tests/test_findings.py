@@ -54,6 +54,13 @@ def test_the_nearest_pass_is_a_call_that_moves_data():
     assert finding.nearest_pass == ids[-1]
 
 
+def test_a_few_crashes_do_not_hide_under_a_misaligned_window(quick):
+    misaligned = fault("misaligned", window=["allocate"], address=["small"])
+    crashes = fault("crash", arguments=["large_result"], window=["create"])
+    found = find(in_memory(quick, either(misaligned, crashes)))
+    assert sorted(finding.evidence["symptom"] for finding in found) == ["crash", "misaligned"]
+
+
 def test_unrelated_faults_stay_apart_and_each_failure_is_in_one_finding(quick):
     faults = [
         BAND,

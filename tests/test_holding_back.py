@@ -40,6 +40,13 @@ def test_a_death_in_a_layout_does_not_hold_the_plain_case():
     assert not held.outcome(case())
 
 
+def test_three_deaths_in_layouts_do_not_hold_plain_calls_that_have_passed():
+    held = HeldBack([Result(case(count=8), PASS)], Expectations())
+    for count, more in ((2, ",layout=vector"), (600, ",origin_layout=struct"), (0, ",arguments=bottom_origin")):
+        held.blame(case(count=count, more=more), "crash", charged=True)
+    assert not held.outcome(case("accumulate/MINLOC/SHORT_INT", count=9))
+
+
 def test_a_mere_suspect_must_be_blamed_twice():
     held = HeldBack([], Expectations())
     held.blame(case(), "crash", charged=False, confirmed=False)

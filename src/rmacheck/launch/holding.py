@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import combinations
 
-from rmacheck.cases.case import Axes, Case
+from rmacheck.cases.case import LAYOUT_AXES, Axes, Case
 from rmacheck.cases.features import count_class
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.outcome import Outcome, held_back, without_window
@@ -18,6 +18,7 @@ from rmacheck.standard.tables import CALLS
 Traits = frozenset[tuple[str, object]]
 _RECENT_DEATHS = 12
 _OF_THE_WINDOW = ("program", "window", "memory", "info", "address", "thread_level")
+_OF_THE_BUFFERS = (*LAYOUT_AXES, "arguments")
 _PAST_TENSE = {"crash": "crashed", "hang": "hung"}
 
 
@@ -61,10 +62,12 @@ class HeldBack:
     def _never_passed(self, family: Traits) -> bool:
         return not any(verdict["verdict"] == "pass" and family <= _traits(case) for case, verdict in self._results)
 
-    def _is_a_cause(self, shared: Traits) -> bool:
+    def _is_a_cause(self, deaths: tuple[Traits, ...]) -> bool:
         """Whether what three deaths share is more than chance."""
+        shared = frozenset.intersection(*deaths)
         names = {name for name, _ in shared}
-        if {"datatype", "window"} <= names:
+        # If each passed its buffers in some special way, that is the likelier cause.
+        if {"datatype", "window"} <= names and any(dict(own).keys().isdisjoint(_OF_THE_BUFFERS) for own in deaths):
             return True
         particular = names - {"window", "count", "fetches"} or ("count", "zero") in shared
         return bool(particular) and self._never_passed(shared)
@@ -86,7 +89,7 @@ class HeldBack:
             self._hold(traits if charged and cause.suite == "values" else _any_call(traits), outcome, cause)
         recent = [earlier for earlier, _ in self._blamed[-_RECENT_DEATHS:]]
         self._blamed.append((traits, cause))
-        for shared in filter(self._is_a_cause, {traits & a & b for a, b in combinations(recent, 2)}):
+        for shared in {traits & a & b for a, b in combinations(recent, 2) if self._is_a_cause((traits, a, b))}:
             family = _any_call(shared) if {"datatype", "window"} <= dict(shared).keys() else shared
             for dead in (dead for own, dead in self._blamed if family <= own):
                 self._hold(family | {("datatype", dead.datatype)}, outcome, cause)

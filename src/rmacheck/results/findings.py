@@ -135,13 +135,15 @@ class Analysis:
         )
 
     def groups(self) -> list[Rows]:
-        """The largest first. A known fault and a new one never share a group."""
+        """The largest first. A known fault and a new one never share a group, nor do a window's and a call's."""
         failing = self._simplest_first(np.flatnonzero(self.failed))
         found = []
         for expected in (False, True):
-            outcomes = ((row, self.results[row].outcome) for row in failing)
-            symptoms = {row: seen["symptom"] for row, seen in outcomes if seen.get("expected", False) == expected}
-            groups = Grouper(self.table, self.passed, symptoms).groups() if symptoms else []
+            parts: dict[bool, dict[int, str]] = {}
+            for row, seen in ((row, self.results[row].outcome) for row in failing):
+                if seen.get("expected", False) == expected:
+                    parts.setdefault(seen["symptom"] in ("misaligned", "no_model"), {})[row] = seen["symptom"]
+            groups = [group for part in parts.values() for group in Grouper(self.table, self.passed, part).groups()]
             found += sorted((group.rows for group in groups), key=len, reverse=True)
         return found
 
