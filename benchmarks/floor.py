@@ -39,7 +39,7 @@ def prepare(case_id: str, world: World, windows: WindowPool, buffers: Buffers) -
     program = compile_case(case, element_of)
     window = windows.get(program.windows[0], role)
     trial, win = PatternTrial(program, role, window, handle_of, buffers), window.win
-    opening, calls, closing = parts = Recording(win), Recording(win), Recording(win)
+    opening, calls, closing = Recording(win), Recording(win), Recording(win)
     window.win = opening  # type: ignore[assignment]
     for step in program.steps:
         if isinstance(step, Repeat):
@@ -51,7 +51,7 @@ def prepare(case_id: str, world: World, windows: WindowPool, buffers: Buffers) -
     window.win = win
     for transfer in trial.transfers:
         issue(calls, case.call, transfer)
-    return parts[0].calls, parts[1].calls, parts[2].calls
+    return opening.calls, calls.calls, closing.calls
 
 
 def main() -> None:

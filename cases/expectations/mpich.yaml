@@ -46,7 +46,7 @@ expected:
     symptoms: [unchanged, wrong_value]
     match: {program: start-each-in-turn, window: [allocate, shared], late: 1}
 
-  - reason: Win_start hangs if a target of a later epoch has posted too. Like the above, it counts posts of any rank.
+  - reason: Win_start hangs if a target of a later epoch has posted too.
     symptoms: hang
     match: {program: post-ahead-of-an-empty-epoch}
     outcome: hang

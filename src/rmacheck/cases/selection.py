@@ -25,7 +25,6 @@ from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, suite_name
 
 MOST_CASES = 2_000_000
-FILTERS = ("suite", "op", "datatype", "call", "window", "sync", "layout", "count")
 
 
 @dataclass
