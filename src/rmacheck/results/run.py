@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from rmacheck import __version__
 from rmacheck.cases.case import Case
@@ -32,6 +32,30 @@ class Result(NamedTuple):
         return self.outcome["verdict"]
 
 
+class Variation(TypedDict):
+    """What came of changing one thing in a finding's least program. Values are in words."""
+
+    what: str
+    fails: list[str]
+    passes: list[str]
+
+
+class Workaround(TypedDict):
+    says: str
+    settings: NotRequired[list[str]]  # NAME=VALUE, if it changes the library's settings and not the program
+    # Once `diagnose` has checked it: on the finding's cases, and on a sample of passing ones.
+    fixes: NotRequired[int]
+    of: NotRequired[int]
+    breaks: NotRequired[int]
+    sampled: NotRequired[int]
+    slowdown: NotRequired[float]  # the sample's time with it, over its time without
+
+
+class Link(TypedDict):
+    key: str
+    why: str
+
+
 @dataclass
 class Finding:
     key: str
@@ -52,6 +76,12 @@ class Finding:
     source: str = ""  # the program's text
     confirmation: str = "not tried"  # or "confirmed in C", or "not reproduced"
     confirmation_detail: str = ""
+    title: str = ""  # runs stored by release 0.1.0 have none
+    least: str | None = None  # the id of the least case that still fails, which need not be one of the run's
+    variations: list[Variation] = field(default_factory=list)
+    controls: dict[str, str] = field(default_factory=dict)  # the same data by other calls: right, wrong or refused
+    workarounds: list[Workaround] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
 
 
 @dataclass
