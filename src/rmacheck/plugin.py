@@ -121,6 +121,15 @@ def _is_ordinary(metafunc: pytest.Metafunc) -> bool:
     )
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[pytest.Item] | None:
+    """A launch after a death has few tests to run, and should not pay for collecting the rest."""
+    marks = [mark for mark in vars(obj).get("pytestmark", ()) if mark.name == "rma"] if inspect.isfunction(obj) else []
+    if marks and collector.config.option.rma_orders and _test(marks[0])[:2] not in _session(collector.config).tests:
+        return []
+    return None
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     marker = metafunc.definition.get_closest_marker("rma")
     if marker and not (metafunc.config.option.rma_orders and _is_ordinary(metafunc)):

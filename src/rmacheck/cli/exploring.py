@@ -41,7 +41,7 @@ def explore(seed: int | None, time_limit: float, programs: int | None, **options
     )
     # Validating a program leaves cycles behind, and there is no end to the programs.
     gc.freeze()
-    gc.set_threshold(50_000, 5, 5)
+    gc.set_threshold(50_000, 2, 2)
     gc.enable()
     with closing(ExplorationConsole(time_limit)) as console:
         finished = running.explore(plan, console)

@@ -1,7 +1,6 @@
 """Adds to a valid program the checks of all that it loads and fetches."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from rmacheck.program.events import Access
 from rmacheck.program.form import Call, Load, Program, Reuse, Step
@@ -44,10 +43,16 @@ def with_checks(program: Program, validation: Validation, texts: dict[Step, str]
     steps: list[Step] = []
     for position, step in enumerate(program.steps):
         steps += [] if isinstance(step, Load) else [step]
+        if position not in checks:
+            continue
         for (source, array, wanted), ranks in sorted(checks[position].items(), key=lambda entry: min(entry[1])):
-            check = Reuse(array) if wanted is None else Load(array, getattr(source, "at", 0), wanted)
+            who, at, line = (
+                None if len(ranks) == program.ranks else (*sorted(ranks),),
+                getattr(source, "at", 0),
+                source.line,
+            )
             steps.append(
-                replace(check, ranks=None if len(ranks) == program.ranks else (*sorted(ranks),), line=source.line)
+                Reuse(array, ranks=who, line=line) if wanted is None else Load(array, at, wanted, ranks=who, line=line)
             )
             texts[steps[-1]] = texts[source]
     return program._replace(steps=tuple(steps))

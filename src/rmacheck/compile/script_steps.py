@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from functools import partial
 
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.program import form
@@ -16,6 +16,7 @@ from rmacheck.standard.tables import RMA_CALLS
 MOST_ELEMENTS = 400_000  # that all calls of all ranks hold together
 UNWRITTEN = 77  # in a result buffer
 _PAUSE_MILLISECONDS = 3
+Unplaced = Callable[..., Step]  # a step that only lacks its ranks and line
 _ONLY_OUTSIDE_REPEAT = ("load", "poll", "free")
 
 
@@ -83,15 +84,17 @@ class Steps:
         by_peers: dict[Hashable, list[int]] = {}
         for rank in takers:
             by_peers.setdefault(self._peers(names, rank, members, statement), []).append(rank)
-        make, steps = self._maker(statement, window, times, len(takers)), []
+        make, steps, text = self._maker(statement, window, times, len(takers)), [], spell_statement(statement)
         for peers, ranks in by_peers.items():
             assert isinstance(peers, tuple)
             taking = None if len(ranks) == len(self._everyone) else tuple(ranks)
-            steps.append(replace(make(peers), ranks=taking, line=line.number))
-            self.texts[steps[-1]] = spell_statement(statement)
+            steps.append(make(peers)(ranks=taking, line=line.number))
+            self.texts[steps[-1]] = text
         return steps
 
     def _peers(self, names: tuple[str, ...], rank: int, members: Ranks, statement: Statement) -> Ranks:
+        if all(map(str.isdigit, names)):
+            return tuple(map(int, names))
         own = members.index(rank)
         # A group is clearer in numbers, and on another communicator the own rank has another number.
         symbolic = members == self._everyone and statement.verb not in ("post", "start", "send", "receive")
@@ -104,41 +107,45 @@ class Steps:
         }
         return tuple(peer for name in names for peer in (relative[name] if name in relative else (int(name),)))
 
-    def _maker(self, statement: Statement, window: Window | None, times: int, takers: int) -> Callable[[Ranks], Step]:
+    def _maker(
+        self, statement: Statement, window: Window | None, times: int, takers: int
+    ) -> Callable[[Ranks], Unplaced]:
         verb, name = statement.verb, window.name if window else ""
         if verb in CALL_VERBS or verb == "poll":
             call = {ANY_CALL: self._variation.get("call", ""), "poll": "fetch_and_op"}.get(verb, verb)
             op = {ANY_OP: self._variation.get("op")}.get(statement.op or "", statement.op)
             arguments = self._arguments(statement, call, times, takers)
             if verb != "poll":
-                return lambda peers: form.Call(name, call, op, peers[0], arguments)
+                return lambda peers: partial(form.Call, name, call, op, peers[0], arguments)
             (until,) = self._held(self.arrays[arguments.target.array], (statement.until,))
-            return lambda peers: form.Poll(name, peers[0], arguments, until)
+            return lambda peers: partial(form.Poll, name, peers[0], arguments, until)
         if verb in SYNC_VERBS:
             assertions = tuple(flag for flag in statement.flags if flag != "EXCLUSIVE")
-            return lambda peers: form.Sync(name, verb, peers, assertions, "EXCLUSIVE" in statement.flags)
+            return lambda peers: partial(form.Sync, name, verb, peers, assertions, "EXCLUSIVE" in statement.flags)
         if verb in ("send", "receive"):
-            return lambda peers: form.Message(peers[0], verb == "send", statement.by)
+            return lambda peers: partial(form.Message, peers[0], verb == "send", statement.by)
         step = self._in_own_memory(statement) if statement.place else self._plain(statement, name)
         return lambda _: step
 
-    def _plain(self, statement: Statement, window: str) -> Step:
+    def _plain(self, statement: Statement, window: str) -> Unplaced:
         if statement.verb in ("pause", "late"):
-            return form.Pause((*statement.values, _PAUSE_MILLISECONDS)[0] / 1000, statement.verb == "late")
+            return partial(form.Pause, (*statement.values, _PAUSE_MILLISECONDS)[0] / 1000, statement.verb == "late")
         if statement.verb == "wait_requests":
-            return form.Wait(statement.by or "waitall")
-        return form.Free(window) if statement.verb == "free" else form.Barrier()
+            return partial(form.Wait, statement.by or "waitall")
+        return partial(form.Free, window) if statement.verb == "free" else form.Barrier
 
-    def _in_own_memory(self, statement: Statement) -> Step:
+    def _in_own_memory(self, statement: Statement) -> Unplaced:
         assert statement.place
         array, first, count = self._extent(statement)
         if statement.verb == "store":
-            return form.Store(array.name, first, self._held(array, statement.values) * (count // len(statement.values)))
+            return partial(
+                form.Store, array.name, first, self._held(array, statement.values) * (count // len(statement.values))
+            )
         if statement.verb == "load":
-            return form.Load(array.name, first, ((),) * count)  # the expected values are filled in later
+            return partial(form.Load, array.name, first, ((),) * count)  # the expected values are filled in later
         if statement.place.first is not None:
             raise InputError(f"{statement.verb} takes a whole variable.")
-        return form.Attach(array.name, statement.verb == "detach")
+        return partial(form.Attach, array.name, statement.verb == "detach")
 
     def _held(self, array: Array, values: tuple[Value, ...]) -> tuple[Value, ...]:
         return tuple(held(array.datatype, array.element, value) for value in values)

@@ -43,16 +43,8 @@ class Trial(Execution):
         self.win = window.noting(entry, self.refuse)
         self.is_target, self.is_origin, self.target = role.rank == 0, role.rank in role.origins, role.peers[0]
         array = program.arrays["target"]
-        self._own = window.memory[array.offset : array.offset + array.size]
-        self.transfers = []
-
-    @property
-    def comm(self) -> MPI.Intracomm:
-        return self.role.comm
-
-    @property
-    def own_rank(self) -> int:
-        return self.role.own_rank
+        self._own = window.memory[array.offset : array.offset + array.length * array.element.extent]
+        self.comm, self.own_rank, self.transfers = role.comm, role.own_rank, []
 
     @property
     def origin_group(self) -> MPI.Group:

@@ -26,6 +26,10 @@ def aligned_bytes(size: int) -> memoryview:
     return block.data[start : start + size]
 
 
+def _largest(window: Window) -> int:
+    return max([segment.size for segment in window.segments])
+
+
 class NotingWindow:
     """Stands in for an MPI.Win in a generated test. It notes an error, and lets the steps go on."""
 
@@ -56,6 +60,7 @@ class OpenWindow:
     def __init__(self, wanted: Window, comm: MPI.Intracomm, rank: int | None) -> None:
         """Collective over `comm`. `rank` is this process's in the program."""
         self.wanted, self.comm = wanted, comm
+        self.largest, self.shared = _largest(wanted), shared_bytes(wanted.kind, _largest(wanted))
         size, unit, regions = wanted.segment(rank)
         info = MPI.Info.Create(dict(wanted.info)) if wanted.info else MPI.INFO_NULL
         self._allocation: MPI.buffer | None = None
@@ -124,10 +129,6 @@ class OpenWindow:
         self.free_memory()
 
 
-def _largest(window: Window) -> int:
-    return max(segment.size for segment in window.segments)
-
-
 class WindowPool:
     """Every rank makes the same calls on its pool, since making and freeing windows is collective."""
 
@@ -153,27 +154,22 @@ class WindowPool:
     def make_room(self, wanted: tuple[Window, ...]) -> None:
         """Raises Unavailable if these windows cannot fit even alone."""
         size = sum(map(_largest, wanted))
-        if not self._fits(wanted, []):
+        room = self.room - self._abandoned_shared - sum(shared_bytes(each.kind, _largest(each)) for each in wanted)
+        if room < 0:
             detail = f"its window of {size / 2**20:.1f} MiB a rank does not fit in {SHARED_MEMORY}"
             raise Unavailable("not-run", detail, "machine")
         while self._open and (
             len(self._open) >= MOST_WINDOWS
-            or not self._fits(wanted, [*self._open.values()])
-            or sum(_largest(kept.wanted) for kept in self._open.values()) + size > MOST_BYTES
+            or sum([kept.shared for kept in self._open.values()]) > room
+            or sum([kept.largest for kept in self._open.values()]) + size > MOST_BYTES
         ):
             self._free(next(iter(self._open)))
 
-    def _fits(self, wanted: tuple[Window, ...], beside: list[OpenWindow]) -> bool:
-        windows = [*wanted, *(window.wanted for window in beside)]
-        needed = sum(shared_bytes(window.kind, _largest(window)) for window in windows)
-        return needed + self._abandoned_shared <= self.room
-
     def abandon_last(self) -> None:
         """After an error a window's state is undefined, so it is neither used again nor freed."""
-        self.abandoned.append(self._open.popitem()[1])
-        wanted = self.abandoned[-1].wanted
-        self.abandoned_bytes += _largest(wanted)
-        self._abandoned_shared += shared_bytes(wanted.kind, _largest(wanted))
+        self.abandoned.append(window := self._open.popitem()[1])
+        self.abandoned_bytes += window.largest
+        self._abandoned_shared += window.shared
         self._spent = self.may_finalize = False
 
     def _free(self, key: Any) -> None:

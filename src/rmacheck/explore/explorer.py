@@ -119,6 +119,8 @@ class Explorer:
             self.coverage.judged(traits)
         if outcome["verdict"] not in FAILING:
             self.ledger.record(program.script, program.text, outcome)
+        elif self._steering.foresaw(traits, way_of_failing(outcome)):
+            self.tally["avoided"] += 1
         else:
             self.shrinking = True
             with self._spending("shrinking", time.monotonic):
@@ -167,7 +169,7 @@ class Explorer:
                 for trigger in one.triggers
             )
 
-        self._steering.found += fault.triggers
+        self._steering.learn(fault.triggers, way_of_failing(fault.outcome))
         first = next(filter(is_kin, self.faults), fault)
         if first is fault:
             self.faults.append(fault)

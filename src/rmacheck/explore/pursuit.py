@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from rmacheck.check.outcome import Outcome
@@ -12,7 +11,7 @@ from rmacheck.compile.script import InvalidProgram
 from rmacheck.explore.bench import Bench
 from rmacheck.explore.candidates import Candidate, candidate
 from rmacheck.explore.shrinker import Shrinker
-from rmacheck.explore.steadying import steadied
+from rmacheck.explore.steadying import steadied, with_one_late_rank
 from rmacheck.explore.steering import Steering, Trigger
 from rmacheck.explore.traits import Traits, traits_of
 from rmacheck.results.program_findings import WRONG, way_of_failing
@@ -89,7 +88,12 @@ class Pursuit:
             program = candidate(draft)
         except InvalidProgram:
             return False
-        return self._has_time() and all(self._failure(program, 1, self._bench.timeout)[0] for _ in range(2))
+        return self._has_time() and all(self._failure(program, 1, self._bench.timeout * _HASTE)[0] for _ in range(2))
+
+    def _steadied(self, draft: Script) -> Script:
+        steady = steadied(draft, self._always_fails)
+        self._tries = 1 if steady else self._tries
+        return steady or draft
 
     def _alone(self, program: Candidate) -> Outcome | None:
         self._bench.clear()
@@ -99,10 +103,14 @@ class Pursuit:
 
     def fault(self, program: Candidate) -> Fault | None:
         """None if the program does not fail again by itself."""
-        if not self._recurs(program):
+        if self._way != "hang" and not self._recurs(program):  # a hang shows that in its last and longest try
             return None
-        steady = partial(steadied, always_fails=self._always_fails) if self._way == WRONG else None
-        shrunk = Shrinker(program.draft, self._fails, self._has_time).shrink(steady)
+        steady = self._steadied if self._way == WRONG else None
+        start = program.draft
+        # A failure that comes every time takes one try for each smaller program, and not dozens.
+        if steady and self._tries > 1 and (certain := with_one_late_rank(start, self._always_fails)):
+            start, self._tries = certain, 1
+        shrunk = Shrinker(start, self._fails, self._has_time).shrink(steady)
         triggers = (shrunk.trigger, shrunk.also) if self._has_time() else ()
         rules = _rules(shrunk.trigger.traits) if triggers else ()
         smallest = candidate(replace(steady(shrunk.script) if steady else shrunk.script, rules=rules), as_stored=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from rmacheck.explore.cuts import fewer_epochs, fewer_stretches, first_step
 from rmacheck.explore.traits import window_of
@@ -47,11 +48,18 @@ def pauses_for_epochs(script: Script) -> Iterator[Script]:
             yield from (cut for cut in (*fewer_stretches(late), *fewer_epochs(late)) if syncs(cut) < syncs(script))
 
 
-def steadied(script: Script, always_fails: Callable[[Script], bool]) -> Script:
-    """The program itself if it fails whichever rank starts last, or if no pause makes it do so."""
+def _is_steady(script: Script, always_fails: Callable[[Script], bool]) -> bool:
+    """Whether it fails whichever rank starts last."""
+    slowed = Statement("pause", values=(_SLOWED,))
+    return all(always_fails(_with_steps(script, 0, (rank,), slowed)) for rank in range(script.ranks))
 
-    def is_steady(candidate: Script) -> bool:
-        slowed = Statement("pause", values=(_SLOWED,))
-        return all(always_fails(_with_steps(candidate, 0, (rank,), slowed)) for rank in range(script.ranks))
 
-    return script if is_steady(script) else next(filter(is_steady, _with_a_late_step(script)), script)
+def with_one_late_rank(script: Script, always_fails: Callable[[Script], bool]) -> Script | None:
+    """Only a few tries, so it suits a program that is still long."""
+    late = (_with_late_posts(script, rank) for rank in range(script.ranks))
+    return next((each for each in late if each is not script and _is_steady(each, always_fails)), None)
+
+
+def steadied(script: Script, always_fails: Callable[[Script], bool]) -> Script | None:
+    """The program itself if it is steady, or else with a pause that makes it so."""
+    return next((each for each in chain([script], _with_a_late_step(script)) if _is_steady(each, always_fails)), None)

@@ -1,5 +1,6 @@
 """Leaves out the programs that would only show a fault again."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,6 +20,7 @@ _INCIDENTAL = frozenset(
     ("call=accumulate", "call=get_accumulate", "op=SUM", "type=signed32", "made_by=vector", "detach")
 ) | {"store", "load", "pause", "barrier", "message", "win_sync", "wait_requests"}
 _MATRIX_MODES = {"fence": "fence", "start": "pscw", "lock": "lock_shared", "lock_all": "lock_all"}
+_RECURRENCES = 4
 _OF_THE_MATRIX_ONLY = ("suite", "racing")
 
 
@@ -107,12 +109,27 @@ class Steering:
         self._expected = [trigger for entry in entries for trigger in _named_programs(entry)]
         self._expected += [_parse_trigger(text) for entry in entries for text in entry.traits]
         self.found: list[Trigger] = []
+        self._suspected: Counter[tuple[Trigger, str]] = Counter()  # with a way of failing, and how often that recurred
 
     def expects(self, script: Script, traits: Traits) -> bool:
         return any(trigger.pulled_by(traits) for trigger in self._expected) or (
             bool(self._patterns)
             and any(_holds(pattern, features) for features in _as_matrix_cases(script) for pattern in self._patterns)
         )
+
+    def learn(self, triggers: tuple[Trigger, ...], way: str) -> None:
+        """The first is what a shrunk program needs. The others are wider, and could hide another fault."""
+        self.found += triggers[:1]
+        self._suspected.update({(trigger, way): 0 for trigger in triggers[1:]})
+
+    def foresaw(self, traits: Traits, way: str) -> bool:
+        """Whether a failure is no news. A suspected trigger that keeps bringing it about is avoided from then on."""
+        for trigger, known in self._suspected:
+            if known == way and trigger.pulled_by(traits):
+                self._suspected[trigger, way] += 1
+                self.found += [trigger] * (self._suspected[trigger, way] == _RECURRENCES)
+                return True
+        return False
 
     def avoids(self, script: Script, traits: Traits) -> bool:
         return any(trigger.pulled_by(traits) for trigger in self.found) or self.expects(script, traits)

@@ -29,7 +29,7 @@ class Crew:
         self._ready = self._done = False
         self._journal = JournalReader(journal_file(launcher.work))
         program = [*PYTHON, "-m", "rmacheck.ranks.crew", str(launcher.work), str(timeout)]
-        settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.thread_level(threaded=threaded)}
+        settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.lasting_heap(), **tuning.thread_level(threaded=threaded)}
         self._exit = ExitStack()
         self._job = self._exit.enter_context(Job(launcher, program, settings))
         self._job.tether()

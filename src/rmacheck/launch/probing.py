@@ -109,6 +109,7 @@ def prepare(mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] 
     launcher = Launcher(command, work, tuning.to_start() | tuning.for_srun(command), dict(mpi.settings))
     launcher.secrets = secrets_among(in_environment | in_command | mpi.settings)
     sweep(launcher)
+    busy = tuning.busy_cores()
     search_path = {SEARCH_PATH: inherited[SEARCH_PATH]} if folders and SEARCH_PATH in inherited else {}
     funneled = tuning.thread_level(threaded=False)
     defaults = {_SHOW_PARAMETERS: "file,enviro"} | funneled | in_environment | loading | search_path
@@ -145,7 +146,7 @@ def prepare(mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] 
         launcher.own_settings |= unbinding
         cpus = [os.sched_getaffinity(0)]  # the probe was still bound
     installation.warnings += _warnings(installation, library, cpus)
-    added = tuning.for_ranks(library["name"], processes, own)
+    added = tuning.for_ranks(library["name"], processes, own, 0 if launcher.spans_hosts else busy)
     launcher.rank_settings = added | passed_on
     if not (mpi.ranks or counts_itself) and can_widen(launcher):
         launcher.widen = partial(widened, launcher, library["name"], own)

@@ -127,11 +127,17 @@ class Supervisor:
         self._writer.flush()
         self._show_progress()
 
+    def _is_expected_to_hang(self, case: Case) -> bool:
+        entry = self._expectations.excusing(case, "hang")
+        return entry is not None and entry.outcome == "hang"
+
     def _watch(
         self, cases: list[Case], like: Case, record: Record, settings: dict[str, str], *, hasty: bool = False
     ) -> Ending:
         """Every launch starts here. `like` is a case of the same company."""
-        timeouts = Timeouts(self._timeout, hasty and self._is_red, self._held.deadly_datatypes)
+        timeouts = Timeouts(
+            self._timeout, hasty and self._is_red, self._held.deadly_datatypes, self._is_expected_to_hang
+        )
         launcher = self._launcher.with_at_least(ranks_needed(like))
         watch = Watch(launcher, cases, timeouts, record, threaded=is_threaded(like))
         ending, header = watch.run(self._stop, self._tick, settings), self._run.header

@@ -5,7 +5,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 _FAST_NETWORKS = ("infiniband", "cxi", "gni")
+_GLANCE, _BUSY = 0.05, 70  # seconds, and per cent
 
 
 def _has_fast_network() -> bool:
@@ -55,22 +58,34 @@ def thread_level(*, threaded: bool) -> dict[str, str]:
     return {"MPI4PY_RC_THREAD_LEVEL": "multiple" if threaded else "funneled"}
 
 
+def lasting_heap() -> dict[str, str]:
+    """Or glibc gives each case's large buffers back to the system, and the next case pays for their pages again."""
+    return _unless_set({"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)})
+
+
 def watchful_heap() -> dict[str, str]:
     """Without these caches, glibc checks a block's neighbour at every free, so an overrun kills in its own case."""
     return _unless_set({"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"})
 
 
-def is_crowded(processes: list[dict[str, Any]]) -> bool:
+def busy_cores() -> int:
+    """How many of this process's cores other work keeps busy just now."""
+    shares = psutil.cpu_percent(_GLANCE, percpu=True)
+    return sum(share > _BUSY for core, share in enumerate(shares) if core in os.sched_getaffinity(0))
+
+
+def is_crowded(processes: list[dict[str, Any]], busy: int) -> bool:
+    """Spinning ranks that share a core lose a time slice at every meeting."""
     ranks = Counter(process["machine"] for process in processes)
     cores = {
         machine: {core for process in processes if process["machine"] == machine for core in process["cores"]}
         for machine in ranks
     }
-    return any(ranks[machine] > len(cores[machine]) for machine in ranks)
+    return any(ranks[machine] + busy > len(cores[machine]) for machine in ranks)
 
 
-def for_ranks(library: str, processes: list[dict[str, Any]], own: dict[str, str]) -> dict[str, str]:
-    """`own` has the user's settings, wherever they were made."""
+def for_ranks(library: str, processes: list[dict[str, Any]], own: dict[str, str], busy: int = 0) -> dict[str, str]:
+    """`own` has the user's settings, wherever they were made. `busy` cores are taken by other work."""
     settings = {}
     # Where there is a fast network, leaving it out would change the code under test.
     shared_memory_only = len({process["host"] for process in processes}) == 1 and not _has_fast_network()
@@ -78,12 +93,12 @@ def for_ranks(library: str, processes: list[dict[str, Any]], own: dict[str, str]
         settings["OMPI_MCA_opal_signal"] = ""  # its own signal handler can make a death look like a hang
         if shared_memory_only and not any("ofi" in value for value in own.values()):
             settings["OMPI_MCA_btl"] = "^ofi"  # saves a second at each launch
-        if is_crowded(processes):
+        if is_crowded(processes, busy):
             settings["OMPI_MCA_mpi_yield_when_idle"] = "1"
     elif library == "MPICH":
         if shared_memory_only and not any("NOLOCAL" in name for name in own):
             settings["UCX_TLS"] = "sm,self"
-        if is_crowded(processes):
+        if is_crowded(processes, busy):
             settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1"
             settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = "16"
     return {name: value for name, value in settings.items() if name not in own}

@@ -28,7 +28,8 @@ _PYTEST_SETTINGS = {
     "PYTEST_PLUGINS": "",
     "OPENBLAS_NUM_THREADS": "1",
 }
-# After a wrong value, or on a type that has killed before, a stall is no surprise. A second try gets the full time.
+# After a wrong value, or on a type that has killed before, a stall is no surprise. A second try gets the full time,
+# unless an expectation says that the case hangs.
 _IMPATIENCE = 0.2
 _BUSY_TICK = 0.1  # while results come in; each look takes a core from the ranks
 
@@ -40,6 +41,7 @@ class Timeouts(NamedTuple):
     timeout: float
     hasty: bool  # a stall that is no surprise gets only part of it
     deadly_datatypes: set[str]
+    is_expected_to_hang: Callable[[Case], bool]
 
 
 class Watch:
@@ -47,7 +49,7 @@ class Watch:
         self, launcher: Launcher, cases: list[Case], timeouts: Timeouts, record: Record, *, threaded: bool
     ) -> None:
         self._launcher, self._cases, self._record, self._threaded = launcher, cases, record, threaded
-        self._timeout, self._hasty, self._deadly_datatypes = timeouts
+        self._timeout, self._hasty, self._deadly_datatypes, self._is_expected_to_hang = timeouts
         self._ending = Ending()
         self._ready = self._done = False
 
@@ -81,7 +83,7 @@ class Watch:
             return start_allowance(self._timeout, ranks)
         case = self._cases[ending.finished] if ending.finished < len(self._cases) else None
         wary = ending.suspects or (ending.finished and case and case.datatype in self._deadly_datatypes)
-        ending.hasty = self._hasty and bool(wary)
+        ending.hasty = (self._hasty and bool(wary)) or (case is not None and self._is_expected_to_hang(case))
         return allowance(self._timeout * (_IMPATIENCE if ending.hasty else 1), case, ranks)
 
     def _has_ended(self, job: Job, status: int | None, stalled: float) -> bool:
@@ -117,7 +119,7 @@ class Watch:
                 ending.kind = "stopped"
             elif not self._done and (status is not None or doubts > 2):
                 ending.kind, ending.detail = "crash", "a rank died"
-            elif not self._done and stalled > self._allowance():
+            elif not self._done and stalled and stalled > self._allowance():
                 ending.kind, ending.detail = "hang", f"no progress for {stalled:.1f} s"
 
     def _read_log(self, job: Job) -> None:
@@ -144,7 +146,7 @@ class Watch:
         own = [f"--rma-orders={orders}", "-o", f"cache_dir={work / 'cache'}"]
         program = [*PYTHON, *_PYTEST, *own, *(str(SUITES / f"test_{suite}.py") for suite in suites)]
         self._began = time.monotonic()
-        settings = _PYTEST_SETTINGS | tuning.thread_level(threaded=self._threaded) | settings
+        settings = _PYTEST_SETTINGS | tuning.lasting_heap() | tuning.thread_level(threaded=self._threaded) | settings
         with Job(self._launcher, program, settings) as job:
             job.tether()
             self._follow(job, journal, stop, on_tick)

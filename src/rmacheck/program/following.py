@@ -50,11 +50,13 @@ class _Thread:
             if step.ranks is not None and self.rank not in step.ranks:
                 continue
             own, tick = self._number, self.sure[self._number] + 1
-            self.sure, self.may = ((*clock[:own], tick, *clock[own + 1 :]) for clock in (self.sure, self.may))
+            sure = self.sure = (*self.sure[:own], tick, *self.sure[own + 1 :])
+            may = self.may = (*self.may[:own], tick, *self.may[own + 1 :])
             place = position if top is None else top
-            event = self.latest = Event(step, place, self.rank, own, tick, turn, self.sure, self.may)
+            event = self.latest = Event(step, place, self.rank, own, tick, turn, sure, may)
             yield from self._step(step, event, times)
-            self.sure, self.may = joined(self.sure, event.sure), joined(self.may, event.may)
+            if event.sure is not sure or event.may is not may:
+                self.sure, self.may = joined(self.sure, event.sure), joined(self.may, event.may)
 
     def _step(self, step: Step, event: Event, times: int) -> Blocking:
         program, meetings = self._program, self._follower.meetings

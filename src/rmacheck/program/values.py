@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from rmacheck.program.events import Access, Breach, Trace, breach_by
@@ -77,17 +78,32 @@ def _touches(program: Program, access: Access) -> Iterator[tuple[int, _Touch]]:
     return enumerate([_Touch(access, "NO_OP")] * access.elements.bit_count() * (access.kind == "load"), first)
 
 
+def _update(
+    op: str | None, element: Representation, value: Value, operand: Value, compare: Value
+) -> tuple[str | None, Value]:
+    """The open point that an update touches, or else its result."""
+    if oracle.is_logical(op) and element.kind != "logical":
+        return None, ANY_TRUE if oracle.apply(op, element, value, operand) else 0
+    if point := "OPEN-TRUE" if value is ANY_TRUE else oracle.open_point(op, element, value, operand):
+        return point, None
+    return None, oracle.apply(op, element, value, operand, compare)
+
+
+# Inside a tuple, a key could not tell -0.0 from 0.
+_update_of_scalar = lru_cache(maxsize=1 << 12, typed=True)(_update)
+
+
 def _applied(element: Representation, touch: _Touch, value: Value) -> Value:
     op = touch.op
     if op in ("NO_OP", "REPLACE"):
         return value if op == "NO_OP" else touch.operand
     if value is None:
         raise _Unknowable("USE-NO-CONFLICT", "this call updates an element that nothing was stored to", touch)
-    if oracle.is_logical(op) and element.kind != "logical":
-        return ANY_TRUE if oracle.apply(op, element, value, touch.operand) else 0
-    if point := "OPEN-TRUE" if value is ANY_TRUE else oracle.open_point(op, element, value, touch.operand):
+    update = _update_of_scalar if element.form == "scalar" else _update
+    point, after = update(op, element, value, touch.operand, touch.compare)
+    if point:
         raise _Unknowable(point, f"the standard leaves open what {op or 'a swap'} makes of these values", touch)
-    return oracle.apply(op, element, value, touch.operand, touch.compare)
+    return after
 
 
 def value_so_far(program: Program, poll: Access, earlier: list[Access]) -> Value:

@@ -3,6 +3,7 @@
 import array
 import sys
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from typing import Protocol
@@ -10,6 +11,7 @@ from typing import Protocol
 from mpi4py import MPI
 
 from rmacheck.cases.case import Axes, Case
+from rmacheck.cases.scripts import is_shipped
 from rmacheck.check.outcome import Outcome, Trials, without_window
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_clean, judge_problems
@@ -73,17 +75,28 @@ class Runner:
         if cases and cases[0][2:4] != self._pair:
             self._pair = cases[0][2:4]
             self._buffers.arguments.clear()
+        programs = {cases[0]: compiled} if compiled else self._compile_together(cases)
         for case in cases:
             self.current = case
             try:
-                outcome = (
-                    yield from self._run_script(case, compiled) if case.axes.program else self._run_matrix_case(case)
+                outcome = yield from (
+                    self._run_script(case, programs.get(case)) if case.axes.program else self._run_matrix_case(case)
                 )
             except Unavailable as reason:
                 outcome = reason.outcome
             self._recorder.record(case, outcome)
             self.steps += 1
         self.current = None
+
+    def _compile_together(self, cases: list[Case]) -> dict[Case, Program]:
+        """Collective. Validating a script costs more than running it, so each rank does only its share."""
+        if len(cases) < 2 or not cases[0].axes.program or not is_shipped(cases[0].axes.program):
+            return {}
+        ranks, own = len(self.world.hosts), []
+        with suppress(Unavailable):  # each case meets it again in its own turn
+            own = [compile_case(case, element_of) for case in cases[self.world.rank :: ranks]]
+        shares = enumerate(self.world.comm.allgather(own))
+        return {case: program for rank, share in shares for case, program in zip(cases[rank::ranks], share)}
 
     def any_rank(self, flags: int) -> int:
         """Collective: the flags that any rank has set."""

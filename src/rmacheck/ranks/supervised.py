@@ -26,6 +26,7 @@ class SupervisedSession(Session):
         # One reader and one writer, however many ranks share the file system.
         self._orders = Orders.parse(self.world.comm.bcast(orders_file.read_text() if self.world.rank == 0 else None))
         self.items = list(self._orders.items)
+        self.tests = {item[:2] for item in self.items}
         for text in self._orders.scripts:
             add_script(*scripts_in(text, Path()))
         processes = self.world.comm.gather(describe_process())
