@@ -12,7 +12,7 @@ from rmacheck.program.events import Breach
 from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Segment, Step, Window
 from rmacheck.program.validator import validate
 from rmacheck.program.values import TOO_MANY_ORDERS
-from rmacheck.script.statements import SYNC_VERBS
+from rmacheck.script.statements import SYNC_VERBS, spell_statement
 from rmacheck.script.syntax import ANY_CALL, Line, Part, Place, Script, Statement, Variation, WindowPlan
 from rmacheck.standard.representation import Representation, usual_representation
 from rmacheck.standard.tables import RMA_CALLS, clauses
@@ -29,7 +29,7 @@ class InvalidProgram(InputError):
 
 class Compiled(NamedTuple):
     program: Program
-    texts: dict[Step, str]  # the statement behind each step
+    statements: dict[Step, Statement]  # behind each step
 
 
 def _window(plan: WindowPlan, variation: Variation, element_of: ElementOf) -> tuple[Window, list[Array]]:
@@ -86,9 +86,10 @@ def _where(script: Script, line: int) -> str:
     return f"{script.file or script.name}{f', line {line}' if line else ''}"
 
 
-def _refusal(script: Script, variation: Variation, breach: Breach, texts: dict[Step, str]) -> InvalidProgram:
+def _refusal(script: Script, variation: Variation, breach: Breach, statements: dict[Step, Statement]) -> InvalidProgram:
     steps = [
-        f"\n  {f'line {step.line}' if step.line else 'added by rmacheck'}, rank {rank}: {texts[step]}"
+        f"\n  {f'line {step.line}' if step.line else 'added by rmacheck'}, rank {rank}: "
+        + spell_statement(statements[step])
         for rank, step in breach.steps
     ]
     line = next((step.line for _, step in breach.steps if step.line), 0)
@@ -120,17 +121,17 @@ def unchecked_program(script: Script, variation: Variation, element_of: ElementO
             raise InvalidProgram(f"{_where(script, line.number)}: {error}") from None
     windows, late = tuple(window for window, _ in made), variation.get("late")
     return Compiled(
-        Program(script.ranks, windows, arrays, tuple(steps), None, "own", script.threaded, late), maker.texts
+        Program(script.ranks, windows, arrays, tuple(steps), None, "own", script.threaded, late), maker.statements
     )
 
 
 def compile_script(script: Script, variation: Variation, element_of: ElementOf = usual_representation) -> Compiled:
     """Raises InvalidProgram, naming the line, the rule and the steps."""
-    program, texts = unchecked_program(script, variation, element_of)
+    program, statements = unchecked_program(script, variation, element_of)
     validation = validate(program)
     if validation.breaches:
-        raise _refusal(script, variation, validation.breaches[0], texts)
-    return Compiled(with_checks(program, validation, texts), texts)
+        raise _refusal(script, variation, validation.breaches[0], statements)
+    return Compiled(with_checks(program, validation, statements), statements)
 
 
 def check_own_scripts(cases: list[Case]) -> list[Case]:

@@ -6,6 +6,7 @@ from rmacheck.program.events import Access
 from rmacheck.program.form import Call, Load, Program, Reuse, Step
 from rmacheck.program.validator import Validation
 from rmacheck.program.values import positions
+from rmacheck.script.syntax import Statement
 from rmacheck.standard.representation import Value
 
 Expected = tuple[tuple[Value, ...], ...]
@@ -22,7 +23,7 @@ def _fetched(program: Program, validation: Validation, call: Call, accesses: lis
     return tuple(expected)
 
 
-def with_checks(program: Program, validation: Validation, texts: dict[Step, str]) -> Program:
+def with_checks(program: Program, validation: Validation, statements: dict[Step, Statement]) -> Program:
     """A call's result is checked, and its origin overwritten, at the first step after which that is allowed."""
     calls: defaultdict[tuple[Call, int], list[Access]] = defaultdict(list)
     # By position, for each check the ranks that make it.
@@ -54,5 +55,5 @@ def with_checks(program: Program, validation: Validation, texts: dict[Step, str]
             steps.append(
                 Reuse(array, ranks=who, line=line) if wanted is None else Load(array, at, wanted, ranks=who, line=line)
             )
-            texts[steps[-1]] = texts[source]
+            statements[steps[-1]] = statements[source]
     return program._replace(steps=tuple(steps))

@@ -7,7 +7,7 @@ from functools import partial
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.program import form
 from rmacheck.program.form import OWN, Argument, Arguments, Array, Ranks, Step, Window
-from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_statement, spell_value
+from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_value
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Statement, Variation
 from rmacheck.standard import layout
 from rmacheck.standard.representation import Representation, Value
@@ -39,7 +39,7 @@ class Steps:
         self._everyone, self._windows, self._variation = tuple(range(ranks)), windows, variation
         self._variables = dict(arrays)
         self.arrays = arrays
-        self.texts: dict[Step, str] = {}
+        self.statements: dict[Step, Statement] = {}
         self._numbers = Counter[str]()
         self._elements = 0
 
@@ -48,7 +48,7 @@ class Steps:
         if len(bodies) == 1:
             return bodies[0]
         threads = form.Threads(tuple(map(tuple, bodies)), ranks=line.ranks, line=line.number)
-        self.texts[threads] = "threads"
+        self.statements[threads] = Statement("threads")
         return [threads]
 
     def _of_part(self, part: Part, line: Line) -> list[Step]:
@@ -77,19 +77,19 @@ class Steps:
         """One step for all the ranks to which it means the same."""
         window = self.window_of(statement)
         members = (window and window.ranks) or self._everyone
-        if strangers := set(line.ranks or ()) - set(members):
+        if strangers := [rank for rank in line.ranks or () if rank not in members]:
             raise InputError(f"rank {min(strangers)} is not in the group of this step's window.")
         takers = line.ranks or tuple(sorted(members))
         names = (statement.place.rank,) if statement.place and statement.place.rank else statement.peers
         by_peers: dict[Hashable, list[int]] = {}
         for rank in takers:
             by_peers.setdefault(self._peers(names, rank, members, statement), []).append(rank)
-        make, steps, text = self._maker(statement, window, times, len(takers)), [], spell_statement(statement)
+        make, steps = self._maker(statement, window, times, len(takers)), []
         for peers, ranks in by_peers.items():
             assert isinstance(peers, tuple)
             taking = None if len(ranks) == len(self._everyone) else tuple(ranks)
             steps.append(make(peers)(ranks=taking, line=line.number))
-            self.texts[steps[-1]] = text
+            self.statements[steps[-1]] = statement
         return steps
 
     def _peers(self, names: tuple[str, ...], rank: int, members: Ranks, statement: Statement) -> Ranks:

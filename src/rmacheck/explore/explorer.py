@@ -29,7 +29,7 @@ from rmacheck.results.store import RunWriter
 from rmacheck.script.syntax import Script
 
 _FIRST_ROUND, _GROWTH, _LONGEST_ROUND = 140, 30, 800  # in programs; short ones reach every kind of launch sooner
-_HANDFUL = 16
+_HANDFUL = 40
 _IMPATIENCE = 0.2  # of the timeout, once the run has failed anyway
 _GRACE = 10  # seconds past the time limit, for shrinking the failure in hand
 _MOST_ERRORS = 10

@@ -97,7 +97,7 @@ class Pursuit:
 
     def _alone(self, program: Candidate) -> Outcome | None:
         self._bench.clear()
-        failure, _ = self._failure(program, max(2 * self._tries, _TRIES_AT_ONCE), self._bench.timeout)
+        failure, _ = self._failure(program, _MOST_TRIES if self._way == WRONG else _TRIES_AT_ONCE, self._bench.timeout)
         self._bench.clear()
         return failure
 
@@ -113,6 +113,7 @@ class Pursuit:
         shrunk = Shrinker(start, self._fails, self._has_time).shrink(steady)
         triggers = (shrunk.trigger, shrunk.also) if self._has_time() else ()
         rules = _rules(shrunk.trigger.traits) if triggers else ()
+        self._bench.clear()  # a launch of just its own ranks has other timing
         smallest = candidate(replace(steady(shrunk.script) if steady else shrunk.script, rules=rules), as_stored=True)
         if outcome := self._alone(smallest):
             return Fault(smallest, outcome, triggers)

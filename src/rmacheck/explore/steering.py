@@ -1,8 +1,9 @@
 """Leaves out the programs that would only show a fault again."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from rmacheck.cases.case import LAYOUT_AXES, make_axes
@@ -62,8 +63,8 @@ def _named_programs(entry: Entry) -> Iterator[Trigger]:
         yield from [trigger._replace(traits=trigger.traits - open_traits)] * bool(covered)
 
 
-def _as_matrix_cases(script: Script) -> Iterator[Features]:
-    """For each call, the features of the matrix case that is most like it."""
+def _as_matrix_cases(script: Script, matters: Callable[[str, str | None, str], object]) -> Iterator[Features]:
+    """For each call that matters, the features of the matrix case that is most like it."""
     modes: dict[tuple[int, str], str] = {}
     unchecked = set()
     for rank, part in taken(script):
@@ -77,9 +78,11 @@ def _as_matrix_cases(script: Script) -> Iterator[Features]:
                 modes[rank, window.name] = f"{verb}_after_nocheck"
             if verb not in CALLS or not statement.place:
                 continue
+            if not matters(verb, statement.op, datatype := datatype_of(window, statement)):
+                continue
             target = "self" if statement.place.rank == str(rank) else "peer"
             axes = make_axes({"window": window.kind, "sync": modes[rank, window.name], "count": 1, "target": target})
-            of_item = item_features("values", verb, statement.op, datatype_of(window, statement))
+            of_item = item_features("values", verb, statement.op, datatype)
             count, layouts = count_of(statement), {name: getattr(statement, name) for name in LAYOUT_AXES}
             outermost = {
                 f"{name}_by": layout.recipes(text)[-1].make for name, text in layouts.items() if text != "plain"
@@ -96,25 +99,35 @@ def _as_matrix_cases(script: Script) -> Iterator[Features]:
 
 
 def _holds(pattern: Conditions, features: Features) -> bool:
-    """The cached look at the call, operator and datatype rules out most patterns."""
-    return pattern.on_item(*map(features.get, ("suite", "call", "op", "datatype"))) and all(
-        name in _OF_THE_MATRIX_ONLY or allows(values, features[name]) for name, values in pattern.allowed.items()
-    )
+    """As far as these features tell."""
+    for name, values in pattern.allowed.items():
+        if name in features and name not in _OF_THE_MATRIX_ONLY and not allows(values, features[name]):
+            return False
+    return True
 
 
 class Steering:
     def __init__(self, entries: list[Entry]) -> None:
         patterns = (pattern for entry in entries for pattern in entry.patterns)
-        self._patterns = [pattern for pattern in patterns if pattern.allowed.keys() - {*_OF_THE_MATRIX_ONLY}]
+        self._patterns = [
+            pattern
+            for pattern in patterns
+            if pattern.allowed.keys() - {*_OF_THE_MATRIX_ONLY} and "program" not in pattern.allowed
+        ]
         self._expected = [trigger for entry in entries for trigger in _named_programs(entry)]
         self._expected += [_parse_trigger(text) for entry in entries for text in entry.traits]
+        self._patterns_for = cache(self._on_item)
         self.found: list[Trigger] = []
         self._suspected: Counter[tuple[Trigger, str]] = Counter()  # with a way of failing, and how often that recurred
 
+    def _on_item(self, call: str, op: str | None, datatype: str) -> list[Conditions]:
+        return [pattern for pattern in self._patterns if _holds(pattern, item_features("values", call, op, datatype))]
+
     def expects(self, script: Script, traits: Traits) -> bool:
-        return any(trigger.pulled_by(traits) for trigger in self._expected) or (
-            bool(self._patterns)
-            and any(_holds(pattern, features) for features in _as_matrix_cases(script) for pattern in self._patterns)
+        return any(trigger.pulled_by(traits) for trigger in self._expected) or any(
+            _holds(pattern, features)
+            for features in _as_matrix_cases(script, self._patterns_for)
+            for pattern in self._patterns_for(features["call"], features["op"], features["datatype"])
         )
 
     def learn(self, triggers: tuple[Trigger, ...], way: str) -> None:

@@ -24,6 +24,8 @@ def taken(script: Script) -> Iterator[tuple[int, Part]]:
 
 
 def window_of(script: Script, statement: Statement) -> WindowPlan:
+    if len(script.windows) == 1:
+        return script.windows[0]
     variable = statement.place and statement.place.variable
     named = (
         window

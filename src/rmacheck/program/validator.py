@@ -41,8 +41,9 @@ def _of_single_steps(program: Program) -> Iterator[Breach]:
             # Conflicts are found by array, so no location may be in two.
             if a.offset + a.size > b.offset:
                 yield Breach("USE-SAME-TYPE", f"{a.name} and {b.name} give one location two types or displacements")
+    calling = tuple(step for step in program.steps if isinstance(step, Call | Poll | Repeat | Threads | Contend))
     for rank in range(program.ranks):
-        for step, times in _calls(program, program.steps, rank, 1):
+        for step, times in _calls(program, calling, rank, 1):
             for broken in call_breaches(program, step, rank if step.peer == OWN else step.peer, times):
                 yield Breach(*broken, ((rank, step),))
     if isinstance(program.bulk, Pattern):

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from rmacheck.program.events import Access, Breach, Trace, breach_by
 from rmacheck.program.form import ANY_TRUE, Argument, Call, Poll, Program, Store, Window
@@ -18,7 +18,8 @@ _IN_ANY_ORDER = ("extremum", "logical", "bitwise", "location")
 Seen = dict[Access, dict[int, tuple[Value, ...]]]  # for each element that an access reads, all that it may get
 
 
-class _Touch(NamedTuple):
+@dataclass(eq=False, slots=True)
+class _Touch:
     """What an access does to one element."""
 
     access: Access
@@ -62,6 +63,8 @@ def _touches(program: Program, access: Access) -> Iterator[tuple[int, _Touch]]:
         if argument is None or not access.writes:
             return [None] * access.elements.bit_count()
         initial = program.arrays[argument.array].initial
+        if len(initial) == 1:
+            return [initial[0]] * argument.shape.elements
         return [initial[position % len(initial)] for position in positions(argument, access.event.turn)]
 
     step = access.event.step

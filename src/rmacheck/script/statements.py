@@ -199,7 +199,7 @@ def spell_statement(statement: Statement) -> str:
         words.append(place.variable + (bounds and f"[{bounds}]") + (f"@{place.rank}" if place.rank else ""))
     words += [*filter(None, [statement.op]), *map(spell_value, statement.values), *statement.peers]
     words += [flag.lower() if flag == "EXCLUSIVE" else flag for flag in statement.flags]
-    for key in VERBS[statement.verb].options:
+    for key in VERBS[statement.verb].options if statement.verb in VERBS else ():
         if (value := getattr(statement, key)) != Statement._field_defaults[key]:
             words.append(f"{key}={spell_value(value)}")
     return " ".join(words)
