@@ -1,4 +1,5 @@
-/* Linked into a reproducer that rmacheck itself runs, with --wrap. Each rank tells what to clean up if it dies. */
+/* Linked into a reproducer that rmacheck itself runs, with --wrap. Each rank tells which library it has,
+ * and what to clean up if it dies. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,7 +10,8 @@ int __real_MPI_Init(int *, char ***);
 int __real_MPI_Init_thread(int *, char ***, int, int *);
 
 static int announce(time_t started, int status) {
-    char host[256] = "", line[4096], *file;
+    char host[256] = "", line[4096], version[MPI_MAX_LIBRARY_VERSION_STRING], *file;
+    int length;
     FILE *maps = fopen("/proc/self/maps", "r");
     gethostname(host, sizeof host - 1);
     fprintf(stderr, "rmacheck-rank: %s %ld %ld \n", host, (long)getpid(), (long)started);
@@ -18,6 +20,9 @@ static int announce(time_t started, int status) {
             fprintf(stderr, "rmacheck-rank: %s %ld %ld%s", host, (long)getpid(), (long)started, file);
     if (maps)
         fclose(maps);
+    PMPI_Get_library_version(version, &length);
+    printf("library: %.*s\n", (int)strcspn(version, "\n"), version);
+    fflush(stdout);
     PMPI_Barrier(MPI_COMM_WORLD);
     return status;
 }

@@ -38,6 +38,8 @@ class Silence:
     def note(self, text):
         pass
 
+    doing = note
+
 
 def build_injector(folder):
     library = Path(folder, "libinjector.so")

@@ -59,6 +59,14 @@ class Console:
             self._last_line = time.monotonic()
             click.echo(f"{self._seen:,} of {self._cases:,} cases, {state}", err=True)
 
+    def doing(self, text: str) -> None:
+        if self._bar is not None:
+            self._bar.set_postfix_str(text, refresh=False)
+            self._bar.update(0)
+        elif time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            click.echo(printable(text), err=True)
+
     def note(self, text: str) -> None:
         warn(text)
 

@@ -90,3 +90,21 @@ def mpi_from(options: Options) -> "MpiUnderTest":
     from rmacheck.launch.probing import MpiUnderTest
 
     return MpiUnderTest(options["mpiexec"], options["mpicc"], options["ranks"], options["env"], options["timeout"])
+
+
+def mpi_like(header: dict[str, Any], options: Options) -> "MpiUnderTest":
+    """The MPI of a stored run, with the settings that the user had made for it. Options overrule what is stored."""
+    from rmacheck.results.settings import WITHHELD
+
+    environment, mpi = header["environment"], mpi_from(options)
+    words = environment.get("rerun_options", [])
+    stored = dict(zip(words[::2], words[1::2]))
+    settings = environment["settings"].get("environment", {}) | environment["settings"].get("given", {})
+    mpi.settings = settings | mpi.settings
+    mpi.mpiexec, mpi.mpicc = mpi.mpiexec or stored.get("--mpiexec"), mpi.mpicc or stored.get("--mpicc")
+    mpi.ranks = mpi.ranks or int(stored.get("-n", 0)) or None
+    if lacking := [f"--env {name}=..." for name, value in mpi.settings.items() if value == WITHHELD]:
+        raise click.UsageError(f"the run does not hold the values of all its settings. Give {' '.join(lacking)}")
+    if WITHHELD in (mpi.mpiexec or ""):
+        raise click.UsageError("the run does not hold all of its launcher's options. Give --mpiexec.")
+    return mpi

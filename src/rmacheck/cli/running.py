@@ -19,10 +19,17 @@ _REPORT_SECONDS, _REPORT_SECONDS_PER_CASE = 1.5, 5e-5  # kept back from a time l
 expecting = click.option("--expect", metavar="FILE|known", help="Expected failures; `known` takes the shipped ones.")
 writing = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [reports/out/DATE-TIME]")
 confirming = click.option("--confirm/--no-confirm", default=True, help="Compile and run each finding's C program.")
+diagnosing = click.option("--diagnose/--no-diagnose", default=True, help="Sort new failures by experiment.")
 
 
 def folder_from(options: Options) -> Path:
     return Path(options["out"] or Path("reports", "out", time.strftime("%Y%m%d-%H%M%S")))
+
+
+def _diagnose(*arguments: Any) -> Any:
+    from rmacheck.diagnose.running import diagnose_new_failures
+
+    return diagnose_new_failures(*arguments)
 
 
 def _plan(options: Options) -> "RunPlan":
@@ -41,6 +48,7 @@ def _plan(options: Options) -> "RunPlan":
         folder_from(options),
         options["expect"],
         confirm=options["confirm"],
+        diagnose=_diagnose if options["diagnose"] else None,
     )
 
 
@@ -71,6 +79,7 @@ def _carry_out(plan: "RunPlan", stop: "Stop") -> "Run":
 @click.option("--time-limit", type=Seconds(), help="Stop in time to write a partial report.")
 @click.option("--hold-back/--no-hold-back", default=True, help="Skip the family of a case that crashed or hung.")
 @confirming
+@diagnosing
 def run(**options: Any) -> int:
     """Run cases under the MPI's launcher, and write a report.
 
@@ -103,6 +112,7 @@ def run(**options: Any) -> int:
 @expecting
 @writing
 @confirming
+@diagnosing
 def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
     """Run each code path that this build has, and write one side-by-side report."""
     from dataclasses import replace

@@ -47,7 +47,8 @@ def _arrays(
     }
 
 
-def compile_calls(case: Case, element: Representation) -> Program:
+def compile_calls(case: Case, element: Representation, by: str | None = None) -> Program:
+    """`by` is Put or Get, to take the place of an Accumulate of REPLACE or a fetch with NO_OP."""
     _, call, _, datatype, axes = case
     pattern = pattern_for(case, element)
     size, kept = pattern.target_bytes, pattern.kept
@@ -59,6 +60,7 @@ def compile_calls(case: Case, element: Representation) -> Program:
     if (arrays := kept.get((datatype, offset, watched))) is None:
         holders = None if watched else TARGET
         arrays = kept[datatype, offset, watched] = _arrays(datatype, element, pattern.lengths, offset, holders)
+    call = by or call
     if (calls := kept.get((call, origins, entry, peer))) is None:
         calls = kept[call, origins, entry, peer] = _calls(pattern, call, origins, entry, peer)
     return Program(origins[0] + 1, (window,), arrays, before + calls + after, pattern, axes.teams, axes.threaded)

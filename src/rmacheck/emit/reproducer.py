@@ -48,6 +48,7 @@ def reproducer(
     launch: str | None = None,
     name: str = "repro",
     notes: Sequence[str] = (),
+    hangs: bool = False,
 ) -> str:
     """`element_of` and `edition` are those of the library at hand. The other arguments only go into the top comment."""
     program = compile_case(case, element_of)
@@ -61,5 +62,6 @@ def reproducer(
         name,
         binding=SUITES[case.suite].binding and not open_point,
         erroneous=case.axes.misuse != "none",
+        hangs=hangs,
     )
     return c_program(program, heading)

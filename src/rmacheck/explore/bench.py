@@ -1,16 +1,17 @@
 """Runs programs on whatever launch suits them, and starts another when one has died."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from rmacheck.cases.case import program_case
+from rmacheck.cases.case import parse_id, program_case
 from rmacheck.cases.scripts import registered
 from rmacheck.check.outcome import Outcome
 from rmacheck.errors import RunError
+from rmacheck.launch import tuning
 from rmacheck.launch.crew import Crew
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.job import Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.results.errands import Compiled
+from rmacheck.results.errands import Compiled, Errand, Experiment
 from rmacheck.results.run import Run
 
 _MOST_STARTS = 3
@@ -21,20 +22,30 @@ class Interrupted(Exception):
 
 
 class Bench:
-    def __init__(self, launcher: Launcher, run: Run, timeout: float, stop: Stop) -> None:
+    def __init__(
+        self,
+        launcher: Launcher,
+        run: Run,
+        timeout: float,
+        stop: Stop,
+        settings: dict[str, str] | None = None,
+        patience: float | None = None,
+    ) -> None:
+        """With `patience`, the settings are on trial: a launch gets one try, and that long to start."""
+        self._settings, self._patience = settings or {}, patience
         self._launcher, self._run, self.timeout, self._stop = launcher, run, timeout, stop
         self._crew: Crew | None = None
         self._ranks, self._threaded = 0, False
         self.ending = Ending()  # of the latest launch
 
-    def _crew_for(self, program: Compiled) -> Crew:
-        script = program.script
-        if self._crew and (script.ranks > self._ranks or script.threaded != self._threaded):
+    def _crew_for(self, errand: Errand) -> Crew:
+        if self._crew and (errand.ranks > self._ranks or errand.threaded != self._threaded):
             self.clear()
         if not self._crew:
-            launcher = self._launcher.with_at_least(script.ranks)
-            self._ranks, self._threaded = launcher.ranks, script.threaded
-            self._crew = Crew(launcher, self.timeout, self._stop, threaded=script.threaded)
+            launcher = self._launcher.with_at_least(errand.ranks)
+            self._ranks, self._threaded = launcher.ranks, errand.threaded
+            settings = tuning.thread_level(threaded=errand.threaded) | self._settings
+            self._crew = Crew(launcher, self.timeout, self._stop, settings, self._patience)
             self.ending = self._crew.ending
             self._run.header["launches"] += 1
         return self._crew
@@ -56,19 +67,26 @@ class Bench:
         self.clear()
         return ending if ending and ending.kind in ("crash", "hang") else None
 
-    def _charge(self, program: Compiled) -> Outcome:
+    def _charge(self, program: Errand) -> Outcome:
         ending = self.ending
         if ending.kind == "error":
             return {"verdict": "error", "detail": ending.detail}
+        if isinstance(program, Experiment):
+            return ending.outcome(parse_id(program.case_id), self._run)
         with registered(program.script):
             return ending.outcome(program_case(program.script.name, {}), self._run)
 
     def run(
-        self, programs: list[Compiled], timeout: float, meanwhile: Callable[[], None] | None = None
+        self,
+        programs: Sequence[Errand],
+        timeout: float,
+        meanwhile: Callable[[], None] | None = None,
+        *,
+        keep_going: bool = False,
     ) -> list[Outcome]:
         """The outcomes up to the first failure or death. The programs have one size and thread level."""
-        for _ in range(_MOST_STARTS):
-            outcomes = self._crew_for(programs[0]).run(programs, timeout, meanwhile)
+        for _ in range(1 if self._patience else _MOST_STARTS):
+            outcomes = self._crew_for(programs[0]).run(programs, timeout, meanwhile, keep_going=keep_going)
             if self.ending.kind != "done":
                 self.clear()
             self.heed_signals()

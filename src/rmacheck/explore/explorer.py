@@ -197,7 +197,7 @@ class Explorer:
             return
         for case in batch:
             if case.id in (death["case"], *death.get("needs", ())):
-                self.ledger.keep(named(self._launched[case])[0])
+                self._writer.keep_script(named(self._launched[case])[0])
         self.ledger.is_red |= needs is not None
 
     def explore(self, most_ranks: int, deadline: float, most_programs: int | None) -> None:

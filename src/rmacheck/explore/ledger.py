@@ -4,8 +4,8 @@ import gzip
 import textwrap
 from collections import Counter
 
-from rmacheck.cases.case import Case, program_case
-from rmacheck.cases.scripts import add_script, registered
+from rmacheck.cases.case import program_case
+from rmacheck.cases.scripts import registered
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.results.load import load_run
@@ -21,17 +21,9 @@ class Ledger:
         self.verdicts = Counter[str]()
         self.is_red = False
 
-    def keep(self, script: Script) -> Case:
-        """Gives it a file of its own, which `run --cases` takes."""
-        if script.name not in self._header["programs"]:
-            add_script(script)
-            self._header["programs"].append(script.name)
-            self._writer.save_script(script.name)
-        return program_case(script.name, {})
-
     def record(self, script: Script, text: str, outcome: Outcome) -> None:
         if outcome["verdict"] in FAILING or outcome["verdict"] == "error":
-            case = self.keep(script)
+            case = self._writer.keep_script(script)
             self.is_red |= self._writer.expectations.marked(case, outcome).get("expected") is False
         with registered(script):
             self._writer.add_to_file(program_case(script.name, {}), outcome)

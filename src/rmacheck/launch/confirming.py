@@ -18,6 +18,7 @@ from rmacheck.launch.stopping import Stop
 
 CONFIRMED, NOT_REPRODUCED, NOT_TRIED = "confirmed in C", "not reproduced", "not tried"
 _RACE_SECONDS = 10  # a race's program runs many trials before it gives up
+_FOR_A_HANG = 0.3  # of the timeout, all of which the case itself has had
 _ANNOUNCED = re.compile(r"^rmacheck-rank: (\S+) (\d+) (\d+) (.*)$", re.MULTILINE)
 
 
@@ -48,29 +49,35 @@ class Confirmer:
         built = self._compile([str(source.absolute()), *linking, *output], self._compiler_settings)
         return f"it did not compile:\n{built.stderr[-1000:]}" if built.returncode else None
 
-    def __call__(self, programs: list[tuple[Case, Path]]) -> list[tuple[str, str]]:
-        """For each program: whether it showed the fault, and what it printed."""
+    def __call__(self, programs: list[tuple[Case, Path, bool]]) -> list[tuple[str, str]]:
+        """Each program comes with its case, and with whether that hung.
+
+        For each: whether it showed the fault, and what it printed."""
         if not (programs and self._setup.installation.compiler):
             return [(NOT_TRIED, "no mpicc was found; name one with --mpicc")] * len(programs)
         announcing = ["-c", str(GENERATORS / "c" / "announce.c"), "-o", str(self._work / "announce.o")]
         self._compile(announcing, self._compiler_settings)
         with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
-            obstacles = list(pool.map(self._build, (source for _, source in programs)))
+            obstacles = list(pool.map(self._build, (source for _, source, _ in programs)))
         return [
-            (NOT_TRIED, reason) if (reason := obstacle or self._stop.reason) else self._run(case, source.stem)
-            for (case, source), obstacle in zip(programs, obstacles)
+            (NOT_TRIED, reason)
+            if (reason := obstacle or self._stop.reason)
+            else self._run(case, source.stem, hung=hung)
+            for (case, source, hung), obstacle in zip(programs, obstacles)
         ]
 
-    def _run(self, case: Case, name: str) -> tuple[str, str]:
+    def _run(self, case: Case, name: str, *, hung: bool) -> tuple[str, str]:
         launcher = self._setup.launcher.with_at_least(ranks_needed(case))
         ranks = launcher.ranks
         with Job(launcher, [str(self._work / name)]) as job:
             for _ in range(int(start_allowance(self._timeout, ranks) / TICK)):
                 if "library:" in job.log() or job.status() is not None or self._stop.reason:
                     break
-            seconds = allowance(self._timeout, case, ranks) + _RACE_SECONDS * bool(case.axes.contest)
+            seconds = allowance(self._timeout * (_FOR_A_HANG if hung else 1), case, ranks) + _RACE_SECONDS * bool(
+                case.axes.contest
+            )
             status = job.wait(seconds, self._stop)
-            job.finalized = bool(re.search("^(RIGHT|WRONG)", job.log(), re.MULTILINE)) and status in (0, 1)
+            job.finalized = status == 0 or (status == 1 and bool(re.search("^WRONG", job.log(), re.MULTILINE)))
             job.report_ranks(
                 [
                     {"host": host, "pid": int(pid), "started": int(started), "files": [file]}

@@ -1,35 +1,40 @@
-"""Ranks that stay and run programs as they are handed over, since shrinking tries hundreds, one after another."""
+"""Ranks that stay and run errands as they are handed over, since shrinking tries hundreds, one after another."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import cast
 
-from rmacheck.cases.timeouts import script_allowance, start_allowance
+from rmacheck.cases.case import parse_id
+from rmacheck.cases.timeouts import allowance, script_allowance, start_allowance
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.launch import tuning
 from rmacheck.launch.endings import Ending, fatal_signal
 from rmacheck.launch.job import PYTHON, Job, Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.results.errands import Compiled, errand_file, hand_over, journal_file
+from rmacheck.results.errands import Compiled, Errand, errand_file, hand_over, journal_file
 from rmacheck.results.journal import OWN_ERROR, JournalReader
 
-_SHORTEST_LOOK, _LONGEST_LOOK = 0.001, 0.02
+_SHORTEST_LOOK, _LONGEST_LOOK = 0.0005, 0.02
 _SPAWNING = 1.0  # seconds; a launcher that is ended sooner may leave a rank that it was just starting
 
 
 class Crew:
     """One launch. Once `ending.kind` is not `done`, it is of no more use."""
 
-    def __init__(self, launcher: Launcher, timeout: float, stop: Stop, *, threaded: bool) -> None:
+    def __init__(
+        self, launcher: Launcher, timeout: float, stop: Stop, settings: dict[str, str], patience: float | None
+    ) -> None:
+        """`patience` is for its start, where that should be less than usual."""
+        self._patience = patience or start_allowance(timeout, launcher.ranks)
         self._launcher, self._timeout, self._stop = launcher, timeout, stop
         self.ending = Ending()
         self._errands, self._began = 0, time.monotonic()
         self._ready = self._done = False
         self._journal = JournalReader(journal_file(launcher.work))
         program = [*PYTHON, "-m", "rmacheck.ranks.crew", str(launcher.work), str(timeout)]
-        settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.lasting_heap(), **tuning.thread_level(threaded=threaded)}
+        settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.lasting_heap(), **settings}
         self._exit = ExitStack()
         self._job = self._exit.enter_context(Job(launcher, program, settings))
         self._job.tether()
@@ -65,7 +70,7 @@ class Crew:
                 ending.kind = "stopped"
             elif died and not self._done:
                 self._end("crash", "a rank died")
-            elif stalled > (allowed() if self._ready else start_allowance(self._timeout, self._launcher.ranks)):
+            elif stalled > (allowed() if self._ready else self._patience):
                 self._end("hang", f"no progress for {stalled:.1f} s")
 
     def _end(self, kind: str, detail: str) -> None:
@@ -79,24 +84,28 @@ class Crew:
         if OWN_ERROR in log:
             ending.kind, ending.detail = "error", log.partition(OWN_ERROR)[2].strip()[:3000]
 
-    def _hand_over(self, programs: list[Compiled]) -> None:
+    def _hand_over(self, errands: Sequence[Errand], *, keep_going: bool = False) -> None:
         self._errands += 1
-        hand_over(self._launcher.work, self._errands, programs)
+        hand_over(self._launcher.work, self._errands, errands, keep_going=keep_going)
 
     def run(
-        self, programs: list[Compiled], timeout: float, meanwhile: Callable[[], None] | None = None
+        self, errands: Sequence[Errand], timeout: float, meanwhile: Callable[[], None] | None, *, keep_going: bool
     ) -> list[Outcome]:
-        """The outcomes up to the first failure, or up to the program in which the launch ended."""
+        """The outcomes up to the first failure, or up to the errand in which the launch ended."""
         outcomes: list[Outcome] = []
-        self._hand_over(programs)
+        self._hand_over(errands, keep_going=keep_going)
         if meanwhile:
             meanwhile()
 
         def is_over() -> bool:
-            return len(outcomes) == len(programs) or (bool(outcomes) and outcomes[-1]["verdict"] in FAILING)
+            return len(outcomes) == len(errands) or (
+                bool(outcomes) and not keep_going and outcomes[-1]["verdict"] in FAILING
+            )
 
         def allowed() -> float:
-            return script_allowance(timeout, programs[len(outcomes)].script, self._launcher.ranks)
+            if isinstance(errand := errands[len(outcomes)], Compiled):
+                return script_allowance(timeout, errand.script, self._launcher.ranks)
+            return allowance(timeout, parse_id(errand.case_id), self._launcher.ranks)
 
         for outcome in self._follow(is_over, allowed):
             outcomes.append(outcome)

@@ -35,7 +35,7 @@ def examine(mpi: MpiUnderTest) -> Iterator[str]:
         yield f"ok       world     {environment['ranks']} ranks on {', '.join(dict.fromkeys(environment['hosts']))}"
         case, source = parse_id(_PLAINEST_CASE), Path(work, "doctor.c")
         source.write_text(reproducer(case))
-        ((verdict, detail),) = Confirmer(setup, mpi.timeout, stop)([(case, source)])
+        ((verdict, detail),) = Confirmer(setup, mpi.timeout, stop)([(case, source, False)])
         if verdict == NOT_TRIED:
             yield f"warning  compiler  name this library's with --mpicc, to confirm findings in C: {detail}"
         else:

@@ -1,9 +1,10 @@
 """A whole run: from selected cases to a published folder."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -15,6 +16,7 @@ from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
 from rmacheck.launch.resuming import checksum, resumed
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.supervisor import Supervisor
+from rmacheck.program.form import Program
 from rmacheck.report.publish import publish
 from rmacheck.results.expectations import load_expectations
 from rmacheck.results.run import Run, new_header
@@ -28,6 +30,11 @@ class Listener(Protocol):
 
     def note(self, text: str) -> None: ...
 
+    def doing(self, text: str) -> None: ...
+
+
+Diagnose = Callable[[Setup, RunWriter, float, Stop, Callable[[str], None]], dict[str, Program]]
+
 
 @dataclass
 class RunPlan:
@@ -40,6 +47,7 @@ class RunPlan:
     hold_back: bool = True
     confirm: bool = True
     code_path: str | None = None
+    diagnose: Diagnose | None = None  # without it, labels group the failures
 
 
 @contextmanager
@@ -74,5 +82,6 @@ def carry_out(plan: RunPlan, stop: Stop, listener: Listener) -> Run:
                 reason = str(error)
         confirm = Confirmer(setup, mpi.timeout, stop) if plan.confirm else None
         cut = supervisor.was_cut or reason is not None
-        publish(writer, plan.cases, reason or stop.reason or "the run was cut short", confirm, cut=cut)
+        diagnose = partial(plan.diagnose, setup, writer, mpi.timeout, stop, listener.doing) if plan.diagnose else None
+        publish(writer, plan.cases, reason or stop.reason or "the run was cut short", confirm, diagnose, cut=cut)
     return run

@@ -1,4 +1,4 @@
-"""What the launcher starts in each rank under `rmacheck explore`: it runs programs as they are handed over."""
+"""What the launcher starts in each rank to explore or diagnose: it runs errands as they are handed over."""
 
 import faulthandler
 import gc
@@ -6,21 +6,24 @@ import pickle
 import sys
 import threading
 import time
+from itertools import count, takewhile
+from operator import itemgetter
 from pathlib import Path
 
-from rmacheck.cases.case import Case, program_case
+from rmacheck.cases.case import Case, parse_id, program_case
 from rmacheck.cases.scripts import registered
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.execute.world import World
+from rmacheck.ranks.controls import send_and_receive
 from rmacheck.ranks.identity import describe_process
 from rmacheck.ranks.leaving import finish, leave, leave_on, leave_with_launcher
 from rmacheck.ranks.runner import Runner
 from rmacheck.ranks.watchdog import watch
-from rmacheck.results.errands import Compiled, errand_file, journal_file
+from rmacheck.results.errands import Compiled, Errand, errand_file, journal_file
 from rmacheck.results.journal import JournalWriter
 
-_NAP = 0.001
+_NAP = 0.0003
 _PATIENCE = 6  # times the launcher's: this watchdog only matters if the launcher cannot reach the rank
 
 
@@ -46,7 +49,7 @@ class _Rank:
         if self._journal:
             self._journal.event(phase=name)
 
-    def _errand(self, number: int) -> list[Compiled]:
+    def _errands(self, number: int) -> tuple[list[Errand], bool]:
         """Waiting ranks sleep, and leave the cores to the launcher, which is making the next programs."""
         data, path = None, errand_file(self._folder, number)
         if self._journal:
@@ -58,19 +61,30 @@ class _Rank:
         arrival = self._world.comm.Ibarrier()
         while not arrival.Test():
             time.sleep(_NAP)
-        programs: list[Compiled] = pickle.loads(self._world.comm.bcast(data))
-        return programs
+        return pickle.loads(self._world.comm.bcast(data))  # type: ignore[no-any-return]
+
+    def _run(self, errand: Errand) -> None:
+        if isinstance(errand, Compiled):
+            with registered(errand.script):
+                for trial in self._runner.trials([program_case(errand.script.name, {})], errand.program):
+                    trial.run()
+            return
+        case = parse_id(errand.case_id)
+        if errand.control == "send":
+            self.record(case, send_and_receive(case, self._world))
+        elif errand.control == "name":
+            self.record(case, {"verdict": "pass", "detail": self._runner.window_name(case)})
+        else:
+            for trial in self._runner.trials([case], by=errand.control):
+                trial.run()
 
     def serve(self) -> None:
         self.phase(None)
-        number = 0
-        while programs := self._errand(number := number + 1):
+        for errands, keep_going in takewhile(itemgetter(0), map(self._errands, count(1))):
             self._runner.busy = True
-            for script, program in programs:
-                with registered(script):
-                    for trial in self._runner.trials([program_case(script.name, {})], program):
-                        trial.run()
-                if self._failed:
+            for errand in errands:
+                self._run(errand)
+                if self._failed and not keep_going:
                     break
             self._runner.busy = False
         finish(self._world, self._runner.windows, self._journal)

@@ -70,8 +70,8 @@ class Runner:
         self.steps = 0
         self.busy = False
 
-    def trials(self, cases: list[Case], compiled: Program | None = None) -> Iterator[Execution]:
-        """`compiled` is the program of a single case, where the launcher has made it."""
+    def trials(self, cases: list[Case], compiled: Program | None = None, by: str | None = None) -> Iterator[Execution]:
+        """`compiled` is the program of a single case, where the launcher has made it. `by` stands in for its call."""
         if cases and cases[0][2:4] != self._pair:
             self._pair = cases[0][2:4]
             self._buffers.arguments.clear()
@@ -80,7 +80,7 @@ class Runner:
             self.current = case
             try:
                 outcome = yield from (
-                    self._run_script(case, programs.get(case)) if case.axes.program else self._run_matrix_case(case)
+                    self._run_script(case, programs.get(case)) if case.axes.program else self._run_matrix_case(case, by)
                 )
             except Unavailable as reason:
                 outcome = reason.outcome
@@ -114,10 +114,16 @@ class Runner:
             raise Unavailable("unsupported", "MPI_THREAD_MULTIPLE is not provided")
         return self.world.role(axes.teams, 2, shared=axes.window == "shared", timed=bool(axes.contest))
 
-    def _run_matrix_case(self, case: Case) -> Trying:
+    def window_name(self, case: Case) -> str:
+        (wanted,) = compile_calls(case, element_of(case.datatype)).windows
+        return self.windows.get(wanted, self._roles(case.axes)).win.Get_name()
+
+    def _run_matrix_case(self, case: Case, by: str | None) -> Trying:
         axes, element = case.axes, element_of(case.datatype)
         role = self._roles(axes)
-        program = compile_race(case, element, len(role.members) or 2) if axes.contest else compile_calls(case, element)
+        program = (
+            compile_race(case, element, len(role.members) or 2) if axes.contest else compile_calls(case, element, by)
+        )
         (wanted,) = program.windows
         if self._refused_windows and (cause := self._refused_windows.get(_sort_of(wanted))):
             return without_window(cause.id)

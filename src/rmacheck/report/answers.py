@@ -56,7 +56,7 @@ def _unsafe(results: list[Result]) -> str:
         sentences = " ".join(finding.sentence for finding in program_findings(results))
         return f"UNSAFE. {sentences} {_alternative(results, None)}"
     analysis = Analysis(results)
-    groups = analysis.groups()
+    groups = analysis.groups({})
     conditions = [conditions_in_words(analysis.conditions(rows)) or "in all that was tried" for rows in groups]
     shown = list(dict.fromkeys(conditions))
     more = [f"under {len(shown) - _MOST_CONDITIONS} more conditions"] * (len(shown) > _MOST_CONDITIONS)

@@ -10,8 +10,10 @@ from rmacheck.cases.case import parse_id
 from rmacheck.cases.citing import checked_clauses
 from rmacheck.folders import REPORTS
 from rmacheck.report import text
+from rmacheck.report.diagnosed import controls_in_words, workaround_in_words
 from rmacheck.results.gate import stale_entries
 from rmacheck.results.run import Finding, Run
+from rmacheck.results.sentence import listing
 from rmacheck.results.settings import effective_settings
 from rmacheck.standard.tables import Clause, clauses
 
@@ -29,8 +31,15 @@ def fenced(words: str, language: str = "") -> str:
 
 def interpretations(finding: Finding) -> list[Clause]:
     """The clauses behind a finding that the standard does not spell out."""
-    keys = [finding.clause, *(key for key in checked_clauses(parse_id(finding.smallest)) if key == "ACC-DERIVED-PAIR")]
+    keys = [
+        finding.clause,
+        *(key for key in checked_clauses(parse_id(finding.least or finding.smallest)) if key == "ACC-DERIVED-PAIR"),
+    ]
     return [clauses()[key] for key in keys if key in clauses() and clauses()[key].interpretation]
+
+
+def _some_of(values: list[str]) -> str:
+    return listing(values) or "none tried"
 
 
 @cache
@@ -43,11 +52,12 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     made.filters |= {"text": escaped, "fenced": fenced, "example": text.describe_example, "counted": text.counted}
+    made.filters |= {"workaround": workaround_in_words, "controls": controls_in_words, "listing": _some_of}
     return made
 
 
 def _render(name: str, run: Run, **values: Any) -> str:
-    shared = {"clauses": clauses(), "opinions": text.SECOND_OPINIONS, "interpretations": interpretations}
+    shared = {"clauses": clauses(), "interpretations": interpretations}
     return _environment().get_template(name).render(run=run, **shared, **values)
 
 

@@ -1,45 +1,24 @@
 """Completes a run's folder: findings, their C programs, and the reports."""
 
 import json
-import shlex
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from rmacheck.cases.case import Case, parse_id
-from rmacheck.cases.scripts import ranks_needed
-from rmacheck.emit.reproducer import reproducer
+from rmacheck.program.form import Program
 from rmacheck.report import markdown
+from rmacheck.report.finding_programs import programs_for
 from rmacheck.report.html import html_report
 from rmacheck.report.junit import junit
-from rmacheck.results.findings import find
+from rmacheck.results.build_facts import build_facts
+from rmacheck.results.findings import find, known_causes
 from rmacheck.results.gate import settle
-from rmacheck.results.run import Finding, Run
-from rmacheck.results.settings import effective_settings
+from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.store import RunWriter
-from rmacheck.standard.representation import Representation, Scalar, usual_representation
 
-Confirm = Callable[[list[tuple[Case, Path]]], list[tuple[str, str]]]
+Confirm = Callable[[list[tuple[Case, Path, bool]]], list[tuple[str, str]]]
 _MOST_CONFIRMED = 60  # a library that is broken throughout should not keep the report waiting
-
-
-def program_for(finding: Finding, run: Run) -> str:
-    environment, stored = run.environment, finding.evidence.get("element")
-    element = Representation(stored["form"], tuple(Scalar(**part) for part in stored["parts"])) if stored else None
-    added = environment["settings"].get("added", {})
-    settings = [f"{name}={value}" for name, value in effective_settings(environment).items() if name not in added]
-    program, *options = environment.get("launcher", ["mpiexec", "-n", "2"])
-    case = parse_id(finding.smallest)
-    if (ranks := ranks_needed(case)) > environment["ranks"]:
-        options[-1:] = [str(ranks)]
-    return reproducer(
-        case,
-        element_of=lambda name: element or usual_representation(name),
-        edition=run.edition,
-        launch=shlex.join([Path(program).name, *options, *(["env", *settings] if settings else [])]),
-        name=finding.key,
-        notes=[f"Found by rmacheck on {run.title}: {finding.sentence}"],
-    )
 
 
 def close_results(writer: RunWriter, planned: list[Case], reason: str, *, cut: bool = False) -> None:
@@ -56,24 +35,59 @@ def close_results(writer: RunWriter, planned: list[Case], reason: str, *, cut: b
     settle(run, writer.expectations)
 
 
-def publish(
-    writer: RunWriter, planned: list[Case], reason: str, confirm: Confirm | None = None, *, cut: bool = False
+def _cite_alike(run: Run) -> bool:
+    """Charges each failing case with the rule of its finding. Returns whether any changed."""
+    rules = {case_id: finding.clause for finding in run.findings for case_id in finding.cases}
+    changed = False
+    for position, (case, outcome) in enumerate(run.results):
+        if "clause" in outcome and (rule := rules.get(case.id, outcome["clause"])) != outcome["clause"]:
+            run.results[position], changed = Result(case, outcome | {"clause": rule}), True
+    for finding in run.findings:
+        finding.evidence = finding.evidence | {"clause": finding.clause}
+    return changed
+
+
+def _write_programs(
+    writer: RunWriter, findings: list[Finding], least: dict[str, Program], confirm: Confirm | None
 ) -> None:
+    """Each finding gets the shortest of its programs that shows the fault."""
+    trying = [(finding, programs_for(finding, writer.run, least.get(finding.key))) for finding in findings]
+    while trying := [(finding, rest) for finding, rest in trying if _take_next(writer, finding, rest)]:
+        tried = trying[:_MOST_CONFIRMED] if confirm else []
+        programs = [
+            (
+                parse_id(finding.least or finding.smallest),
+                writer.folder / str(finding.program),
+                "hang" in finding.verdicts,
+            )
+            for finding, _ in tried
+        ]
+        for (finding, _), verdict in zip(tried, confirm(programs) if confirm else []):
+            finding.confirmation, finding.confirmation_detail = verdict
+        trying = [
+            (finding, rest)
+            for finding, rest in tried
+            if finding.confirmation != "confirmed in C" and not finding.confirmation_detail.startswith("no mpicc")
+        ]
+
+
+def _take_next(writer: RunWriter, finding: Finding, programs: Iterator[str]) -> bool:
+    if source := next(programs, None):
+        finding.program, finding.source = f"repro/{finding.key}.c", source
+        writer.write(finding.program, [source])
+    return source is not None
+
+
+def write_findings(
+    writer: RunWriter, findings: list[Finding], least: dict[str, Program], confirm: Confirm | None
+) -> None:
+    """`findings` are those of the run's that are yet to get a program, and `least` has their least ones by key."""
     run = writer.run
     seconds, began = run.header["seconds"], time.monotonic()
-    close_results(writer, planned, reason, cut=cut)
-    run.findings = find(run)
-    writer.save_header()
-    seconds["findings"], began = time.monotonic() - began, time.monotonic()
-
-    for finding in run.findings:
-        finding.program, finding.source = f"repro/{finding.key}.c", program_for(finding, run)
-        writer.write(finding.program, [finding.source])
-    tried = run.findings[:_MOST_CONFIRMED]
-    programs = [(parse_id(finding.smallest), writer.folder / str(finding.program)) for finding in tried]
-    for finding, verdict in zip(tried, confirm(programs) if confirm else []):
-        finding.confirmation, finding.confirmation_detail = verdict
-    for finding in run.findings:
+    if _cite_alike(run):
+        writer.save_results()
+    _write_programs(writer, findings, least, confirm)
+    for finding in findings:
         writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run)])
     seconds["programs"], began = time.monotonic() - began, time.monotonic()
 
@@ -84,3 +98,25 @@ def publish(
     seconds["reports"] = time.monotonic() - began
     run.header["seconds"] = {name: round(spent, 2) for name, spent in seconds.items()}
     writer.save_header()
+
+
+def publish(
+    writer: RunWriter,
+    planned: list[Case],
+    reason: str,
+    confirm: Confirm | None = None,
+    diagnose: Callable[[], dict[str, Program]] | None = None,
+    *,
+    cut: bool = False,
+) -> None:
+    """`diagnose` gives the run its findings, and returns their least programs."""
+    run, began = writer.run, time.monotonic()
+    close_results(writer, planned, reason, cut=cut)
+    writer.save_header()
+    least = diagnose() if diagnose else {}
+    if not diagnose:
+        run.findings = find(run, known_causes(run, writer.expectations))
+    if run.findings:
+        run.environment["build"] = build_facts(run.environment["library"])
+    run.header["seconds"]["findings"] = time.monotonic() - began
+    write_findings(writer, run.findings, least, confirm)

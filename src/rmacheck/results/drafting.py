@@ -56,10 +56,17 @@ def _new_entries(run: Run) -> Iterator[CommentedMap]:
     failed = {result.case.id: result for result in run.results if result.verdict in FAILING}
     drafted = set[str]()
     if any(not result.outcome["expected"] for result in failed.values()):
-        for finding in (finding for finding in findings_of(run.results) if not finding.expected):
+        causes = {
+            failed[case_id].case: finding.key
+            for finding in run.findings
+            for case_id in finding.cases
+            if case_id in failed
+        }
+        titles = {finding.smallest: finding.title for finding in run.findings}
+        for finding in (finding for finding in findings_of(run.results, causes) if not finding.expected):
             members = [member for case_id in finding.cases for member in (failed[case_id], *gaps.pop(case_id, []))]
             drafted.update(finding.cases)
-            yield _entry(finding.sentence, members, run, finding.conditions)
+            yield _entry(titles.get(finding.smallest) or finding.sentence, members, run, finding.conditions)
     by_reason: dict[str, list[Result]] = {}
     for result in (result for results in gaps.values() for result in results):
         by_reason.setdefault(f"Not run: {result.outcome['detail']}.", []).append(result)

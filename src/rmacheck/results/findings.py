@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Container, Hashable, Mapping
 from itertools import takewhile
 from typing import Any
 
@@ -12,13 +13,16 @@ from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.problem import FAILING
 from rmacheck.results.describing import core, simplified, telling
+from rmacheck.results.expectations import Expectations
 from rmacheck.results.grouping import Grouper
 from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Finding, Result, Run
-from rmacheck.results.sentence import Allowed, sentence
+from rmacheck.results.sentence import Allowed, phrase, sentence, subject_in_words
 from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
+from rmacheck.results.titles import effect, fitted
 from rmacheck.standard.tables import SUITES
 
+Causes = Mapping[Case, Hashable]  # failing cases with equal values have one cause
 # How far apart two cases are that differ in a feature. The nearest pass should be one that a user could turn to.
 _DISTANCES = {"window": 1.0, "count": 1.1, "call": 1.3, "datatype": 2.5, "op": 3.0, "racing": 2.0}
 _MINOR_SYMPTOM = 0.15  # of a finding's cases; rarer ones stay out of its sentence
@@ -117,10 +121,16 @@ class Analysis:
         for feature, kin in (("op", OF_THE_OPERATOR), ("datatype", OF_THE_TYPE)):
             if not rule.keys() & kin and len({getattr(member.case, feature) for member in members}) == 1:
                 named[feature] = [getattr(smallest, feature)]
+        # A rule may reach beyond the sizes that failed, and a finding must not.
+        for feature in named.keys() & {"count", "bytes"}:
+            sizes = [self.table.values[feature][code] for code in self.table.codes[feature][typical].tolist()]
+            named[feature] = [range(min(sizes), max(sizes) + 1) if min(sizes) < max(sizes) else sizes[0]]
+        needs = [phrase(name, values) for name, values in named.items() if name not in OF_THE_OPERATOR + OF_THE_TYPE]
         name = f"{smallest.op or 'cas'}-{smallest.datatype}".lower()
         return Finding(
             key=f"{name}-{hashlib.sha256(smallest.id.encode()).hexdigest()[:6]}",
             sentence=sentence(named, leading, self._right_beside(rule, passed), always=always, stragglers=stragglers),
+            title=fitted(f"{subject_in_words(named)} {effect(leading[0])}", needs),
             conditions=Conditions(self.conditions(rows)).spelt(),
             clause=evidence["clause"],
             verdicts=dict(Counter(member.verdict for member in members)),
@@ -134,36 +144,62 @@ class Analysis:
             held_back=len(self.held_back_by(ids)),
         )
 
-    def groups(self) -> list[Rows]:
-        """The largest first. A known fault and a new one never share a group, nor do a window's and a call's."""
+    def groups(self, causes: Causes, only: Container[str] | None = None) -> list[Rows]:
+        """The largest first. Labels decide only where no cause is known.
+
+        A known fault and a new one never share a group, nor do a window's and a call's.
+        """
         failing = self._simplest_first(np.flatnonzero(self.failed))
+        failing = [row for row in failing if only is None or self.table.cases[row].id in only]
         found = []
         for expected in (False, True):
             parts: dict[bool, dict[int, str]] = {}
-            for row, seen in ((row, self.results[row].outcome) for row in failing):
-                if seen.get("expected", False) == expected:
+            by_cause: dict[Hashable, list[int]] = {}
+            for row, (case, seen) in ((row, self.results[row]) for row in failing):
+                if seen.get("expected", False) == expected and case in causes:
+                    by_cause.setdefault(causes[case], []).append(row)
+                elif seen.get("expected", False) == expected:
                     parts.setdefault(seen["symptom"] in ("misaligned", "no_model"), {})[row] = seen["symptom"]
             groups = [group for part in parts.values() for group in Grouper(self.table, self.passed, part).groups()]
-            found += sorted((group.rows for group in groups), key=len, reverse=True)
+            found += sorted(
+                [*map(np.array, by_cause.values()), *(group.rows for group in groups)], key=len, reverse=True
+            )
         return found
 
 
-def findings_of(results: list[Result]) -> list[Finding]:
-    """New ones first."""
+def findings_of(
+    results: list[Result], causes: Causes | None = None, only: Container[str] | None = None
+) -> list[Finding]:
+    """New ones first. `only` has the ids of the failures to take."""
     findings = []
     if any(result.verdict in FAILING and not result.case.axes.program for result in results):
         analysis = Analysis(results)
-        findings = [analysis.finding(rows) for rows in analysis.groups()]
-    return sorted(findings + program_findings(results), key=lambda finding: finding.expected)
+        findings = [analysis.finding(rows) for rows in analysis.groups(causes or {}, only)]
+    findings += [each for each in program_findings(results) if only is None or each.smallest in only]
+    return sorted(findings, key=lambda finding: finding.expected)
 
 
-def find(run: Run) -> list[Finding]:
-    """Also notes in each uncharged death the finding, if any, whose cases alone bring it about."""
-    findings = findings_of(run.results)
+def known_causes(run: Run, expectations: Expectations) -> dict[Case, Hashable]:
+    """An expectation stands for the cause of the failures that it excuses."""
+    failures = (result for result in run.results if result.verdict in FAILING and result.outcome["expected"])
+    return {case: expectations.excusing(case, outcome["symptom"]) for case, outcome in failures}
+
+
+def find(run: Run, causes: Causes | None = None, only: Container[str] | None = None) -> list[Finding]:
+    findings = findings_of(run.results, causes, only)
+    if only is None:
+        note_deaths(run, findings)
+    return findings
+
+
+def note_deaths(run: Run, findings: list[Finding] | None = None) -> None:
+    """Notes in each uncharged death the finding, if any, whose cases alone bring it about."""
+    findings = findings or run.findings
+    for finding in findings:
+        finding.uncharged_deaths = 0
     owner = {case_id: finding for finding in findings for case_id in finding.cases}
     for death in run.deaths:
         owners = {owner[case_id].key if case_id in owner else None for case_id in death.get("needs", [])}
         death["finding"] = owners.pop() if len(owners) == 1 else None
         if death["finding"]:
             owner[death["needs"][0]].uncharged_deaths += 1
-    return findings

@@ -100,12 +100,19 @@ def _add_scripts(run: Run) -> None:
             run.damage.append(str(error).rstrip("."))
 
 
-def load_run(folder: Path, *, with_findings: bool = True) -> Run:
-    if folder.name in ("run.json", "results.jsonl") and folder.is_file():
-        folder = folder.parent
+def _folder(named: Path) -> Path:
+    folder = named.parent if named.name in ("run.json", "results.jsonl") and named.is_file() else named
     if not folder.is_dir():
         raise InputError(f"there is no folder {folder}. Name one that `rmacheck run` wrote.")
-    damage: list[str] = []
+    return folder
+
+
+def load_header(folder: Path) -> dict[str, Any]:
+    return _header(_folder(folder), [])
+
+
+def load_run(folder: Path, *, with_findings: bool = True) -> Run:
+    folder, damage = _folder(folder), list[str]()
     run = Run(_header(folder, damage), damage=damage, folder=folder)
     _add_scripts(run)
     if not (folder / "results.jsonl").is_file():

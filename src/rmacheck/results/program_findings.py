@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 
+from rmacheck.cases.case import Case
 from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.scripts import known_script
 from rmacheck.cases.selection import simplicity
@@ -10,6 +11,7 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, SYMPTOMS
 from rmacheck.results.run import Finding, Result
 from rmacheck.results.sentence import listing, phrase
+from rmacheck.results.titles import effect, fitted
 from rmacheck.script.syntax import VARIED
 
 WRONG = "wrong"
@@ -30,6 +32,10 @@ def _condition(key: str, values: list[object]) -> str:
     return _FRAMES[key].format(listing(list(map(str, values)), "or")) if key in _FRAMES else phrase(key, values)
 
 
+def program_key(case: Case) -> str:
+    return f"{(case.axes.program or '')[:30]}-{hashlib.sha256(case.id.encode()).hexdigest()[:6]}"
+
+
 def _finding(members: list[Result], results: list[Result]) -> Finding:
     members = sorted(members, key=lambda member: ("shrunk_to" in member.outcome, simplicity(member.case)))
     (smallest, evidence), ids = members[0], [member.case.id for member in members]
@@ -41,7 +47,10 @@ def _finding(members: list[Result], results: list[Result]) -> Finding:
     own = [case for case, _ in passed if case.axes.program == smallest.axes.program]
     nearest = min(own, key=lambda case: len(case.axes.named.items() ^ smallest.axes.named.items()), default=None)
     return Finding(
-        key=f"{names[0][:30]}-{hashlib.sha256(smallest.id.encode()).hexdigest()[:6]}",
+        key=program_key(smallest),
+        title=fitted(
+            f"The program {names[0]} {effect(evidence['symptom'])}", [*map(_condition, needs, needs.values())]
+        ),
         sentence=", ".join([f"{subject} {SYMPTOMS[evidence['symptom']]}", *map(_condition, needs, needs.values())])
         + "."
         + (f" Its traits: {', '.join(traits)}." if (traits := evidence.get("traits")) else ""),

@@ -14,6 +14,7 @@ from rmacheck.cases.scripts import own_script_texts
 from rmacheck.cases.selection import Selection
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import VERDICTS
+from rmacheck.errors import unknown_name
 from rmacheck.results.deaths import Death
 from rmacheck.standard.tables import Edition, parse_edition
 
@@ -48,6 +49,7 @@ class Workaround(TypedDict):
     of: NotRequired[int]
     breaks: NotRequired[int]
     sampled: NotRequired[int]
+    broken: NotRequired[str]  # the operators and types of those that it breaks
     slowdown: NotRequired[float]  # the sample's time with it, over its time without
 
 
@@ -79,7 +81,8 @@ class Finding:
     title: str = ""  # runs stored by release 0.1.0 have none
     least: str | None = None  # the id of the least case that still fails, which need not be one of the run's
     variations: list[Variation] = field(default_factory=list)
-    controls: dict[str, str] = field(default_factory=dict)  # the same data by other calls: right, wrong or refused
+    controls: dict[str, str] = field(default_factory=dict)  # the same data by other calls: right, wrong and so on
+    window_name: str = ""  # which tells the component, in Open MPI
     workarounds: list[Workaround] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
@@ -118,6 +121,13 @@ class Run:
         name = case_id.split("/")[1] if case_id.startswith("programs/") else None
         file = ["--cases", str(self.folder / PROGRAMS / f"{name}.yaml")] * (name in self.header.get("programs", []))
         return shlex.join(["rmacheck", "run", case_id, *file, *self.environment.get("rerun_options", [])])
+
+
+def finding_named(run: Run, key: str) -> Finding:
+    keys = {finding.key: finding for finding in run.findings}
+    if (found := keys.get(key.strip().casefold().removesuffix(".c"))) is None:
+        raise unknown_name(f"finding of {run.folder}", key, keys)
+    return found
 
 
 def digest(cases: list[Case]) -> str:

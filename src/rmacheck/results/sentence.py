@@ -47,7 +47,7 @@ def listing(words: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def _word(feature: str, value: Any) -> str:
+def word(feature: str, value: Any) -> str:
     if isinstance(value, range):
         if value.stop > LARGEST_NUMBER:
             return f"{value.start:,} or more"
@@ -56,6 +56,8 @@ def _word(feature: str, value: Any) -> str:
         return AXES["window"].values[value].says
     if feature == "target":
         return AXES["target"].values[value].says.partition(",")[0]
+    if feature == "late":
+        return f"rank {value}"
     if feature == "call" or value is None:
         return (value or "compare_and_swap").capitalize()
     return f"{value:,}" if isinstance(value, int) else str(value)
@@ -64,18 +66,20 @@ def _word(feature: str, value: Any) -> str:
 def phrase(feature: str, values: list[Any]) -> str:
     if feature in _FLAGS:
         return _FLAGS[feature][not values[0]]
-    words = listing([_word(feature, value) for value in values], "or")
+    words = listing([word(feature, value) for value in values], "or")
+    if feature in ("count", "bytes") and isinstance(values[0], range):
+        return f"with the {feature.removesuffix('s')}s tried from {words}"
     return _FRAMES.get(feature, f"with {feature}={{}}").format(words)
 
 
 def _operators(allowed: Allowed) -> str:
     if "op" in allowed or "family" in allowed:
         by_family = [name for name, about in OPERATORS.items() if about.family in allowed.get("family", [])]
-        return listing([_word("op", op) for op in allowed.get("op") or by_family or [None]], "or")
+        return listing([word("op", op) for op in allowed.get("op") or by_family or [None]], "or")
     return {True: "An update", False: "NO_OP", None: "A call"}[allowed.get("updates", [None])[0]]
 
 
-def _types(allowed: Allowed) -> str:
+def types_in_words(allowed: Allowed) -> str:
     if "datatype" in allowed:
         return listing(allowed["datatype"], "or")
 
@@ -103,9 +107,13 @@ def conditions_in_words(allowed: Allowed) -> str:
     )
 
 
+def subject_in_words(allowed: Allowed) -> str:
+    return _operators(allowed) + (f" on {types_in_words(allowed)}" if allowed.keys() & OF_THE_TYPE else "")
+
+
 def sentence(allowed: Allowed, symptoms: list[str], right: Allowed, *, always: bool, stragglers: int) -> str:
     """`right` has, for some conditions, the other values under which every case passed."""
-    subject = _operators(allowed) + (f" on {_types(allowed)}" if allowed.keys() & OF_THE_TYPE else "")
+    subject = subject_in_words(allowed)
     effect = " or ".join(SYMPTOMS[symptom] for symptom in symptoms)
     effect = effect if always else f"often {effect}".replace("often is", "is often")
     claim = ", ".join(filter(None, [f"{subject} {effect}", conditions_in_words(allowed)]))

@@ -9,13 +9,14 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self, TextIO
 
-from rmacheck.cases.case import Axes, Case
+from rmacheck.cases.case import Axes, Case, program_case
 from rmacheck.cases.citing import checked_clauses
-from rmacheck.cases.scripts import known_script
+from rmacheck.cases.scripts import add_script, known_script
 from rmacheck.check.outcome import Outcome
 from rmacheck.errors import InputError
 from rmacheck.results.expectations import Expectations
-from rmacheck.results.run import EXPLORED, PROGRAMS, Result, Run
+from rmacheck.results.run import EXPLORED, PROGRAMS, Finding, Result, Run
+from rmacheck.script.syntax import Script
 from rmacheck.script.writing import script_text
 
 _LOCK, _WORK = ".rmacheck-lock", ".rmacheck-work"
@@ -125,7 +126,7 @@ class RunWriter:
         if not run.results:
             (self.folder / "results.jsonl").unlink(missing_ok=True)
         self.save_header()
-        self.write("results.jsonl", (_line(*result) for result in run.results))
+        self.save_results()
         with suppress(OSError, ValueError, KeyError, TypeError):
             for finding in json.loads((self.folder / "findings.json").read_bytes()):
                 for suffix in (".c", ".md"):
@@ -149,6 +150,26 @@ class RunWriter:
         """So that the run can be read and repeated without the user's file."""
         if script := known_script(name):
             self.write(f"{PROGRAMS}/{name}.yaml", [script_text(script)])
+
+    def keep_script(self, script: Script) -> Case:
+        """Gives a program that was made up a file of its own, which `run --cases` takes."""
+        if script.name not in self.run.header.setdefault("programs", []):
+            add_script(script)
+            self.run.header["programs"].append(script.name)
+            self.save_script(script.name)
+        return program_case(script.name, {})
+
+    def reopen(self, run: Run) -> None:
+        """For a finished run whose findings are to change."""
+        self.run = run
+
+    def save_results(self) -> None:
+        """Once the last has been added."""
+        self.write("results.jsonl", (_line(*result) for result in self.run.results))
+
+    def remove_programs_of(self, findings: Iterable[Finding]) -> None:
+        for name in (finding.key + suffix for finding in findings for suffix in (".c", ".md")):
+            (self.folder / "repro" / Path(name).name).unlink(missing_ok=True)
 
     def flush(self) -> None:
         assert self._results

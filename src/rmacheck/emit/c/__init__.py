@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from rmacheck.emit.c.brief import BriefSource
 from rmacheck.emit.c.calls import function_name
 from rmacheck.emit.c.layouts import times, total
 from rmacheck.emit.c.pattern import PatternSource
@@ -29,12 +30,15 @@ class Heading(NamedTuple):
     name: str = "repro"
     binding: bool = True
     erroneous: bool = False
+    hangs: bool = False
 
 
-def c_program(program: Program, heading: Heading) -> str:
+def c_program(program: Program, heading: Heading, *, brief: bool = False) -> str:
     """It exits with 0 if the library is right, 1 if it is wrong, and 2 if it cannot be tried."""
     source: Source
-    if isinstance(program.bulk, Pattern):
+    if brief:
+        source = BriefSource(program)
+    elif isinstance(program.bulk, Pattern):
         source = PatternSource(program, program.bulk, reports_errors=heading.erroneous)
     else:
         source = RaceSource(program, program.bulk) if isinstance(program.bulk, Race) else ScriptSource(program)
@@ -42,7 +46,7 @@ def c_program(program: Program, heading: Heading) -> str:
         environment()
         .get_template(source.template)
         .render(
-            program=program,
+            program=source.program,
             source=source,
             heading=heading,
             content=program.bulk,

@@ -78,13 +78,15 @@ class ScriptSource(Source):
             f"for (int i = {at}; i < {at + len(values)}; i++)", f"{name}[i] = {spelling.expression(values[0])};"
         )
 
+    def check(self, array: str, index: int | str, seen: str, allowed: str) -> str:
+        return f'EXPECT{self.spelling(array).suffix}("{array}", {index}, {seen}, {allowed});'
+
     def _load(self, step: form.Load) -> str:
         array, spelling = self.program.arrays[step.array], self.spelling(step.array)
         name, lines, at = self.name(array.name), [], step.at
 
         def expect(index: int | str, allowed: str, *, as_truth: bool = False) -> str:
-            seen = f"{'!!' * as_truth}{name}[{index}]"
-            return f'EXPECT{spelling.suffix}("{array.name}", {index}, {seen}, {allowed});'
+            return self.check(array.name, index, f"{'!!' * as_truth}{name}[{index}]", allowed)
 
         runs = [(allowed, len(list(run))) for allowed, run in groupby(step.expected)]
         if len(runs) > 4 and all(len(allowed) == 1 and allowed[0] != ANY_TRUE for allowed, _ in runs):

@@ -54,6 +54,8 @@ def _integer_literal(scalar: Scalar, number: int, as_bits: bool, name: str) -> s
         return f"{f'({name})' if number < 0 else ''}{number % (1 << 8 * scalar.size):#x}"
     if number == scalar.limits[0] < 0:
         return f"INT{8 * scalar.size}_MIN"
+    if number < -0xFFFF and scalar.size < 16:
+        return f"(int{8 * scalar.size}_t){number % (1 << 8 * scalar.size):#x}"
     return scalar.show(number)
 
 

@@ -1,0 +1,117 @@
+"""The cases next to a matrix case: each differs in one thing, or keeps only some of what sets it apart."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import Any
+
+from rmacheck.cases.case import AXES, LAYOUT_AXES, Case, make_axes
+from rmacheck.cases.features import axes_features
+from rmacheck.cases.legality import why_illegal
+from rmacheck.standard import layout
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES
+
+Aspects = dict[str, Any]  # what a case has beyond the plainest call on its operator, type and window
+LONG = 8192  # elements; libraries change their protocol below this
+RUNGS = [1 << power for power in range(LONG.bit_length())]
+# Each from the plainest on.
+WINDOWS = list(AXES["window"].values)
+OPS = list(dict.fromkeys(["REPLACE", "SUM", *OPERATORS]))
+TYPES = [name for name in dict.fromkeys(["INT", "LONG", "DOUBLE", *DATATYPES]) if DATATYPES[name].group != "character"]
+LAYOUTS = [name for name in layout.NAMED if name != "plain"]
+
+
+def _plainest_call(op: str | None) -> str:
+    return "get_accumulate" if op == "NO_OP" else "accumulate"
+
+
+def _plainest_sync(call: str) -> str:
+    return "lock_all" if CALLS[call].request else "fence"
+
+
+def aspects(case: Case) -> Aspects:
+    plainest = {"call": _plainest_call(case.op), "sync": _plainest_sync(case.call)}
+    named = {"call": case.call, **case.axes.named}
+    return {
+        name: value for name, value in named.items() if name not in ("window", "count") and value != plainest.get(name)
+    }
+
+
+def _suite(named: Aspects, call: str) -> str:
+    """The one that is about what the case has, so that it cites the right rule."""
+    for suite in ("atomicity", "ordering", "layouts", "requests", "sync"):
+        about = {*SUITES[suite].about, *["sync"] * (suite == "sync")}
+        if about & named.keys() and (suite != "requests" or CALLS[call].request):
+            return suite
+    return "values"
+
+
+def _made(op: str | None, datatype: str, window: str, count: int, named: Aspects) -> Case | None:
+    call = named.get("call", _plainest_call(op))
+    op = None if CALLS[call].groups else op or "REPLACE"
+    axes = make_axes({"sync": _plainest_sync(call), **named, "window": window, "count": count})
+    case = Case("values", call, op, datatype, axes)
+    case = case._replace(suite=_suite(aspects(case), call))
+    return None if why_illegal(case) else case
+
+
+def edited(case: Case, **changes: Any) -> Case | None:
+    """None if the changes make no legal case. A call or mode that was only the plainest stays the plainest."""
+    head: Aspects = {"op": case.op, "datatype": case.datatype, "window": case.axes.window, "count": case.axes.count}
+    named = aspects(case) | {name: value for name, value in changes.items() if name not in head}
+    head |= {name: changes[name] for name in head.keys() & changes.keys()}
+    return None if "op" in changes and not case.op else _made(named=named, **head)
+
+
+def varied(case: Case, name: str, values: Iterable[Any]) -> list[Case]:
+    return list(filter(None, (edited(case, **{name: value}) for value in values)))
+
+
+def value_of(case: Case, name: str) -> Any:
+    return getattr(case, name) if name in Case._fields else case.axes.values[name]
+
+
+def counts_up_to(count: int) -> list[int]:
+    return [*(rung for rung in RUNGS if rung < count), count]
+
+
+def plainer_cases(case: Case) -> Iterator[Case]:
+    """Those of one origin. A pass costs little and a crash a launch, so the plainest come first."""
+    own = aspects(case)
+    pool = [(name, value) for name, value in own.items() if name != "race" and (name, value) != ("order", "rar")]
+    known = axes_features(case.axes)
+    # In a race the target is an origin too, and some races and orderings make datatypes of their own.
+    pool += [("target", "self")] * known["racing"]
+    pool += [("layout", "vector")] * (known["noncontiguous"] and not known["derived"])
+    subsets = [dict(kept) for size in range(len(pool) + 1) for kept in combinations(pool, size)]
+    for counts in ([1], [count for count in counts_up_to(case.axes.count) if count != 1]):
+        made = (_made(case.op, case.datatype, case.axes.window, count, kept) for kept in subsets for count in counts)
+        yield from filter(None, made)
+
+
+def _earlier(values: Iterable[Any], own: Any) -> list[Any]:
+    listed = list(values)
+    return listed[: listed.index(own)] if own in listed else listed
+
+
+def earlier(case: Case, name: str) -> list[Case]:
+    """The same case with a plainer window, operator or datatype."""
+    return varied(case, name, _earlier({"window": WINDOWS, "op": OPS, "datatype": TYPES}[name], value_of(case, name)))
+
+
+def _plainer_layouts(case: Case, axis: str) -> Iterator[Case | None]:
+    """A fault may need more blocks under one layout than under another."""
+    alone = sum(name in LAYOUT_AXES for name in aspects(case)) == 1
+    places = [(other, name) for other in (LAYOUT_AXES if alone else [axis]) for name in LAYOUTS]
+    for other, name in _earlier(places, (axis, value_of(case, axis))):
+        for count in dict.fromkeys([1, 12, case.axes.count]):
+            yield edited(case, **{axis: "plain"} | {other: name, "count": count})
+
+
+def plainer_values(case: Case, name: str) -> list[Case]:
+    """The same case with an earlier value of one of its aspects."""
+    own = value_of(case, name)
+    if name in LAYOUT_AXES:
+        return list(filter(None, _plainer_layouts(case, name)))
+    if name == "pending":
+        return varied(case, name, counts_up_to(own)[:-1])
+    return varied(case, name, _earlier(CALLS if name == "call" else AXES[name].values, own))

@@ -1,0 +1,147 @@
+"""Takes a failing case to its least case. Those that come to the same one have one cause.
+
+Leaving something out is safe: if the case still fails, it was not needed. Putting another window, type or operator in
+may slide into another fault, so that is done only where the new case needs just what the old one did.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+
+from rmacheck.cases.case import LAYOUT_AXES, Case
+from rmacheck.cases.features import datatype_features
+from rmacheck.diagnose import edits
+from rmacheck.diagnose.edits import aspects, earlier, edited, value_of, varied
+from rmacheck.diagnose.lab import DEADLY, WRONG, Lab
+from rmacheck.diagnose.least_program import give_the_same_answer
+from rmacheck.standard.tables import OPERATORS
+
+Needs = frozenset[tuple[str, object]]
+_MANY = ("count", "many")
+
+
+def needs(case: Case) -> Needs:
+    """Of a case that has no more than it needs. Which layout or count it takes may differ by type and window."""
+    own = {("derived", True) if name in LAYOUT_AXES else (name, value) for name, value in aspects(case).items()}
+    return frozenset(own | ({_MANY} if case.axes.count > 1 else {("count", 0)} if not case.axes.count else set()))
+
+
+def identity(least: Case) -> str:
+    """Without the count itself, which `diagnose` makes exact."""
+    return least.id.replace(f"count={least.axes.count}", "count=many") if least.axes.count > 1 else least.id
+
+
+def key_of(least: Case) -> str:
+    return f"{least.op or 'cas'}-{least.datatype}-{hashlib.sha256(identity(least).encode()).hexdigest()[:6]}".lower()
+
+
+def _are_kindred(a: Case, b: Case) -> bool:
+    return all(datatype_features(case.datatype)["padded"] for case in (a, b)) and (
+        datatype_features(a.datatype)["kind"] == datatype_features(b.datatype)["kind"]
+    )
+
+
+class Reducer:
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._with_plainest_values, self._canonical = cache(self._plainest_values), cache(self._substituted)
+        self._on_the_way: set[Case] = set()
+
+    def least(self, case: Case, way: str) -> Case | None:
+        """Of a case that failed in this way. None if it fails only in a race."""
+        lab = self._lab
+        plain = next(lab.failing(edits.plainer_cases(case)), None)
+        if plain and lab.way(plain) != way and not self._have_the_same_cures(case, plain):
+            plain = next(lab.failing(edits.plainer_cases(case), way), None)
+        return plain and self._canonical(self._with_plainest_values(plain))
+
+    def _have_the_same_cures(self, case: Case, plain: Case) -> bool:
+        """A crash may be a wrong value that has grown, or another fault that merely meets it."""
+        if case.axes.contest:
+            return True  # what else goes wrong in a race shows nothing while one origin alone fails
+        for name, values in (("window", edits.WINDOWS), ("datatype", edits.TYPES), ("op", edits.OPS)):
+            others = (other for other in varied(plain, name, values) if name != "datatype" or self._is_safe(other))
+            cure = next(filter(self._lab.passes, others), None)
+            changed = cure and edited(case, **{name: value_of(cure, name)})
+            if changed and self._lab.way(changed) == self._lab.way(case):
+                return False
+        return True
+
+    def _is_safe(self, case: Case) -> bool:
+        return case.datatype not in self._lab.deadly
+
+    def _plainest_values(self, case: Case) -> Case:
+        lab, way = self._lab, self._lab.way(case)
+        for name in aspects(case):
+            if name in aspects(case):
+                case = next(lab.failing(edits.plainer_values(case, name), way), case)
+        return next(lab.failing(varied(case, "count", edits.counts_up_to(case.axes.count)), way), case)
+
+    def _settled(self, case: Case) -> Case:
+        return self._with_plainest_values(next(self._lab.failing(edits.plainer_cases(case), self._lab.way(case)), case))
+
+    def _substituted(self, case: Case) -> Case:
+        self._on_the_way.add(case)
+        try:
+            plainer = chain(self._on_other_windows(case), self._on_other_types(case), self._with_other_ops(case))
+            better = next((other for other in plainer if other not in self._on_the_way), None)
+            return self._canonical(better) if better else case
+        finally:
+            self._on_the_way.remove(case)
+
+    def _on_other_windows(self, case: Case) -> Iterator[Case]:
+        """A fault that takes a detour on one kind of window may show at once on another."""
+        lab, way, before = self._lab, self._lab.way(case), earlier(case, "window")
+        others = varied(case, "window", edits.WINDOWS) if way == WRONG and needs(case) else before
+        for other in lab.failing(others, way):
+            settled = self._settled(other)
+            if (needs(settled) == needs(case) and other in before) or (
+                needs(settled) < needs(case) and way == WRONG and give_the_same_answer(lab, case, settled)
+            ):
+                yield settled
+
+    def _on_other_types(self, case: Case) -> Iterator[Case]:
+        lab, way = self._lab, self._lab.way(case)
+        counts = [case.axes.count, *[edits.LONG] * (1 < case.axes.count < edits.LONG and way not in DEADLY)]
+        others = (
+            changed
+            for other in earlier(case, "datatype")
+            if way in DEADLY or self._is_safe(other) or _are_kindred(case, other)
+            for changed in varied(other, "count", [1] * _are_kindred(case, other) + counts)
+        )
+        for other in lab.failing(others):
+            kindred = _are_kindred(case, other)
+            if kindred or lab.way(other) == way:
+                settled = self._settled(other)
+                if needs(settled) ^ needs(case) <= ({_MANY} if kindred or ("derived", True) in needs(case) else set()):
+                    yield settled
+
+    def _with_other_ops(self, case: Case) -> Iterator[Case]:
+        way = self._lab.way(case)
+        others = [same_call for other in earlier(case, "op") for same_call in varied(other, "call", [case.call])]
+        for other in self._lab.failing(others, way):
+            settled = self._settled(other)
+            if not needs(case) - {_MANY} <= needs(settled) or (_MANY in needs(case)) != (_MANY in needs(settled)):
+                continue
+            kin = OPERATORS[other.op or ""].family == OPERATORS[case.op or ""].family
+            if kin or way in DEADLY or self._strike_the_same_types(case, other):
+                yield settled
+
+    def _strike_the_same_types(self, case: Case, other: Case) -> bool:
+        """Unlike operators run unlike code, so it takes this much to call their faults one."""
+        pairs = [
+            (ours, theirs)
+            for ours in varied(case, "datatype", edits.TYPES)
+            if self._is_safe(ours) and (theirs := edited(other, datatype=ours.datatype))
+        ]
+        lab, way = self._lab, self._lab.way(case)
+        lab.outcomes([each for pair in pairs for each in pair])
+        differing = (
+            failed
+            for pair in pairs
+            for failed, passed in (pair, pair[::-1])
+            if lab.way(failed) == way and lab.passes(passed)
+        )
+        # One that fails with less than this case needs has a fault of its own.
+        return not any(needs(self._settled(failed)) >= needs(case) - {_MANY} for failed in differing)

@@ -1,0 +1,33 @@
+"""What experiments showed of a finding, in words."""
+
+from collections.abc import Iterator
+
+from rmacheck.results.run import Finding, Run, Workaround
+
+
+def workaround_in_words(workaround: Workaround) -> str:
+    if "fixes" not in workaround:
+        return f"{workaround['says']} This was tried on the least case only."
+    broken = f" ({workaround['broken']})" if "broken" in workaround else ""
+    cost = f" They take {workaround['slowdown']:g} times as long." if "slowdown" in workaround else ""
+    return (
+        f"{workaround['says']} It fixes {workaround['fixes']:,} of {workaround['of']:,} cases, and breaks "
+        f"{workaround['breaks']:,} of {workaround['sampled']:,} that passed{broken}.{cost}"
+    )
+
+
+def controls_in_words(finding: Finding) -> str:
+    """Empty if there were none."""
+    controls = finding.controls or ({"Reduce_local": finding.reduce_local} if finding.reduce_local else {})
+    told = [f"{name}: {outcome}" for name, outcome in controls.items()]
+    return f"The same data through other calls. {'; '.join(told)}." if told else ""
+
+
+def diagnosis_lines(run: Run) -> Iterator[str]:
+    for finding in run.findings:
+        yield f"{finding.key}: {finding.title or finding.sentence}"
+        yield from (f"    {workaround_in_words(workaround)}" for workaround in finding.workarounds)
+        yield from ["    No workaround was found."] * (not finding.workarounds)
+    if run.header.get("diagnosis") == "ran out of time":
+        yield "The time ran out before all experiments were done. Raise --time-limit, or name one finding."
+    yield f"Report: {run.folder / 'report.html'}" if run.findings else "This run has no findings."

@@ -1,0 +1,52 @@
+"""The C programs that may stand for a finding."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from rmacheck.cases.case import parse_id
+from rmacheck.cases.scripts import ranks_needed
+from rmacheck.compile import compile_case
+from rmacheck.emit.c import Heading, c_program
+from rmacheck.emit.c.brief import can_be_brief
+from rmacheck.emit.reproducer import reproducer
+from rmacheck.program.form import Program
+from rmacheck.results.run import Finding, Run
+from rmacheck.results.settings import effective_settings
+from rmacheck.standard.representation import Representation, Scalar, usual_representation
+from rmacheck.standard.tables import clauses
+
+
+def _launch_line(run: Run, ranks: int) -> str:
+    environment = run.environment
+    added = environment["settings"].get("added", {})
+    settings = [f"{name}={value}" for name, value in effective_settings(environment).items() if name not in added]
+    program, *options = environment.get("launcher", ["mpiexec", "-n", "2"])
+    if ranks > environment["ranks"]:
+        options[-1:] = [str(ranks)]
+    return shlex.join([Path(program).name, *options, *(["env", *settings] if settings else [])])
+
+
+def programs_for(finding: Finding, run: Run, least: Program | None) -> Iterator[str]:
+    """The shortest first. The last is that of a case which the run itself saw fail."""
+    stored, hangs = finding.evidence.get("element"), "hang" in finding.verdicts
+    element = Representation(stored["form"], tuple(Scalar(**part) for part in stored["parts"])) if stored else None
+    cases = list(map(parse_id, dict.fromkeys([finding.least or finding.smallest, finding.smallest])))
+    least = least or (compile_case(cases[0]) if cases[0].axes.program else None)
+    if least and can_be_brief(least) and least.ranks >= run.environment["ranks"]:
+        clause = clauses()[finding.clause]
+        paragraphs = [f"Found by rmacheck on {run.title}. {clause.cite(run.edition)}: {clause.says}"]
+        launch = _launch_line(run, least.ranks)
+        yield c_program(
+            least, Heading(finding.title, paragraphs, [], launch=launch, name=finding.key, hangs=hangs), brief=True
+        )
+    for case in cases:
+        yield reproducer(
+            case,
+            element_of=lambda name: element if element and name == cases[-1].datatype else usual_representation(name),
+            edition=run.edition,
+            launch=_launch_line(run, ranks_needed(case)),
+            name=finding.key,
+            notes=[f"Found by rmacheck on {run.title}: {finding.sentence}"],
+            hangs=hangs,
+        )
