@@ -163,7 +163,7 @@ def _candidates(selection: Selection, suites: list[str], patterns: list[str]) ->
         named = suite in suites or suite in by_pattern
         if suite in wanted and (selection.profile in matrix.profiles or (named and not matrix.profiles)):
             yield from Expansion(matrix)
-    if "programs" in wanted and (selection.profile != "site" or "programs" in (*suites, *by_pattern)):
+    if "programs" in wanted:
         yield from (case for script in shipped_scripts().values() for case in cases_of(script))
 
 
