@@ -24,6 +24,10 @@ function button(label, action) {
 
 const number = (value) => value.toLocaleString("en");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const commaSeparated = (items) => items.map((item, index) => [index > 0 && ", ", item]);
+const paragraph = (...children) => element("p", {}, children);
+const field = (name, ...children) => [element("dt", {}, name), element("dd", {}, children)];
 const mark = (verdict) => element("span", { class: `mark ${verdict}`, "aria-hidden": true });
 const letter = (run) => run.letter && element("span", { class: "letter" }, run.letter);
 
@@ -41,9 +45,11 @@ function withButtons(block) {
     setTimeout(() => (copy.textContent = "Copy"), 1500);
   });
   const save = () => {
-    const href = URL.createObjectURL(new Blob([code.textContent], { type: "text/x-c" }));
+    const href = URL.createObjectURL(new Blob([code.textContent], { type: "text/plain" }));
     element("a", { href, download: block.dataset.file }).click();
   };
   block.prepend(element("span", { class: "buttons" }, block.dataset.file && button("Save", save), copy));
   return block;
 }
+
+const copyable = (text) => withButtons(element("pre", { class: "copyable", tabindex: 0 }, element("code", {}, text)));

@@ -1,48 +1,55 @@
 // What one run saw in one case.
 
-const paragraph = (...children) => element("p", {}, children);
-const field = (name, ...children) => [element("dt", {}, name), element("dd", {}, children)];
-
-function examplesTable(examples) {
-  const names = ["where", "before", "operand", "expected", "observed"].filter((name) => examples.some((row) => name in row));
-  const titles = names.map((name) => element("th", { scope: "col" }, name[0].toUpperCase() + name.slice(1)));
-  const rows = examples.map((row) => element("tr", {}, names.map((name) => element("td", { class: name }, row[name]))));
-  const table = element("table", { class: "examples" }, element("tr", {}, titles), rows);
-  return element("div", { class: "scrolls", tabindex: 0 }, table);
-}
-
 function trialsSentence({ verdict, trials }) {
   const run = counted(trials.run, "trial");
   const lead = { pass: `A fault was not seen in ${run}`, inconclusive: `No answer after ${run}` }[verdict] ?? `Seen within ${run}`;
-  const parallelism = trials.parallelism ? `, with a parallelism of ${trials.parallelism}` : "";
-  return `${lead}. The ${trials.contenders} contenders overlapped in ${number(trials.overlapped)}${parallelism}.`;
+  const overlap = trials.overlapped ? `ran at the same time in ${number(trials.overlapped)} of them` : "were never seen to run at the same time";
+  return `${lead}. The ${trials.contenders} contenders ${overlap}.`;
 }
 
-function clauseLines(data, run, row, outcome, filters) {
+function findingLine(run, finding, gridFilters) {
+  const { anchor, heading } = run.findings[finding - 1];
+  return [element("a", { href: address(anchor, gridFilters) }, `Finding ${run.letter}${finding}`), `: ${heading}`];
+}
+
+/** Only the rule that a case is charged with is broken. It merely exercises the others. */
+function clauseFields(data, run, row, outcome, gridFilters) {
   const checked = data.clauseSets[data.clauseSetOf[row]];
   const leading = outcome.clause ?? checked[0];
-  const link = (key) => element("a", { href: address(`clause-${key}`, filters) }, key);
-  const listed = (items) => items.map((item, index) => [index > 0 && ", ", item]);
+  const link = (key) => element("a", { href: address(`clause-${key}`, gridFilters) }, key);
   const sections = (run.citations[leading] ?? []).map(([text, href]) => element("a", { href, rel: "noreferrer" }, text));
   const others = checked.filter((key) => key !== leading);
   const readings = [leading, ...others.filter((key) => key === "ACC-DERIVED-PAIR")].filter((key) => data.clauses[key]?.interpretation);
-  return [
-    leading && paragraph(link(leading), " ", data.clauses[leading]?.says),
-    element("p", { class: "small" }, listed(sections)),
+  const isBroken = outcome.clause && data.failing.includes(outcome.verdict);
+  return field(
+    isBroken ? "Breaks" : "Clause",
+    leading && element("p", { class: isBroken ? "broken" : "" }, link(leading), " ", data.clauses[leading]?.says),
+    element("p", { class: "small" }, commaSeparated(sections)),
     readings.map((key) => element("p", { class: "notice" }, `This rests on an interpretation (${key}). ${data.clauses[key].interpretation}`)),
-    others.length > 0 && element("p", { class: "small quiet" }, "Also checks ", listed(others.map(link))),
-  ];
+    others.length > 0 && element("p", { class: "small quiet" }, isBroken ? "Not charged with, though it exercises them: " : "Also exercises ", commaSeparated(others.map(link))),
+  );
 }
 
-async function evidenceOf(data, run, row, filters) {
+function rerunField(data, run, row) {
+  const { program } = axesAt(data, row);
+  const own = program && Object.hasOwn(run.programReruns, program) && run.programReruns[program];
+  if (run.explored && !own) return field("Rerun", "Its steps are in explored.yaml.gz, in the run’s folder. Copy them to a file for --cases.");
+  const command = own ? own.replace(`programs/${program}`, () => caseId(data, row)) : run.rerun.replace("CASE_ID", () => caseId(data, row));
+  const withheld = run.withheld.length > 0 && element("p", { class: "small" }, `Add your values of ${run.withheld.join(", ")}, which were not recorded.`);
+  return field("Rerun", copyable(command), withheld);
+}
+
+async function evidenceOf(data, run, row, gridFilters) {
   const heading = run.letter && element("h3", {}, letter(run), " ", run.title);
   const outcome = await outcomeAt(run, row);
   if (!outcome) return [heading, paragraph("This run does not hold the case.")];
   const detail = String(outcome.detail ?? (outcome.verdict === "pass" && !outcome.trials ? "checked and right" : ""));
   const verbatim = (text) => element("pre", { tabindex: 0 }, text);
-  const finding = findingNumber(run, row);
-  const whereabouts = [outcome.placement, outcome.ranks && `ranks ${outcome.ranks.join(", ")}`, outcome.hosts?.join(", ")].filter(Boolean);
-  const rerun = run.rerun.replace("CASE_ID", () => caseId(data, row));
+  const finding = gist(run, row, "finding");
+  const placement = outcome.placement?.replaceAll("-", " ").replaceAll("+", " and ");
+  const whereabouts = [placement, outcome.ranks && `ranks ${outcome.ranks.join(", ")}`, outcome.hosts?.join(", ")].filter(Boolean);
+  const picture = pictureOf(data, row, outcome);
+  const excuse = outcome.excused_by && element("a", { href: address(`entry-${run.letter}${outcome.excused_by}`, gridFilters) }, `Line ${outcome.excused_by}`);
   const fields = [
     field(
       "Verdict",
@@ -53,15 +60,18 @@ async function evidenceOf(data, run, row, filters) {
       ),
       detail.includes("\n") && verbatim(detail),
       outcome.trials && paragraph(trialsSentence(outcome)),
-      outcome.examples?.length > 0 && examplesTable(outcome.examples),
+      outcome.examples?.length > 0 && exampleTables(outcome.examples),
     ),
+    picture && field("Steps", picture),
     outcome.log && field("Log", verbatim(outcome.log)),
-    outcome.cause && field("Held back by", element("code", {}, outcome.cause)),
-    finding > 0 && field("Finding", element("a", { href: address(run.findings[finding - 1], filters) }, `Finding ${run.letter}${finding}`)),
+    outcome.cause && field("Held back by", caseLink(outcome.cause)),
+    outcome.shrunk_to && field("Shrunk to", caseLink(outcome.shrunk_to)),
+    finding > 0 && field("Finding", findingLine(run, finding, gridFilters)),
+    excuse && field("Excused by", excuse, `: ${run.entries[outcome.excused_by] ?? ""}`),
     outcome.reduce_local && field("Second opinion", data.opinions[outcome.reduce_local]),
     whereabouts.length > 0 && field("Placement", whereabouts.join(" · ")),
-    field("Clause", clauseLines(data, run, row, outcome, filters)),
-    field("Rerun", withButtons(element("pre", { class: "copyable" }, element("code", {}, rerun)))),
+    clauseFields(data, run, row, outcome, gridFilters),
+    rerunField(data, run, row),
   ];
   return [heading, element("dl", { class: "fields" }, fields)];
 }

@@ -4,10 +4,10 @@ const matrix = document.getElementById("matrix");
 
 /** One run's part of a cell: its gravest verdict, with fail, crash and hang counted as one. */
 function cellMark(data, counts, legal) {
-  const gravest = GRAVEST_FIRST.find((verdict) => counts.some((entry) => entry[0] === verdict));
+  const gravest = gravestOf(counts);
   if (!gravest) return mark(legal ? "untested" : "illegal");
   const alike = data.failing.includes(gravest) ? data.failing : [gravest];
-  const times = counts.reduce((sum, entry) => sum + (alike.includes(entry[0]) ? entry[1] : 0), 0);
+  const times = timesOf(counts, alike);
   const made = mark(alike === data.failing ? "fail" : gravest);
   const hasRoom = data.runs.length <= 2;
   if (hasRoom && gravest !== "pass" && gravest !== "unsupported") made.append(times < 1000 ? times : `${Math.floor(times / 1000)}k`);
@@ -33,17 +33,33 @@ function groupOfTypes(data, group) {
   const letters = () => data.runs.length > 1 && element("span", { class: "letters" }, data.runs.map((run) => element("span", {}, run.letter)));
   const heading = (op) => op ?? element("abbr", { title: operatorName(op) }, "CAS");
   const columns = data.operators.map((op) => element("th", { scope: "col" }, heading(op), letters()));
-  const corner = element("th", { scope: "rowgroup" }, title[0].toUpperCase() + title.slice(1));
+  const corner = element("th", { scope: "rowgroup" }, capitalized(title));
   return element("tbody", {}, element("tr", { class: "operators" }, corner, columns));
 }
 
-function matchingSentence(data, cells, filters) {
-  const matching = [...cells.values()].reduce((sum, cell) => sum + cell.rows.length, 0);
-  const all = counted(data.headOf.length, "case");
-  const parts = [spellFilters(filters) ? `${number(matching)} of ${all} match (${spellFilters(filters)}).` : `${all}.`];
-  data.unshared ??= data.headOf.filter((_, row) => data.runs.some((run) => verdictNumber(run, row) === ABSENT)).length;
-  if (data.unshared) parts.push(`Not in every run: ${number(data.unshared)}. A run that lacks a case does not differ on it.`);
-  return [...parts, "CAS is Compare_and_swap."].join(" ");
+/** By anchor, each cell with the rows that its marks stand for. */
+function filteredCells(data, filters) {
+  // A mark for the differing cases alone would belie the rest of its cell, so `differ` only chooses cells.
+  const { differ, ...others } = filters;
+  const keeps = rowTest(data, others);
+  const filtered = (cell) => {
+    const rows = cell.rows.filter(keeps);
+    return { ...cell, rows: differ && !rows.some((row) => differs(data, row)) ? [] : rows };
+  };
+  return new Map([...data.cells].map(([anchor, cell]) => [anchor, filtered(cell)]));
+}
+
+function matchingSentence(data, filters) {
+  const matching = data.rows.filter(rowTest(data, filters)).length;
+  const words = spellFilters(data, filters);
+  data.isUneven ??= data.runs.some((run) => run.outcomeOf.includes(0));
+  return [
+    countLink(matching, matching === 1 ? "case" : "cases", filters),
+    words ? `: ${words}. ` : ". ",
+    filters.differ && "The marks are of whole cells. A run that did not judge a case does not differ on it. ",
+    data.isUneven && "Not every run holds every case. ",
+    !matrix.hidden && "CAS is Compare_and_swap.",
+  ];
 }
 
 function drawPrograms(data, cells, filters) {
@@ -55,19 +71,21 @@ function drawPrograms(data, cells, filters) {
   document.getElementById("program-list").hidden = !listed.length;
 }
 
-function drawGrid(data, cells, filters) {
+function drawGrid(data, filters) {
+  const cells = filteredCells(data, filters);
   const groups = new Map();
   for (const { name, group } of data.datatypes) {
     const own = data.operators.map((op) => cells.get(cellAnchor(op, name)));
-    if (spellFilters(filters) && !own.some((cell) => cell.rows.length)) continue;
+    if (Object.keys(filters).length && !own.some((cell) => cell.rows.length)) continue;
     if (!groups.has(group)) groups.set(group, groupOfTypes(data, group));
     groups.get(group).append(element("tr", {}, element("th", { scope: "row" }, name), own.map((cell) => gridCell(data, cell, filters))));
   }
   matrix.replaceChildren(...groups.values());
+  matrix.hidden = data.axes.every((setting) => setting.program);
   matrix.style.setProperty("--runs", data.runs.length);
   matrix.querySelector("a")?.setAttribute("tabindex", 0);
   drawPrograms(data, cells, filters);
-  document.getElementById("matching").textContent = matchingSentence(data, cells, filters);
+  document.getElementById("matching").replaceChildren(element("span", {}, matchingSentence(data, filters)));
 }
 
 // The grid is one stop for the Tab key, and remembers its place.

@@ -1,62 +1,99 @@
-// The panel that lists a cell's cases, the gravest first.
+// The panel that lists cases, the gravest first: those of a cell, or those behind a count.
 
 const CASES_AT_A_TIME = 50;
+const MOST_PRINTED = 1000;
 const panel = document.getElementById("cell");
 
-function gravestFirst(data, rows) {
-  const gravity = data.verdicts.map((verdict) => GRAVEST_FIRST.indexOf(verdict));
-  const gravest = (row) => Math.min(...data.runs.map((run) => gravity[verdictNumber(run, row)] ?? Infinity));
+function gravestFirst(data, rows, runs) {
+  const gravity = (run, row) => (verdictOf(run, row) ? GRAVEST_FIRST.indexOf(verdictOf(run, row)) : GRAVEST_FIRST.length);
+  const gravest = (row) => Math.min(...runs.map((run) => gravity(run, row)));
   return rows.map((row) => [gravest(row), row]).sort((one, other) => one[0] - other[0]).map((entry) => entry[1]);
 }
 
-function caseEntry(data, row, filters) {
-  const head = data.heads[data.headOf[row]];
-  const verdicts = data.runs.map((run) => {
-    const verdict = data.verdicts[verdictNumber(run, row)];
-    return element("span", { class: "verdict" }, letter(run), mark(verdict ?? "untested"), verdict ?? "absent");
-  });
-  const axes = data.axes[data.axesOf[row]].text.replaceAll(",", ", ");
-  const name = element("span", {}, `${head.suite} / ${data.axes[data.axesOf[row]].program ? "" : head.call} `, element("span", { class: "quiet" }, axes));
+function caseEntry(data, row, gridFilters) {
+  const { suite, call, op, datatype } = headAt(data, row);
+  const { text, program } = axesAt(data, row);
+  const verdicts = data.runs.map((run) => element("span", { class: "verdict" }, letter(run), mark(verdictOf(run, row) ?? "untested"), verdictOf(run, row) ?? "absent"));
+  const subject = program ? `Program ${program}` : `${capitalized(call)}${op ? `, ${op}` : ""} on ${datatype}`;
+  const particulars = program ? text.slice(program.length + 1) : `${suite} suite,${text}`;
+  const name = element("span", {}, `${subject} `, element("span", { class: "quiet" }, particulars.replaceAll(",", ", ")));
   const entry = element("details", { class: "case" }, element("summary", {}, element("span", {}, verdicts), name));
   const fill = async () => {
-    const evidence = await Promise.all(data.runs.map((run) => evidenceOf(data, run, row, filters)));
-    entry.append(element("div", { class: "evidence" }, evidence));
+    const evidence = await Promise.all(data.runs.map((run) => evidenceOf(data, run, row, gridFilters)));
+    entry.append(element("div", { class: "evidence" }, paragraph(caseLink(caseId(data, row))), evidence));
   };
   entry.addEventListener("toggle", fill, { once: true });
   return entry;
 }
 
-function caseList(data, rows, filters) {
-  const list = element("div");
-  const extend = () => {
-    const shown = list.childElementCount;
-    const entries = rows.slice(shown, shown + CASES_AT_A_TIME).map((row) => caseEntry(data, row, filters));
+function caseList(data, rows, gridFilters) {
+  const list = element("div", { class: "cases" });
+  const status = element("span", { class: "shown" });
+  list.extend = (wanted = CASES_AT_A_TIME) => {
+    const entries = rows.slice(list.childElementCount, list.childElementCount + wanted).map((row) => caseEntry(data, row, gridFilters));
     list.append(...entries);
-    const left = rows.length - list.childElementCount;
-    more.textContent = `Show more (${number(left)} left)`;
-    more.hidden = left === 0;
+    status.textContent = `These are the first ${number(list.childElementCount)} of ${counted(rows.length, "case")}. `;
+    rest.hidden = list.childElementCount === rows.length;
     return entries[0];
   };
-  const more = button("", () => extend().firstChild.focus());
-  extend()?.setAttribute("open", "");
-  return [list, paragraph(more)];
+  const rest = paragraph(status, button("Show more", () => list.extend().firstChild.focus()));
+  list.extend()?.setAttribute("open", "");
+  return [list, rest];
+}
+
+function extendForPrint() {
+  const list = panel.open && panel.querySelector(".cases");
+  if (list) list.extend(Math.max(0, MOST_PRINTED - list.childElementCount));
+}
+
+function idList(data, rows) {
+  const fold = element("details", { class: "fold ids on-screen" }, element("summary", {}, "Their ids"));
+  const fill = () => fold.append(copyable(rows.map((row) => caseId(data, row)).join("\n")));
+  fold.addEventListener("toggle", fill, { once: true });
+  return fold;
+}
+
+function tallyLine(data, run, rows, filters) {
+  const counts = tally(data, run, rows);
+  // Filters that speak of one run cannot be joined with another run's verdict, so such a tally has no links.
+  const linkable = runsMeant(data, filters).length === 1 ? runsMeant(data, filters)[0] === run : !filtersGiven(filters).some(([, filter]) => filter.ofRun);
+  const links = counts.map(([verdict, times]) => countLink(times, verdict, { ...filters, run: run.letter, verdict }));
+  return paragraph(letter(run), run.letter && ` ${run.title}: `, linkable && counts.length ? commaSeparated(links) : spellTally(counts));
+}
+
+function showPanel(data, { title, links, about, rows, filters, gridFilters }) {
+  const close = button("Close", () => panel.close());
+  close.autofocus = true;
+  const ordered = gravestFirst(data, rows, runsMeant(data, filters));
+  const listing = rows.length > 1 && [data.runs.map((run) => tallyLine(data, run, rows, filters)), idList(data, ordered)];
+  const header = element("header", {}, element("h2", { id: "cell-title" }, title), links, close);
+  panel.replaceChildren(element("div", {}, header, about, listing, caseList(data, ordered, gridFilters)));
+  if (panel.open) close.focus();
+  else panel.showModal();
+  panel.scrollTop = 0;
 }
 
 function openCell(data, cell, filters) {
-  const title = element("h2", { id: "cell-title" }, cell.title);
-  const link = element("a", { href: address(cell.anchor, filters) }, "Link to this cell");
-  const close = button("Close", () => panel.close());
-  close.autofocus = true;
-  const content = element(
-    "div",
-    {},
-    element("header", {}, title, link, close),
+  const rows = cell.rows.filter(rowTest(data, filters));
+  const words = spellFilters(data, filters);
+  const about = [
     !cell.legal && element("p", { class: "notice" }, "The standard does not list this pair as allowed, so no case on it can fail."),
-    data.runs.map((run) => paragraph(letter(run), run.letter && ` ${run.title}: `, spellTally(tally(data, run, cell.rows)))),
-    spellFilters(filters) && element("p", { class: "quiet" }, `Filtered by ${spellFilters(filters)}`),
-    caseList(data, gravestFirst(data, cell.rows), filters),
-  );
-  panel.replaceChildren(content);
-  if (!panel.open) panel.showModal();
-  panel.scrollTop = 0;
+    cell.says && paragraph(cell.says),
+    cell.legal && cell.program !== null && data.runs.map((run) => safetyOf(data, run, cell, filters)),
+    element("h3", { class: "minor" }, counted(rows.length, "case"), words && `: ${words}`),
+  ];
+  const links = element("a", { href: address(cell.anchor, filters) }, "Link to this cell");
+  showPanel(data, { title: cell.title, links, about, rows, filters: { ...filters, cell: cell.anchor }, gridFilters: filters });
+}
+
+function openCases(data, filters, gridFilters) {
+  const rows = data.rows.filter(rowTest(data, filters));
+  const words = !(filters.id && rows.length) && capitalized(spellFilters(data, filters));
+  const about = [
+    words && element("p", { class: "meant" }, words, "."),
+    !rows.length && paragraph("This report holds no such case. Try a part of an id, or a few words, such as “MAXLOC SHORT_INT create”."),
+  ];
+  const cell = filters.id && rows.length && data.cellOf[rows[0]];
+  const links = cell ? element("a", { href: address(cell.anchor, {}) }, `All of ${cell.title}`) : rows.length > 0 && element("a", { href: address("grid", filters) }, "Show in the grid");
+  showPanel(data, { title: counted(rows.length, "case"), links, about, rows, filters, gridFilters });
 }

@@ -40,6 +40,7 @@ class Outcome(TypedDict, total=False):
     reduce_local: str
     trials: Trials
     expected: bool
+    excused_by: int  # the line of the expectation
     due_to: DueTo
     cause: str
     pending: bool

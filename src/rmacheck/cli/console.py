@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rmacheck.check.problem import FAILING
+from rmacheck.report.recommendation import recommendation_lines
 from rmacheck.report.text import counted, printable
 from rmacheck.results.run import Run
 
@@ -29,6 +30,12 @@ def introduce(setup: "Setup", run: Run) -> None:
         warn(warning)
     library = run.environment["library"]
     say(f"{run.title} (MPI-{library['edition']}), loaded from {library['file']}")
+
+
+def recommend(runs: list[Run]) -> None:
+    if len(runs) > 1:
+        for line in recommendation_lines(runs):
+            say(line)
 
 
 class Console:

@@ -27,7 +27,8 @@ def _load(folder: Path) -> "Run":
 @click.option("--out", "-o", type=PATH, metavar="FILE", help="[RUN/report.html, or comparison.html for several runs]")
 @click.option("--markdown", is_flag=True, help="Print one run's findings as a Markdown page instead.")
 def report(folders: tuple[Path, ...], out: Path | None, markdown: bool) -> None:
-    """Write the HTML report of one run, or of several side by side."""
+    """Write the HTML report of one run, or of several side by side, and say which of those to choose."""
+    from rmacheck.cli.console import recommend
     from rmacheck.report.html import html_report
     from rmacheck.report.markdown import findings_page
 
@@ -42,6 +43,7 @@ def report(folders: tuple[Path, ...], out: Path | None, markdown: bool) -> None:
     out = out / "report.html" if out.is_dir() else out
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(text, encoding="utf-8")
+    recommend(runs)
     click.echo(f"Report: {out}")
 
 

@@ -104,10 +104,10 @@ def run(**options: Any) -> int:
 @writing
 @confirming
 def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
-    """Run each code path that this build has, and write one side-by-side report."""
+    """Run each code path that this build has, write one side-by-side report, and say which to choose."""
     from dataclasses import replace
 
-    from rmacheck.cli.console import say
+    from rmacheck.cli.console import recommend, say
     from rmacheck.launch.code_paths import Sweep, read_code_paths
     from rmacheck.launch.stopping import Stop
     from rmacheck.results.gate import NOT_CARRIED_OUT, exit_status
@@ -124,7 +124,9 @@ def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
                 survey.runs.append(_carry_out(own, stop))
                 statuses.append(exit_status(survey.runs[-1]))
         if report := survey.publish():
-            say(f"\nSide by side: {report}")
+            say("")
+            recommend(survey.runs)
+            say(f"Side by side: {report}")
     if stop.reason:
         return NOT_CARRIED_OUT
     if not statuses and not survey.statuses:

@@ -6,14 +6,18 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
-from rmacheck.check.problem import FAILING, VERDICTS
+from rmacheck.check.problem import VERDICTS
 from rmacheck.folders import REPORTS
-from rmacheck.report import text
+from rmacheck.report import advice, text
 from rmacheck.report.html_clauses import citations, standings
 from rmacheck.report.html_columns import Columns
 from rmacheck.report.html_data import filter_choices, page_data
-from rmacheck.report.html_overview import Overview, sentence_parts
+from rmacheck.report.html_links import cases_address, count_link, linked
+from rmacheck.report.html_overview import Overview
 from rmacheck.report.markdown import interpretations
+from rmacheck.report.recommendation import Recommendation, letter
+from rmacheck.results import harm, recommending
+from rmacheck.results.rerunning import withheld_settings
 from rmacheck.results.run import Run
 from rmacheck.standard.tables import clauses
 
@@ -39,26 +43,32 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": text.counted, "number": "{:,}".format, "command": shlex.join}
+    environment.filters |= {"counted": text.counted, "number": "{:,}".format, "command": shlex.join, "linked": linked}
     environment.globals |= {
         "asset": _asset,
         "clauses": clauses(),
         "interpretations": interpretations,
-        "sentence_parts": sentence_parts,
+        "advice": advice,
+        "count": count_link,
+        "cases_address": cases_address,
+        "withheld_settings": withheld_settings,
+        "RANKING": harm.RULE,
+        "PREFERRING": recommending.RULE,
         "opinions": text.SECOND_OPINIONS,
         "VERDICTS": VERDICTS,
-        "FAILING": FAILING,
     }
     return environment.get_template("page.html.j2")
 
 
 def html_report(runs: list[Run], notes: list[str] | None = None) -> str:
     """`notes` are plain sentences to show near the top."""
-    overviews = [Overview(run, position if len(runs) > 1 else None) for position, run in enumerate(runs)]
-    columns = Columns(runs)
+    several = len(runs) > 1
+    overviews = [Overview(run, letter(position) if several else "") for position, run in enumerate(runs)]
+    columns = Columns(overviews)
     return _template().render(
         overviews=overviews,
         notes=notes or [],
+        recommendation=Recommendation(runs) if several else None,
         standings=[standings(columns, outcomes) for outcomes in columns.outcomes],
         citations=citations({run.edition for run in runs}),
         choices=filter_choices(columns),

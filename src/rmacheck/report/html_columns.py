@@ -13,6 +13,11 @@ from rmacheck.cases.case import Axes, Case
 from rmacheck.cases.citing import checked_clauses
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
+from rmacheck.report.gate_reasons import standing_at_gate
+from rmacheck.report.html_overview import Overview
+from rmacheck.report.html_pictures import wrong_steps
+from rmacheck.report.text import plain_detail
+from rmacheck.results.harm import effect_of, rarity_of
 from rmacheck.results.numbering import Numbering
 from rmacheck.results.run import Run
 
@@ -34,38 +39,55 @@ class Gist(NamedTuple):
     verdict: str | None
     clause: str | None = None
     trials: int = 0
-    finding: int = 0  # counted from 1
+    finding: int = 0  # counted from 1, in the page's order
+    reason: int = 0  # why it was not judged, counted likewise
+    effect: int | None = None
+    gate: str | None = None
+    entry: int | None = None  # the line of the expectation that excuses it
+    held: int = 0
 
 
 class OutcomeColumn:
     """One run's outcome for each row. Evidence is compressed as it comes, so it is never held twice."""
 
-    def __init__(self, run: Run, rows: Iterable[int], length: int) -> None:
+    def __init__(self, overview: Overview, rows: Iterable[int], length: int) -> None:
+        run, self._overview = overview.run, overview
         self.numbers = array("I", [ABSENT]) * length
         self.gists = [Gist(None)]
         self._known: dict[Hashable, int] = {}
         self._compressor = zlib.compressobj(_COMPRESSION)
         self._evidence = bytearray(self._compressor.compress(b"null"))
-        owners = {case_id: number for number, finding in enumerate(run.findings, 1) for case_id in finding.cases}
+        owners = {case_id: shown.number for shown in overview.findings for case_id in shown.finding.cases}
         previous, number = None, ABSENT
         for row, (case, outcome) in zip(rows, run.results):
             if outcome["verdict"] in FAILING:
-                owner = owners.get(case.id, 0)
-                # A wrong operator also fails in a layout, but breaks the rule of its finding's smallest case.
-                shared = owner and run.findings[owner - 1].clause
-                number = self._number(outcome, owner, shared if shared and shared in checked_clauses(case) else None)
+                steps = wrong_steps(case, outcome, explored=overview.is_exploration)
+                number = self._number(outcome, owners.get(case.id, 0), {"wrong_steps": steps} if steps else {})
             elif outcome != previous:
-                number = self._number(outcome, owners.get(outcome.get("cause", ""), 0))
+                number = self._number(outcome, owners.get(outcome.get("cause", ""), 0), {})
             self.numbers[row], previous = number, outcome
         self.evidence = base64.b64encode(self._evidence + self._compressor.flush()).decode()  # a line of JSON each
 
-    def _number(self, outcome: Outcome, finding: int, clause: str | None = None) -> int:
-        key = finding, clause, hashlib.sha256(repr(outcome).encode()).digest()
+    def _gist(self, outcome: Outcome, finding: int) -> Gist:
+        return Gist(
+            outcome["verdict"],
+            outcome.get("clause"),
+            outcome["trials"]["run"] if "trials" in outcome else 0,
+            finding,
+            self._overview.reason_number(outcome),
+            effect_of(outcome).value if outcome["verdict"] in FAILING else None,
+            standing_at_gate(outcome),
+            outcome.get("excused_by"),
+            int("cause" in outcome),
+        )
+
+    def _number(self, outcome: Outcome, finding: int, more: dict[str, Any]) -> int:
+        key = finding, hashlib.sha256(repr((outcome, more)).encode()).digest()
         if key not in self._known:
             self._known[key] = len(self.gists)
-            trials = outcome.get("trials", {}).get("run", 0)
-            self.gists.append(Gist(outcome["verdict"], clause or outcome.get("clause"), trials, finding))
-            self._evidence += self._compressor.compress(f"\n{json.dumps(outcome, separators=(',', ':'))}".encode())
+            self.gists.append(self._gist(outcome, finding))
+            shown = {**outcome, **more, **({"detail": plain_detail(outcome)} if "detail" in outcome else {})}
+            self._evidence += self._compressor.compress(f"\n{json.dumps(shown, separators=(',', ':'))}".encode())
         return self._known[key]
 
 
@@ -82,12 +104,13 @@ def _aligned(runs: list[Run]) -> tuple[list[Case], list[Iterable[int]]]:
 class Columns:
     """A row for each case. A head is a case's suite, call, operator and datatype."""
 
-    def __init__(self, runs: list[Run]) -> None:
-        cases, rows = _aligned(runs)
+    def __init__(self, overviews: list[Overview]) -> None:
+        cases, rows = _aligned([overview.run for overview in overviews])
         self.heads = Numbering[tuple[Any, ...]]()
         self.axes = Numbering[Axes]()
         self.clause_sets = Numbering[tuple[str, ...]]()
         self.head_of = self.heads.column(case[:4] for case in cases)
         self.axes_of = self.axes.column(case.axes for case in cases)
         self.clause_set_of = self.clause_sets.column(map(checked_clauses, cases))
-        self.outcomes = [OutcomeColumn(run, own, len(cases)) for run, own in zip(runs, rows)]
+        self.rarity_of = array("I", map(rarity_of, cases))
+        self.outcomes = [OutcomeColumn(overview, own, len(cases)) for overview, own in zip(overviews, rows)]

@@ -8,10 +8,14 @@ from typing import Any
 
 from rmacheck.cases.case import AXES
 from rmacheck.cases.scripts import known_script
-from rmacheck.check.problem import FAILING, VERDICTS
-from rmacheck.report.html_columns import Columns, OutcomeColumn, packed
+from rmacheck.check.problem import FAILING, JUDGED, VERDICTS
+from rmacheck.report.advice import heading
+from rmacheck.report.html_columns import Columns, Gist, OutcomeColumn, packed
 from rmacheck.report.html_overview import Overview
+from rmacheck.report.html_pictures import picture
 from rmacheck.report.text import SECOND_OPINIONS
+from rmacheck.results.harm import Effect, Rarity
+from rmacheck.results.rerunning import rerun_command, withheld_settings
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, admits, clauses
 
 _SWAP = "compare_and_swap"
@@ -27,7 +31,11 @@ def _standard() -> dict[str, Any]:
         "clauses": {key: {"says": rule.says, "interpretation": rule.interpretation} for key, rule in clauses().items()},
         "verdicts": VERDICTS,
         "failing": sorted(FAILING),
+        "judged": sorted(JUDGED),
         "opinions": SECOND_OPINIONS,
+        "effects": [effect.words for effect in Effect],
+        "rarities": [rarity.words for rarity in Rarity],
+        "windows": {name: about.says for name, about in AXES["window"].values.items()},
     }
 
 
@@ -36,15 +44,19 @@ def _run(overview: Overview, outcomes: OutcomeColumn) -> dict[str, Any]:
     return {
         "letter": overview.letter,
         "title": run.title,
-        "rerun": run.rerun("CASE_ID"),
-        "findings": [overview.anchor(finding.key) for finding in run.findings],
+        "rerun": rerun_command(run, "CASE_ID"),
+        "programReruns": {name: rerun_command(run, f"programs/{name}") for name in run.header.get("programs", [])},
+        "withheld": withheld_settings(run),
+        "explored": overview.is_exploration,
+        "findings": [{"anchor": shown.anchor, "heading": heading(shown.finding)} for shown in overview.findings],
+        "reasons": [reason.summary for reason in overview.reasons],
+        "entries": {entry["line"]: entry["reason"] for entry in overview.entries},
         "citations": {
             key: [[str(citation), citation.url] for citation in clause.citations(run.edition)]
             for key, clause in clauses().items()
         },
         "outcomeOf": packed(outcomes.numbers),
-        "verdictOfOutcome": [VERDICTS.index(gist.verdict) if gist.verdict else -1 for gist in outcomes.gists],
-        "findingOfOutcome": [gist.finding for gist in outcomes.gists],
+        "gists": dict(zip(Gist._fields, zip(*outcomes.gists))),
     }
 
 
@@ -59,10 +71,10 @@ def filter_choices(columns: Columns) -> dict[str, list[str]]:
     return {name: [value for value in known if value in seen] for name, (known, seen) in present.items()}
 
 
-def _programs(columns: Columns) -> dict[str, str]:
-    """What each program says that it checks."""
+def _programs(columns: Columns) -> dict[str, dict[str, Any]]:
+    """What each program says that it checks, and its steps. An exploration keeps only those that failed at hand."""
     scripts = {axes.program: known_script(axes.program) for axes in columns.axes if axes.program}
-    return {name: script.says if script else "" for name, script in scripts.items()}
+    return {name: {"says": script.says, **picture(script)} if script else {} for name, script in scripts.items()}
 
 
 def page_data(overviews: list[Overview], columns: Columns) -> str:
@@ -70,12 +82,13 @@ def page_data(overviews: list[Overview], columns: Columns) -> str:
     data = {
         **_standard(),
         "heads": list(columns.heads),
-        "axes": [[axes.text, axes.window, axes.values["sync"], axes.program] for axes in columns.axes],
+        "axes": [[axes.text, axes.window, axes.values["sync"], axes.count, axes.program] for axes in columns.axes],
         "programs": _programs(columns),
         "clauseSets": list(columns.clause_sets),
         "headOf": packed(columns.head_of),
         "axesOf": packed(columns.axes_of),
         "clauseSetOf": packed(columns.clause_set_of),
+        "rarityOf": packed(columns.rarity_of),
         "runs": list(map(_run, overviews, columns.outcomes)),
     }
     return base64.b64encode(zlib.compress(json.dumps(data, separators=(",", ":")).encode(), 4)).decode()

@@ -1,67 +1,90 @@
 """What the page says of one run before any script has run."""
 
-import re
 from collections import Counter
-from string import ascii_uppercase
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from rmacheck.cases.case import Case
-from rmacheck.check.problem import JUDGED, SYMPTOMS
-from rmacheck.report.text import headline
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING, JUDGED
+from rmacheck.report.advice import cures
+from rmacheck.report.conformance import conformance
+from rmacheck.report.gate_reasons import gate
+from rmacheck.report.html_finding import ShownFinding
+from rmacheck.report.text import plain_detail
 from rmacheck.results.deaths import Death
+from rmacheck.results.harm import ranked
+from rmacheck.results.rerunning import rerun_command
 from rmacheck.results.run import Run
-
-_EFFECT = re.compile(rf" (often )?(is often refused|{'|'.join(map(re.escape, SYMPTOMS.values()))})")
-
-
-def sentence_parts(sentence: str) -> tuple[str, str, str]:
-    """A finding's subject, what goes wrong with it, and where it goes right."""
-    claim, separator, contrast = sentence.partition("; ")
-    effect = _EFFECT.search(claim)
-    end = effect.start() if effect else 0
-    return claim[:end], claim[end:], separator + contrast
+from rmacheck.results.settings import SOURCES
 
 
 class Reason(NamedTuple):
     """Why some cases got no judgement."""
 
+    number: int  # counted from 1, the most frequent first
     verdict: str
     detail: str
     cases: int
-    example: str
 
-
-def _reasons(run: Run) -> list[Reason]:
-    """The most frequent first."""
-    times: Counter[tuple[str, str]] = Counter()
-    examples: dict[tuple[str, str], Case] = {}
-    for case, outcome in run.results:
-        if outcome["verdict"] not in JUDGED:
-            key = outcome["verdict"], outcome.get("detail", "")
-            times[key] += 1
-            examples.setdefault(key, case)
-    return [Reason(*key, number, examples[key].id) for key, number in times.most_common()]
+    @property
+    def summary(self) -> str:
+        """A traceback ends with its cause."""
+        return (self.detail.strip().splitlines() or [self.verdict])[-1]
 
 
 class Overview:
-    def __init__(self, run: Run, position: int | None) -> None:
-        """`position` is the run's place among several. Its letter tells runs of one title apart."""
-        self.run = run
-        self.letter = "" if position is None else ascii_uppercase[position % 26] * (position // 26 + 1)
-        self.headline = headline(run)
+    def __init__(self, run: Run, letter: str = "") -> None:
+        """`letter` tells one of several runs from the others."""
+        self.run, self.letter = run, letter
+        self.is_exploration = "exploration" in run.header
+        self.conformance, self.gate = conformance(run), gate(run)
         self.totals = run.totals()
         self.judged = {verdict: number for verdict, number in self.totals.items() if number and verdict in JUDGED}
         self.unjudged = {verdict: number for verdict, number in self.totals.items() if number and verdict not in JUDGED}
-        reasons = _reasons(run)
-        self.errors = [reason for reason in reasons if reason.verdict == "error"]
-        self.reasons = [reason for reason in reasons if reason.verdict != "error"]
+        self.findings = [ShownFinding(run, entry, number, letter) for number, entry in enumerate(ranked(run), 1)]
+        self.by_key = {shown.finding.key: shown for shown in self.findings}
+        self.cures = cures(shown.finding for shown in self.findings)
+        self.entries: list[dict[str, Any]] = run.header.get("expectations", {}).get("entries", [])
+        others = [outcome for _, outcome in run.results if outcome["verdict"] != "pass"]
+        self.excused = Counter(outcome["excused_by"] for outcome in others if "excused_by" in outcome)
+        self._causes = Counter(outcome["cause"] for outcome in others if "cause" in outcome)
+        times = Counter((each["verdict"], plain_detail(each)) for each in others if each["verdict"] not in JUDGED)
+        self.reasons = [Reason(number, *key, cases) for number, (key, cases) in enumerate(times.most_common(), 1)]
+        self._reason_numbers = {(reason.verdict, reason.detail): reason.number for reason in self.reasons}
 
-    def anchor(self, finding_key: str) -> str:
-        return "-".join(filter(None, ["finding", self.letter, finding_key]))
+    def reason_number(self, outcome: Outcome) -> int:
+        return self._reason_numbers.get((outcome["verdict"], plain_detail(outcome)), 0)
 
-    def deaths_of(self, finding_key: str) -> list[Death]:
-        return [death for death in self.run.deaths if death.get("finding") == finding_key]
+    def held_back(self, shown: ShownFinding) -> int:
+        return sum(self._causes[case_id] for case_id in shown.finding.cases)
 
     def stray_deaths(self) -> list[Death]:
-        keys = {finding.key for finding in self.run.findings}
-        return [death for death in self.run.deaths if death.get("finding") not in keys]
+        return [death for death in self.run.deaths if death.get("finding") not in self.by_key]
+
+    def rerun(self, case_id: str) -> str:
+        return rerun_command(self.run, case_id)
+
+    @cached_property
+    def _passed(self) -> set[object]:
+        return {case for case, outcome in self.run.results if outcome["verdict"] == "pass"}
+
+    def passes_of(self, shown: ShownFinding) -> int:
+        """How many cases of another run's finding pass in this one."""
+        return sum(member.case in self._passed for member in shown.members)
+
+    def cured_in(self, other: "Overview") -> list[ShownFinding]:
+        return [shown for shown in self.findings if 0 < len(shown.members) == other.passes_of(shown)]
+
+    def passes_where_fails(self, other: "Overview") -> int:
+        return sum(outcome["verdict"] in FAILING and case in self._passed for case, outcome in other.run.results)
+
+    def settings_beyond(self, other: "Overview") -> list[str]:
+        """If both are runs of one library: the user's settings that this one has and the other lacks."""
+
+        def chosen(run: Run) -> list[str]:
+            sources = run.environment.get("settings", {})
+            return [f"{name}={value}" for source in SOURCES[1:] for name, value in sources.get(source, {}).items()]
+
+        if self.run.environment["library"] != other.run.environment["library"]:
+            return []
+        return [setting for setting in dict.fromkeys(chosen(self.run)) if setting not in chosen(other.run)]

@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
+from rmacheck.report.advice import best_first, checked, heading
 from rmacheck.results.deaths import Death, is_the_librarys
 from rmacheck.results.gate import stale_entries, unexcused_gaps, wide_entries
+from rmacheck.results.harm import ranked
+from rmacheck.results.rerunning import rerun_command
 from rmacheck.results.run import Result, Run
 from rmacheck.standard.tables import Edition, clauses
 
 SECOND_OPINIONS = {
-    "right": "Reduce_local is right on the same operands, so the fault is in the RMA path.",
+    "right": "Reduce_local is right on the same operands, so the operator itself works.",
     "wrong": "Reduce_local is wrong on the same operands too, so the fault is in the operator.",
     "refused": "Reduce_local refuses this operator and type.",
 }
@@ -31,6 +35,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def plain_detail(outcome: Outcome) -> str:
+    """An inconclusive race has its numbers in `trials`."""
+    if outcome["verdict"] == "inconclusive" and "trials" in outcome:
+        how_often = "too seldom" if outcome["trials"]["overlapped"] else "never"
+        return f"the racing calls {how_often} ran at the same time; a race needs a free core for each"
+    return outcome.get("detail", "")
+
+
 def describe_example(example: Mapping[str, Any]) -> str:
     given = "".join(
         f"{word} {example[key]}, " for key, word in (("before", "was"), ("operand", "operand")) if key in example
@@ -40,7 +52,7 @@ def describe_example(example: Mapping[str, Any]) -> str:
 
 def describe_failure(result: Result, edition: Edition, rerun: str | None = None) -> str:
     case, outcome = result
-    lines = [f"{outcome['verdict']}: {case.id}", outcome.get("detail", "")]
+    lines = [f"{outcome['verdict']}: {case.id}", plain_detail(outcome)]
     lines += map(describe_example, outcome.get("examples", []))
     if clause := clauses().get(outcome.get("clause", "")):
         lines += [f"{clause.cite(edition)}: {clause.says}", clause.citations(edition)[0].url]
@@ -112,15 +124,17 @@ def width_warnings(run: Run) -> Iterator[str]:
 
 
 def closing_lines(run: Run) -> Iterator[str]:
-    for finding in run.findings[:_MOST_FINDINGS]:
+    for finding, harm, _ in ranked(run)[:_MOST_FINDINGS]:
         held = f", {finding.held_back:,} held back" if finding.held_back else ""
-        yield f"{'known' if finding.expected else 'NEW  '} {finding.sentence}"
+        yield f"{'known' if finding.expected else 'NEW  '} {heading(finding)}"
         cases = counted(len(finding.cases), "case")
-        yield f"      {cases}{held}; {finding.clause}; {finding.confirmation}; {finding.program}"
+        yield f"      {harm.words}; {cases}{held}; {finding.clause}; {finding.confirmation}; {finding.program}"
+        for workaround in best_first(finding.workarounds)[:1]:
+            yield f"      way round: {workaround['says'].rstrip('.')} ({checked(workaround)})"
     if len(run.findings) > _MOST_FINDINGS:
         yield f"and {len(run.findings) - _MOST_FINDINGS} more findings in the report"
     if len(run.results) == 1 and run.results[0].verdict != "pass":
-        yield describe_failure(run.results[0], run.edition, run.rerun(run.results[0].case.id))
+        yield describe_failure(run.results[0], run.edition, rerun_command(run, run.results[0].case.id))
     errors = Counter(result.outcome["detail"] for result in run.results if result.verdict == "error")
     yield from (f"error in {counted(times, 'case')}: {detail}" for detail, times in errors.most_common(3))
     new_keys = {finding.key for finding in run.findings if not finding.expected}

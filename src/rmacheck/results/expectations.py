@@ -101,7 +101,10 @@ class Expectations:
         if not needs_excuse(outcome):
             return outcome
         cases = [case, parse_id(outcome["shrunk_to"])] if "shrunk_to" in outcome else [case]
-        return outcome | {"expected": any(self.excusing(each, symptom_of(outcome)) for each in cases)}
+        entry = next(filter(None, (self.excusing(each, symptom_of(outcome)) for each in cases)), None)
+        marked = outcome | {"expected": bool(entry)}
+        marked.pop("excused_by", None)  # a resumed run may have other expectations
+        return marked | {"excused_by": entry.line} if entry else marked
 
 
 def _entry(path: Path, node: Any) -> Entry:

@@ -1,0 +1,67 @@
+"""Whether a run passed the gate of CI, and why."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING, JUDGED
+from rmacheck.report.conformance import Answer
+from rmacheck.report.phrases import Cases, Phrase
+from rmacheck.report.text import counted
+from rmacheck.results.deaths import is_the_librarys
+from rmacheck.results.expectations import needs_excuse
+from rmacheck.results.gate import GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT, exit_status, stale_entries
+from rmacheck.results.run import Run
+
+_LEADS = {
+    GREEN: ("pass", "The gate passed (status 0)."),
+    LIBRARY_FAILED: ("fail", "The gate failed (status 1)."),
+    NOT_CARRIED_OUT: ("inconclusive", "The gate did not pass: the run is incomplete (status 3)."),
+}
+
+
+def standing_at_gate(outcome: Outcome) -> str | None:
+    """For a case that needs an excuse: known, new (a failure) or missing (it did not run)."""
+    if not needs_excuse(outcome):
+        return None
+    return "known" if outcome.get("expected") else "new" if outcome["verdict"] in FAILING else "missing"
+
+
+def _objections(run: Run, standings: Counter[str | None], source: str | None) -> Iterator[Phrase]:
+    if stopped := run.header["stopped"]:
+        yield [f"It stopped early: {stopped.splitlines()[0].rstrip('.')}."]
+    if new := standings["new"]:
+        failures = Cases(new, {"gate": "new"}, "failure")
+        if source:
+            yield [f"No entry of {source} excuses ", failures, "."]
+        else:
+            yield ["With no --expect, nothing excuses ", failures, "."]
+    if missing := standings["missing"]:
+        yield [Cases(missing, {"gate": "missing"}), " did not run, with no excuse."]
+    if errors := run.totals()["error"]:
+        yield ["rmacheck itself failed on ", Cases(errors, {"verdict": "error"}), "."]
+    unexcused = Counter(is_the_librarys(death) for death in run.deaths if not death.get("expected"))
+    if unexcused[True]:
+        yield [f"Nothing excuses {counted(unexcused[True], 'death')} with no case to charge."]
+    if unexcused[False]:
+        yield [f"{counted(unexcused[False], 'time')} a launch stalled or was killed, perhaps by the machine."]
+    if not any(result.verdict in JUDGED for result in run.results):
+        yield ["No case was judged."]
+
+
+def gate(run: Run) -> Answer:
+    if run.damage or not (run.header.get("totals") or run.header["stopped"]):
+        return Answer("inconclusive", "The gate's result is unknown.", [["The run's folder is damaged."]])
+    status = NOT_CARRIED_OUT if run.header["stopped"] else exit_status(run)
+    standings = Counter(standing_at_gate(outcome) for _, outcome in run.results if outcome["verdict"] != "pass")
+    source = run.header.get("expectations", {}).get("source")
+    reasons = list(_objections(run, standings, source))
+    if known := standings["known"]:
+        excused = Cases(known, {"gate": "known"})
+        ending = "." if reasons else ": all that failed or were held back. That makes them known, not right."
+        reasons.append([f"{source} excuses ", excused, ending])
+    elif not reasons:
+        reasons.append(["Nothing failed unexpectedly, and nothing was left out."])
+    if status == GREEN and (stale := len(stale_entries(run))):
+        reasons.append([f"With --strict it fails: {counted(stale, 'expectation')} met no failure."])
+    return Answer(*_LEADS[status], reasons)

@@ -1,0 +1,106 @@
+"""Which of several runs does the least harm, where the runs can tell."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import permutations, product
+from typing import NamedTuple
+
+from rmacheck.cases.case import Case
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING, JUDGED
+from rmacheck.results.deaths import is_the_librarys
+from rmacheck.results.harm import Effect, Rarity, effect_of, rarity_of
+from rmacheck.results.run import Run
+from rmacheck.results.settings import effective_settings
+
+RULE = (
+    "One run is preferred to another if it does less harm, whatever weights you give that follow the ranking of "
+    "findings. A difference of a tenth or less is none. A held-back case counts like the case that held it back, and a "
+    "case that was not judged counts as failed if the other run failed it. A run is never preferred if it was cut "
+    "short, left over a tenth of the other's cases unjudged, or died more often with no case to charge."
+)
+_MARGIN = 0.1
+Level = tuple[Effect, Rarity]
+LEVELS: list[Level] = list(product(Effect, Rarity))
+
+
+def _harms(outcome: Outcome) -> bool:
+    return outcome["verdict"] in FAILING or (outcome["verdict"] == "not-run" and outcome.get("due_to") == "library")
+
+
+class Record:
+    """What one run showed."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.harmed: dict[Case, Level] = {
+            case: (effect_of(outcome), rarity_of(case)) for case, outcome in run.results if _harms(outcome)
+        }
+        self.answered = {case for case, outcome in run.results if outcome["verdict"] in JUDGED} | self.harmed.keys()
+        self.uncharged_deaths = sum(map(is_the_librarys, run.deaths))
+
+
+def _at_or_above(levels: Iterable[Level]) -> dict[Level, int]:
+    """For each level, the cases whose effect is as bad or worse, on types as common or more so."""
+    times = Counter(levels)
+    return {
+        (effect, rarity): sum(number for own, number in times.items() if own[0] <= effect and own[1] <= rarity)
+        for effect, rarity in LEVELS
+    }
+
+
+def _clearly_fewer(few: int, many: int) -> bool:
+    return few < (1 - _MARGIN) * many
+
+
+def _build(run: Run) -> tuple[object, ...]:
+    environment = run.environment
+    about = [environment.get(key) for key in ("library", "launcher", "hosts", "code_path")]
+    return *about, effective_settings(environment)
+
+
+class Match(NamedTuple):
+    """One run held against a rival."""
+
+    better: list[Level]  # where it does clearly less harm
+    worse: list[Level]
+    unjudged: int  # of the cases that the rival answered
+    obstacle: str | None  # what keeps it from being preferred, whatever its harm
+
+    @property
+    def is_won(self) -> bool:
+        return bool(self.better) and not self.worse and not self.obstacle
+
+
+def _match(own: Record, rival: Record) -> Match:
+    unjudged = rival.answered - own.answered
+    assumed = [level for case, level in rival.harmed.items() if case in unjudged]
+    ours, theirs = _at_or_above([*own.harmed.values(), *assumed]), _at_or_above(rival.harmed.values())
+    obstacles = {
+        "partial": own.run.header["stopped"] or own.run.damage,
+        "same build": _build(own.run) == _build(rival.run),
+        "unjudged": len(unjudged) > _MARGIN * len(rival.answered),
+        "deaths": own.uncharged_deaths > rival.uncharged_deaths,
+    }
+    better = [level for level in LEVELS if _clearly_fewer(ours[level], theirs[level])]
+    if not better and own.uncharged_deaths < rival.uncharged_deaths:
+        better = [(Effect.DEATH, Rarity.COMMON)]
+    return Match(
+        better,
+        [level for level in LEVELS if _clearly_fewer(theirs[level], ours[level])],
+        len(unjudged),
+        next((name for name, holds in obstacles.items() if holds), None),
+    )
+
+
+class Comparison:
+    """Runs are named by their positions."""
+
+    def __init__(self, runs: list[Run]) -> None:
+        self.records = list(map(Record, runs))
+        positions = range(len(runs))
+        self.matches = {(a, b): _match(self.records[a], self.records[b]) for a, b in permutations(positions, 2)}
+        self.wins = [pair for pair, match in self.matches.items() if match.is_won]
+        self.unbeaten = [position for position in positions if all(loser != position for _, loser in self.wins)]
+        wins_of = Counter(winner for winner, _ in self.wins)
+        self.recommended = next((position for position in positions if wins_of[position] == len(runs) - 1), None)
