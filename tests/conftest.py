@@ -1,5 +1,6 @@
 import os
 import subprocess
+import tarfile
 from pathlib import Path
 
 import launching
@@ -18,6 +19,15 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def quick():
     return select(Selection())
+
+
+@pytest.fixture(scope="session")
+def recorded(tmp_path_factory):
+    """A folder of runs of real libraries: see recorded/README.md."""
+    folder = tmp_path_factory.mktemp("recorded")
+    with tarfile.open(Path(__file__).parent / "recorded" / "runs.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
 
 
 @pytest.fixture(scope="session")

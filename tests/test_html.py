@@ -13,7 +13,8 @@ from rmacheck.cases.case import parse_id
 from rmacheck.report.html import html_report
 from rmacheck.report.html_clauses import standings
 from rmacheck.report.html_columns import Columns
-from rmacheck.report.text import headline
+from rmacheck.report.html_overview import Overview
+from rmacheck.report.phrases import plain
 from rmacheck.results.load import load_run
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.standard.tables import clauses
@@ -101,31 +102,67 @@ class Page(HTMLParser):
 
 
 def standing(outcomes, key, findings=()):
-    columns = Columns([make_run(outcomes, findings)])
-    return standings(columns, columns.outcomes[0])[key]
+    columns = Columns([Overview(make_run(outcomes, findings))])
+    found = standings(columns, columns.outcomes[0])[key]
+    return found._replace(words=plain(found.words))
 
 
 def test_a_finding_is_complete_without_scripts():
-    finding = make_finding(source="#include <mpi.h>", confirmation="confirmed in C", held_back=7)
-    run = make_run({GOOD: PASS, BAD: FAIL}, [finding], rerun_options=["--env", "A=b c"])
+    finding = make_finding(source="#include <mpi.h>", confirmation="confirmed in C")
+    run = make_run(
+        {GOOD: PASS, BAD: FAIL, HELD: {"verdict": "not-run", "cause": BAD}}, [finding], rerun_options=["--env", "A=b c"]
+    )
     page = Page(run, notes=["TCP was not tested."])
     for words in (
-        headline(run),
-        finding.sentence,
+        "It failed 1 of 2 judged cases",
+        "SUM on INT leaves wrong values in the target. What was tried passed elsewhere.",
         "TCP was not tested.",
-        "window: create, dynamic",
+        "Windows: Win_create.",
         "MPI-3.1 section 11.3.4",
         "MPI-5.0 section 12.3.4",
         "0x1234",
         "0x4321",
         GOOD,
         "Reduce_local is right",
-        "7 more cases",
+        "1 more case held back",
         "confirmed in C",
         "#include <mpi.h>",
         run.rerun(BAD),
     ):
         assert words in page.text
+
+
+def test_experiments_are_shown_and_a_workaround_says_how_far_it_was_checked():
+    cure = {
+        "says": "Turn it off",
+        "settings": ["FAST=0"],
+        "fixes": 9,
+        "of": 9,
+        "breaks": 2,
+        "sampled": 40,
+        "slowdown": 2.5,
+    }
+    first = make_finding(
+        title="SUM on INT is wrong on Win_create windows",
+        least=HELD,
+        variations=[{"what": "count", "fails": ["1 to 32"], "passes": ["33"]}],
+        controls={"Send and Recv": "right"},
+        workarounds=[cure, {"says": "Use Win_allocate"}],
+        links=[{"key": "other", "why": "one setting cures both"}, {"key": "absent", "why": "unshown"}],
+    )
+    second = make_finding(key="other", cases=[RACE], workarounds=[{"says": "Turn it off", "settings": ["FAST=0"]}])
+    page = Page(make_run({BAD: FAIL, RACE: FAIL}, [first, second]))
+    for words in (
+        "1 SUM on INT is wrong on Win_create windows Way round: Use Win_allocate (tried on the least program only).",
+        "Set FAST=0 Cures finding 1: fixes 9 of the 9 failing cases tried, breaks 2 of 40 that passed, takes 2.5 times",
+        "May cure finding 2: tried on the least program only.",
+        "count1 to 3233",
+        "Send and Recv: right",
+        "finding 2: one setting cures both",
+        f"{HELD} (found by shrinking)",
+    ):
+        assert words in page.text
+    assert not any(HELD in link for link in page.values("href"))
 
 
 @pytest.mark.parametrize(("clause", "rests"), [("ACC-FOOTPRINT", True), ("ACC-REPLACE", False), ("NEW-RULE", False)])
@@ -139,12 +176,23 @@ def test_errors_and_deaths_without_a_finding_are_shown():
     page = Page(make_run({GOOD: PASS, BAD: {"verdict": "error", "detail": "Traceback\nKeyError"}}, deaths=[death]))
     assert "A hang during Finalize (new)" in page.text
     assert "stuck" in page.text
-    assert "1 case: KeyError" in page.text
+    assert "1 case error KeyError" in page.text
 
 
 def test_markup_and_control_bytes_stay_text():
     crash = FAIL | {"verdict": "crash", "detail": MARKUP, "log": MARKUP}
-    finding = make_finding(evidence=crash, hosts=[MARKUP], source=MARKUP, sentence=MARKUP)
+    finding = make_finding(
+        evidence=crash,
+        hosts=[MARKUP],
+        source=MARKUP,
+        sentence=MARKUP,
+        title=MARKUP,
+        least=MARKUP,
+        controls={MARKUP: MARKUP},
+        variations=[{"what": MARKUP, "fails": [MARKUP], "passes": []}],
+        workarounds=[{"says": MARKUP, "settings": [f"A={MARKUP}"]}],
+        links=[{"key": "sum-int", "why": MARKUP}],
+    )
     run = make_run({BAD: crash, HELD: {"verdict": "not-run", "detail": MARKUP}}, [finding], hosts=[MARKUP])
     run.environment["library"] |= {"version": MARKUP, "version_string": MARKUP}
     entry = {"line": 1, "reason": MARKUP, "upstream": "javascript:alert(1)", "state": "fails", "failures": 1}
@@ -163,7 +211,7 @@ def test_runs_of_one_title_have_anchors_of_their_own_and_every_link_lands():
     page = Page(run, run, run)
     ids = page.values("id")
     assert len(ids) == len(set(ids))
-    assert {link[1:].split("&")[0] for link in page.values("href") if link.startswith("#")} <= set(ids)
+    assert {link[1:].split("&")[0] for link in page.values("href") if link.startswith("#")} <= {*ids, "cases"}
     assert {f"clause-{key}" for key in clauses()} <= set(ids)
     assert not page.values("src")
 
@@ -176,13 +224,17 @@ def test_runs_with_different_cases_are_aligned():
 
 def test_held_back_cases_belong_to_the_finding_of_their_cause():
     run = make_run({BAD: FAIL, HELD: {"verdict": "not-run", "cause": BAD}, GOOD: FAIL}, [make_finding()])
-    (column,) = Columns([run]).outcomes
+    (column,) = Columns([Overview(run)]).outcomes
     assert [column.gists[number].finding for number in column.numbers] == [1, 1, 0]
 
 
 def test_a_failure_breaks_only_the_rule_that_it_is_charged_to():
     outcomes = {GOOD: PASS, BAD: FAIL}
-    assert standing(outcomes, "ACC-PREDEFINED-OP", [make_finding()]) == ("fail", "Broken in 1 case", (1,))
+    assert standing(outcomes, "ACC-PREDEFINED-OP", [make_finding()]) == (
+        "fail",
+        "Broken in 1 case; 1 case passed",
+        (1,),
+    )
     assert standing(outcomes, "SYNC-FENCE").words == "Held in 1 case; 1 case failed on other rules"
     assert standing({BAD: FAIL}, "SYNC-FENCE").mark == "inconclusive"
     assert standing(outcomes, "SYNC-PSCW").mark == "untested"

@@ -13,6 +13,8 @@ from rmacheck.cases.legality import pair_problem
 from rmacheck.cases.selection import Selection, select
 from rmacheck.emit.suites import generated_files, stale_files
 from rmacheck.errors import InputError
+from rmacheck.folders import CASES
+from rmacheck.results.expectations import read_entries
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, admits, clauses
 
 WINDOWS = list(AXES["window"].values)
@@ -58,6 +60,15 @@ def test_every_rule_is_cited_by_a_case_or_says_why_not(quick):
     for key, clause in clauses().items():
         assert clause.binds == "program" or (key in cited | EXCUSES) != bool(clause.untested), key
         assert clause.citations((3, 1)), key
+
+
+def test_site_has_a_case_of_every_known_fault_that_quick_has_one_of(quick):
+    site = select(Selection(profile="site"))
+    entries = [entry for path in (CASES / "expectations").glob("*.yaml") for entry in read_entries(path, trusted=True)]
+    missed = [entry for entry in entries if not any(map(entry.covers, site))]
+    assert len(missed) < len(entries)
+    assert [entry.reason for entry in missed if any(map(entry.covers, quick))] == []
+    assert {case.datatype for case in site} >= set(GROUPS["datatype"]["all"])
 
 
 def test_erroneous_cases_run_only_when_named(quick):

@@ -29,9 +29,9 @@ function stretchEntry(data, run, { state, counts, rows }, filters, isProgram) {
   const verdict = state === "fail" ? "failing" : state;
   const times = timesOf(tally(data, run, rows), verdictsNamed(data, verdict));
   const [least, most] = [counts[0], counts.at(-1)];
-  const listed = counts.length > 3 ? `${number(least)} to ${number(most)}` : counts.map(number).join(", ");
+  const listed = counts.length > 2 ? `${number(least)} to ${number(most)}` : counts.map(number).join(" and ");
   const link = countLink(times, VERDICT_WORDS[state] ?? state, { ...filters, verdict, ...(isProgram ? {} : { least, most }) });
-  const size = !isProgram && element("span", { title: `Tried: ${counts.map(number).join(", ")}` }, `count ${listed}:`);
+  const size = !isProgram && element("span", { title: `Tried: ${counts.map(number).join("; ")}` }, `count ${listed}:`);
   return element("li", {}, mark(state), size, link);
 }
 
@@ -39,7 +39,7 @@ function safetySentence(data, states) {
   const named = (wanted) => [...states].filter(([, state]) => wanted(state)).map(([window]) => data.windows[window]);
   const parts = [
     ["Safe in all that was tried on", named((state) => state === "pass")],
-    ["Fails on", named((state) => state === "fail")],
+    ["Some cases fail on", named((state) => state === "fail")],
     ["No full answer on", named((state) => state !== "pass" && state !== "fail")],
     ["Not tried on", Object.keys(data.windows).filter((window) => !states.has(window)).map((window) => data.windows[window])],
   ];

@@ -1,7 +1,5 @@
 """The HTML report in Chromium."""
 
-import shutil
-
 import pytest
 
 from rmacheck.cases.case import parse_id
@@ -10,8 +8,7 @@ from rmacheck.results.run import Finding, Result, Run
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-CHROMIUM = shutil.which("chromium")
-pytestmark = [pytest.mark.browser, pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")]
+pytestmark = pytest.mark.browser
 
 GOOD = "values/accumulate/SUM/INT/window=allocate,sync=fence,count=1"
 WRONG = "values/get_accumulate/SUM/INT/window=create,sync=pscw,count=1"
@@ -66,36 +63,7 @@ def reports(tmp_path_factory):
     (folder / "one.html").write_text(html_report([make_run(OUTCOMES)]), encoding="utf-8")
     (folder / "two.html").write_text(html_report([make_run(OUTCOMES), other]), encoding="utf-8")
     (folder / "programs.html").write_text(html_report([make_run(OUTCOMES | PROGRAMS)]), encoding="utf-8")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def visit(browser, reports):
-    """Opens a report. Any script error, console message or request for something else fails the test."""
-    pages, complaints = [], []
-
-    def opened(name, fragment="", **options):
-        page, url = browser.new_page(offline=True, **options), (reports / f"{name}.html").as_uri()
-        pages.append(page)
-        page.set_default_timeout(5000)
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("request", lambda request: request.url.startswith(url) or complaints.append(request.url))
-        page.goto(url + fragment)
-        if options.get("java_script_enabled", True):
-            page.wait_for_selector("body.ready")
-        return page
-
-    yield opened
-    for page in pages:
-        page.close()
-    assert not complaints
+    return lambda name: folder / f"{name}.html"
 
 
 def cells(page):
@@ -122,7 +90,7 @@ def test_a_cell_opens_its_evidence_and_its_link_keeps_the_filters(visit):
     expect(page.locator(".case")).to_have_count(1)
     for words in ("0x1234", "0x4321", "MPI-3.1 section", "rests on an interpretation", f"rmacheck run {WRONG} -n 4"):
         expect(page.locator("#cell")).to_contain_text(words)
-    page.get_by_role("link", name="Finding 1").click()
+    page.get_by_role("link", name="Finding 1").last.click()
     expect(page.locator("#cell")).to_be_hidden()
     expect(page.locator("#finding-sum-int .fields")).to_be_visible()
     assert page.url.endswith("#finding-sum-int&window=create")
@@ -151,7 +119,7 @@ def test_each_filter_narrows_the_grid(visit):
 
 def test_the_grid_works_by_keyboard(visit):
     page = visit("one")
-    page.focus("#clear")
+    page.focus("#matching a")
     for key in ("Tab", "End", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#cell")).to_contain_text("not seen in 20 trials")
@@ -188,7 +156,7 @@ def test_the_program_can_be_saved(visit):
     page = visit("one", "#finding-sum-int")
     page.get_by_text("Source", exact=True).click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Save").click()
+        page.get_by_role("button", name="Save").first.click()
     assert download.value.path().read_text() == make_run(OUTCOMES).findings[0].source
 
 
@@ -202,6 +170,6 @@ def test_findings_unfold_for_print(visit):
 
 def test_findings_open_with_scripts_off(visit):
     page = visit("one", java_script_enabled=False)
-    assert "failed 2 of 64" in page.inner_text(".headline")
+    assert "failed 2 of 64" in page.inner_text(".conformance")
     page.press("#finding-sum-int > summary", "Enter")
     assert "0x4321" in page.inner_text("#finding-sum-int")

@@ -88,7 +88,15 @@ def test_doctor_names_the_library_file_and_tries_the_compiler(tmp_path, library)
 
 
 def test_five_ranks_on_few_cores_work_in_teams(tmp_path):
-    finished = run(tmp_path, "--profile=site", "--datatype=DOUBLE", "--window=allocate", "-n", "5")
+    finished = run(
+        tmp_path,
+        "--profile=site",
+        "--suite=values,requests,ordering,atomicity",
+        "--datatype=DOUBLE",
+        "--window=allocate",
+        "-n",
+        "5",
+    )
     assert finished.status == 0
     assert {result.get("placement") for result in finished.results} >= {"same-host"}
     assert set(finished.verdicts) <= {"pass", "inconclusive", "unsupported"}

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.phrases import Cases, Phrase, joined
-from rmacheck.report.text import counted
+from rmacheck.report.text import how_often
 from rmacheck.results.deaths import is_the_librarys
-from rmacheck.results.harm import Rarity, rarity_of, types_of
+from rmacheck.results.gate import mostly_unjudged
+from rmacheck.results.harm import Rarity, rarest_types, rarity_of
 from rmacheck.results.run import Result, Run
 
 _MOST_TYPES = 3
@@ -22,7 +23,7 @@ class Answer(NamedTuple):
 
 def commonest_types(results: Iterable[Result]) -> str:
     """As in "INT, LONG, UNSIGNED and others"."""
-    times = Counter(name for result in results for name in dict.fromkeys(types_of(result.case)))
+    times = Counter(name for result in results for name in rarest_types(result.case))
     names = [name for name, _ in times.most_common(_MOST_TYPES)]
     return ", ".join(names) + " and others" * (len(times) > _MOST_TYPES)
 
@@ -38,6 +39,11 @@ def _by_rarity(failing: list[Result]) -> Phrase:
         if group
     ]
     return [*joined(parts), "."]
+
+
+def unjudged_suites(run: Run) -> list[str]:
+    """Those to which --require would object."""
+    return [suite for suite in dict.fromkeys(case.suite for case, _ in run.results) if mostly_unjudged(run, [suite])]
 
 
 def conformance(run: Run) -> Answer:
@@ -56,11 +62,13 @@ def conformance(run: Run) -> Answer:
     elif not judged:
         mark, lead = "inconclusive", "No case could be judged."
     else:
-        mark = "inconclusive" if run.header["stopped"] else "pass"
-        lead = f"It kept the standard in all that was tried{', but the run is partial' * bool(run.header['stopped'])}."
+        mark, caveat = ("inconclusive", ", but the run is partial") if run.header["stopped"] else ("pass", "")
+        lead = f"It kept the standard in every case that was judged{caveat}."
         reasons.append(["It failed none of ", of_judged, "."])
     if deaths:
-        reasons.append([f"{counted(deaths, 'time')} it died or hung with no case to charge."])
+        reasons.append([f"It died or hung {how_often(deaths)} with no case to charge."])
     if unjudged := len(run.results) - judged:
-        reasons.append(["Nothing is known of ", Cases(unjudged, {"verdict": "unjudged"}, "more case"), "."])
+        suites = " and ".join(unjudged_suites(run))
+        among = f", with half or more of the {suites} cases" * bool(judged and suites)
+        reasons.append(["Not judged: ", Cases(unjudged, {"verdict": "unjudged"}), f"{among}."])
     return Answer(mark, lead, reasons)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.conformance import Answer
-from rmacheck.report.phrases import Cases, Phrase
-from rmacheck.report.text import counted
+from rmacheck.report.conformance import Answer, unjudged_suites
+from rmacheck.report.phrases import Cases, Phrase, joined
+from rmacheck.report.text import counted, how_often
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.expectations import needs_excuse
 from rmacheck.results.gate import GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT, exit_status, stale_entries
@@ -30,21 +30,22 @@ def standing_at_gate(outcome: Outcome) -> str | None:
 def _objections(run: Run, standings: Counter[str | None], source: str | None) -> Iterator[Phrase]:
     if stopped := run.header["stopped"]:
         yield [f"It stopped early: {stopped.splitlines()[0].rstrip('.')}."]
-    if new := standings["new"]:
-        failures = Cases(new, {"gate": "new"}, "failure")
-        if source:
-            yield [f"No entry of {source} excuses ", failures, "."]
-        else:
-            yield ["With no --expect, nothing excuses ", failures, "."]
-    if missing := standings["missing"]:
-        yield [Cases(missing, {"gate": "missing"}), " did not run, with no excuse."]
+    deaths = Counter(is_the_librarys(death) for death in run.deaths if not death.get("expected"))
+    unexcused: list[tuple[int, Phrase]] = [
+        (standings["new"], [Cases(standings["new"], {"gate": "new"}, "failure")]),
+        (standings["missing"], [Cases(standings["missing"], {"gate": "missing"}), " that did not run"]),
+        (deaths[True], [f"{counted(deaths[True], 'death')} with no case to charge"]),
+    ]
+    if parts := [phrase for number, phrase in unexcused if number]:
+        yield [
+            f"No entry of {source} excuses " if source else "With no expectations, nothing excuses ",
+            *joined(parts, " or "),
+            ".",
+        ]
     if errors := run.totals()["error"]:
         yield ["rmacheck itself failed on ", Cases(errors, {"verdict": "error"}), "."]
-    unexcused = Counter(is_the_librarys(death) for death in run.deaths if not death.get("expected"))
-    if unexcused[True]:
-        yield [f"Nothing excuses {counted(unexcused[True], 'death')} with no case to charge."]
-    if unexcused[False]:
-        yield [f"{counted(unexcused[False], 'time')} a launch stalled or was killed, perhaps by the machine."]
+    if deaths[False]:
+        yield [f"A launch stalled or was killed {how_often(deaths[False])}, perhaps by the machine."]
     if not any(result.verdict in JUDGED for result in run.results):
         yield ["No case was judged."]
 
@@ -61,7 +62,13 @@ def gate(run: Run) -> Answer:
         ending = "." if reasons else ": all that failed or were held back. That makes them known, not right."
         reasons.append([f"{source} excuses ", excused, ending])
     elif not reasons:
-        reasons.append(["Nothing failed unexpectedly, and nothing was left out."])
+        reasons.append(["No case failed, and none was kept from running."])
     if status == GREEN and (stale := len(stale_entries(run))):
         reasons.append([f"With --strict it fails: {counted(stale, 'expectation')} met no failure."])
+    if status == GREEN and (suites := unjudged_suites(run)):
+        reasons.append([f"With --require {' or '.join(suites)} it fails."])
+    if source and any(
+        standing_at_gate(outcome) == "missing" and "expected" not in outcome for _, outcome in run.results
+    ):
+        reasons.append(["The release that stored this run let cases be held back, so its status may have been 0."])
     return Answer(*_LEADS[status], reasons)

@@ -68,7 +68,9 @@ def _standing(clause: Clause, checked: Counter[str], charged: Counter[str]) -> S
         if charged["advisory"] and not checked["cases"]:
             return Standing("advisory", ["Excuses the library in ", _charged(key, charged["advisory"], "advisory")])
         on_purpose = _checking(key, sum(checked[verdict] for verdict in JUDGED), "judged")
-        return Standing("untested", ["Broken on purpose in ", on_purpose] if on_purpose.number else ["Kept by the tests"])
+        return Standing(
+            "untested", ["Broken on purpose in ", on_purpose] if on_purpose.number else ["Kept by the tests"]
+        )
     if not checked["cases"] and not any(charged[verdict] for verdict in JUDGED):
         return Standing("untested", ["Untested" if clause.untested else "Untested: no case of this run checks it"])
     return (_of_open_point if clause.binds == "open" else _of_library_rule)(key, checked, charged)

@@ -32,7 +32,9 @@ class ShownFinding:
         self.anchor = "-".join(filter(None, ["finding", letter, self.finding.key]))
         self.verdicts = Counter(member.verdict for member in self.members)
         self.workarounds = best_first(self.finding.workarounds)
-        self.entries = Counter(member.outcome["excused_by"] for member in self.members if "excused_by" in member.outcome)
+        self.entries = Counter(
+            member.outcome["excused_by"] for member in self.members if "excused_by" in member.outcome
+        )
 
     @cached_property
     def sentence_parts(self) -> tuple[str, str, str]:

@@ -15,7 +15,6 @@ from rmacheck.results.deaths import Death
 from rmacheck.results.harm import ranked
 from rmacheck.results.rerunning import rerun_command
 from rmacheck.results.run import Run
-from rmacheck.results.settings import SOURCES
 
 
 class Reason(NamedTuple):
@@ -83,8 +82,10 @@ class Overview:
 
         def chosen(run: Run) -> list[str]:
             sources = run.environment.get("settings", {})
-            return [f"{name}={value}" for source in SOURCES[1:] for name, value in sources.get(source, {}).items()]
+            own = sources.get("environment", {}) | sources.get("launcher", {}) | sources.get("given", {})
+            # The library also reports the synonyms of what was set, so its own list is the last resort.
+            return [f"{name}={value}" for name, value in (own or sources.get("library", {})).items()]
 
         if self.run.environment["library"] != other.run.environment["library"]:
             return []
-        return [setting for setting in dict.fromkeys(chosen(self.run)) if setting not in chosen(other.run)]
+        return [setting for setting in chosen(self.run) if setting not in chosen(other.run)]

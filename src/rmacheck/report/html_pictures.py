@@ -115,4 +115,6 @@ def wrong_steps(case: Case, outcome: Outcome, *, explored: bool) -> list[tuple[i
     if not is_shipped(script.name):
         (script,) = scripts_in(script_text(script), Path())  # the ranks counted the lines of this text
     examples = outcome.get("examples", [])
-    return list(dict.fromkeys(mark for each in examples for mark in _marks(script, case, each, lines_known=not explored)))
+    return list(
+        dict.fromkeys(mark for each in examples for mark in _marks(script, case, each, lines_known=not explored))
+    )

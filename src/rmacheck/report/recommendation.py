@@ -1,13 +1,13 @@
 """Which of several runs to choose, with the reasons, for the page and the terminal alike."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 from string import ascii_uppercase
 
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.conformance import Answer, commonest_types
 from rmacheck.report.phrases import Cases, Phrase, joined, plain
-from rmacheck.report.text import counted
+from rmacheck.report.text import counted, how_often
 from rmacheck.results.harm import Effect, Rarity, effect_of, rarity_of
 from rmacheck.results.recommending import LEVELS, Comparison, Level
 from rmacheck.results.run import Result, Run
@@ -47,41 +47,58 @@ class Recommendation:
     def _advantage(self, own: int, rival: int, levels: list[Level]) -> Phrase:
         """The gravest point on which `own` does better, in counts that the table has too."""
         a, b = letter(own), letter(rival)
-        for level in levels:
-            ours, theirs = self._failed(own, level, "case"), self._failed(rival, level)
-            if ours.number < theirs.number:
-                subject = f"{a} shows {level[0].words} on {level[1].words} in "
-                return [subject, ours, f", {b} in ", theirs, f" ({commonest_types(self._failing[rival][level])})."]
-        ours, theirs = self._held_back(own, "case"), self._held_back(rival)
-        if ours.number < theirs.number:
-            return [f"Failures held back ", ours, f" of {a}, and ", theirs, f" of {b}."]
-        deaths = [self._comparison.records[position].uncharged_deaths for position in (own, rival)]
-        if deaths[0] < deaths[1]:
-            return [f"With no case to charge, {a} died or hung {counted(deaths[0], 'time')}, and {b} {deaths[1]:,}."]
-        return [f"{b} leaves out more cases that {a} judged, or fails them."]
+        if not levels:
+            ours, theirs = (how_often(self._comparison.records[at].uncharged_deaths) for at in (own, rival))
+            return [f"With no case to charge, {b} died or hung {theirs}, and {a} {ours}."]
+        for level in LEVELS:
+            fewer, more = self._failed(own, level), self._failed(rival, level, "case")
+            if fewer.number < more.number and any(
+                level[0] <= effect and level[1] <= rarity for effect, rarity in levels
+            ):
+                subject = (
+                    f"{b} shows {level[0].words} on {level[1].words} ({commonest_types(self._failing[rival][level])})"
+                )
+                return [f"{subject} in ", more, f", and {a} in ", fewer if fewer.number else "none", "."]
+        fewer, more = self._held_back(own), self._held_back(rival, "case")
+        if fewer.number < more.number:
+            return ["Failures held back ", more, f" of {b}, and ", fewer, f" of {a}."]
+        return [f"{b} did not run cases that {a} fails, so it gets no credit for them."]
 
-    def _obstacle(self, own: int, rival: int) -> Phrase:
-        match, a, b = self._comparison.matches[own, rival], letter(own), letter(rival)
-        deaths = counted(self._comparison.records[own].uncharged_deaths, "time")
+    def _obstacles(self, own: int, rival: int) -> list[Phrase]:
+        a, b = letter(own), letter(rival)
+        deaths = how_often(self._comparison.records[own].uncharged_deaths)
         sentences = {
             "partial": f"{a} is partial, so it may have more faults.",
-            "unjudged": f"{a} did not judge over a tenth of what {b} did, so it may have more faults.",
-            "deaths": f"{a} died or hung {deaths} with no case to charge, which no program can steer clear of.",
+            "unjudged": f"{a} did not judge over a tenth of what {b} did.",
+            "uncharged": f"{a} died or hung {deaths} with no case to charge, which no program can steer clear of.",
+            "deadly": f"{a} crashes or hangs far more often than {b}, counting the cases that this held back.",
         }
-        return [sentences[match.obstacle]] if match.obstacle in sentences else []
+        return [[sentences[name]] for name in self._comparison.matches[own, rival].obstacles]
 
     def _undecided(self, a: int, b: int) -> Phrase:
         matches, both = self._comparison.matches, f"{letter(a)} and {letter(b)}"
-        if "same build" in (matches[a, b].obstacle, matches[b, a].obstacle):
+        if "same build" in matches[a, b].obstacles:
             return [f"{both} are runs of one build with the same settings; `rmacheck diff` lists what changed."]
-        sides = [(own, rival) for own, rival in ((a, b), (b, a)) if matches[own, rival].better]
-        phrases = [self._advantage(own, rival, matches[own, rival].better) for own, rival in sides]
-        if len(sides) == 1 and matches[sides[0]].worse:
+        sides = [pair for pair in ((a, b), (b, a)) if matches[pair].better]
+        phrases = [self._advantage(*pair, matches[pair].better) for pair in sides]
+        if len(sides) == 1 and matches[sides[0]].worse and not matches[sides[0]].obstacles:
             phrases.append(self._advantage(*sides[0][::-1], matches[sides[0]].worse))
-        phrases += filter(None, (self._obstacle(own, rival) for own, rival in ((a, b), (b, a))))
-        if not sides:
-            phrases.insert(0, [f"Nothing that was tried sets {both} clearly apart."])
+        phrases = phrases or [[f"No failure sets {both} clearly apart."]]
+        phrases += [*self._obstacles(a, b), *self._obstacles(b, a)]
         return [piece for phrase in phrases for piece in (" ", *phrase)][1:]
+
+    def _whereabouts(self) -> Iterator[Phrase]:
+        """Said only if it sets the runs apart."""
+        parts: list[Phrase] = []
+        rarities = set()
+        for position, rarity in product(range(len(self._runs)), Rarity):
+            own = [result for effect in Effect for result in self._failing[position][effect, rarity]]
+            if 2 * len(own) > sum(map(len, self._failing[position].values())):
+                rarities.add(rarity)
+                cases = Cases(len(own), {"run": letter(position), "verdict": "failing", "rarity": rarity.value}, "")
+                parts.append([f"on {rarity.words} in {letter(position)} (", cases, f": {commonest_types(own)})"])
+        if len(rarities) > 1:
+            yield ["Most failures are ", *joined(parts, ", and "), "."]
 
     def _deaths(self) -> Iterator[Phrase]:
         parts: list[Phrase] = []
@@ -99,15 +116,19 @@ class Recommendation:
         beaten_by = {loser: winner for winner, loser in comparison.wins if chosen in (None, winner)}
         reasons: list[Phrase] = [
             [
-                f"{letter(winner)} does less harm than {letter(loser)}: ",
+                f"{letter(winner)} does less harm than {letter(loser)}. ",
                 *self._advantage(winner, loser, comparison.matches[winner, loser].better),
             ]
             for loser, winner in sorted(beaten_by.items())
         ]
         if chosen is None:
             reasons += [self._undecided(*pair) for pair in combinations(comparison.unbeaten, 2)]
-            return Answer("inconclusive", "These runs support no recommendation.", [*reasons, *self._deaths()])
-        reasons += self._deaths()
+            return Answer(
+                "inconclusive",
+                "These runs support no recommendation.",
+                [*reasons, *self._whereabouts(), *self._deaths()],
+            )
+        reasons += [*self._whereabouts(), *self._deaths()]
         if findings := len(self._runs[chosen].findings):
             reasons.append([f"{letter(chosen)} breaks the standard too: see its {counted(findings, 'finding')}."])
         return Answer("pass", f"Of these, choose {self._name(chosen)}.", reasons)

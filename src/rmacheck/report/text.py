@@ -35,11 +35,15 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def how_often(times: int) -> str:
+    return {0: "never", 1: "once", 2: "twice"}.get(times, f"{times:,} times")
+
+
 def plain_detail(outcome: Outcome) -> str:
     """An inconclusive race has its numbers in `trials`."""
     if outcome["verdict"] == "inconclusive" and "trials" in outcome:
-        how_often = "too seldom" if outcome["trials"]["overlapped"] else "never"
-        return f"the racing calls {how_often} ran at the same time; a race needs a free core for each"
+        rarely = "seldom" if outcome["trials"]["overlapped"] else "never"
+        return f"the racing calls {rarely} ran at the same time; a race needs a free core for each"
     return outcome.get("detail", "")
 
 

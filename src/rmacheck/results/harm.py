@@ -76,7 +76,8 @@ def _rarity_of_type(datatype: str) -> Rarity:
 
 def types_of(case: Case) -> list[str]:
     if script := case.axes.program and known_script(case.axes.program):
-        return [variable.datatype or case.datatype for window in script.windows for variable in window.variables]
+        names = (variable.datatype or case.datatype for window in script.windows for variable in window.variables)
+        return list(filter(None, names))
     return [case.datatype] if case.datatype else []
 
 
@@ -84,7 +85,11 @@ def rarity_of(case: Case) -> Rarity:
     """A program is as rare as its rarest type."""
     if not case.axes.program:
         return _rarity_of_type(case.datatype)
-    return max(map(_rarity_of_type, filter(None, types_of(case))), default=Rarity.COMMON)
+    return max(map(_rarity_of_type, types_of(case)), default=Rarity.COMMON)
+
+
+def rarest_types(case: Case) -> list[str]:
+    return [name for name in dict.fromkeys(types_of(case)) if _rarity_of_type(name) == rarity_of(case)]
 
 
 def harm_of(result: Result) -> Harm:

@@ -17,7 +17,8 @@ RULE = (
     "One run is preferred to another if it does less harm, whatever weights you give that follow the ranking of "
     "findings. A difference of a tenth or less is none. A held-back case counts like the case that held it back, and a "
     "case that was not judged counts as failed if the other run failed it. A run is never preferred if it was cut "
-    "short, left over a tenth of the other's cases unjudged, or died more often with no case to charge."
+    "short, left over a tenth of the other's cases unjudged, or died more often with no case to charge; nor if its "
+    "crashes and hangs outnumber the other's by over a tenth of all the other's failures."
 )
 _MARGIN = 0.1
 Level = tuple[Effect, Rarity]
@@ -37,6 +38,7 @@ class Record:
             case: (effect_of(outcome), rarity_of(case)) for case, outcome in run.results if _harms(outcome)
         }
         self.answered = {case for case, outcome in run.results if outcome["verdict"] in JUDGED} | self.harmed.keys()
+        self.deadly = sum(effect == Effect.DEATH for effect, _ in self.harmed.values())
         self.uncharged_deaths = sum(map(is_the_librarys, run.deaths))
 
 
@@ -64,12 +66,12 @@ class Match(NamedTuple):
 
     better: list[Level]  # where it does clearly less harm
     worse: list[Level]
-    unjudged: int  # of the cases that the rival answered
-    obstacle: str | None  # what keeps it from being preferred, whatever its harm
+    dies_less: bool  # with no case to charge
+    obstacles: list[str]  # what keeps it from being preferred, whatever its harm
 
     @property
     def is_won(self) -> bool:
-        return bool(self.better) and not self.worse and not self.obstacle
+        return bool(self.better or self.dies_less) and not self.worse and not self.obstacles
 
 
 def _match(own: Record, rival: Record) -> Match:
@@ -77,19 +79,17 @@ def _match(own: Record, rival: Record) -> Match:
     assumed = [level for case, level in rival.harmed.items() if case in unjudged]
     ours, theirs = _at_or_above([*own.harmed.values(), *assumed]), _at_or_above(rival.harmed.values())
     obstacles = {
-        "partial": own.run.header["stopped"] or own.run.damage,
         "same build": _build(own.run) == _build(rival.run),
+        "partial": own.run.header["stopped"] or own.run.damage,
         "unjudged": len(unjudged) > _MARGIN * len(rival.answered),
-        "deaths": own.uncharged_deaths > rival.uncharged_deaths,
+        "uncharged": own.uncharged_deaths > rival.uncharged_deaths,
+        "deadly": own.deadly - rival.deadly > _MARGIN * len(rival.harmed),
     }
-    better = [level for level in LEVELS if _clearly_fewer(ours[level], theirs[level])]
-    if not better and own.uncharged_deaths < rival.uncharged_deaths:
-        better = [(Effect.DEATH, Rarity.COMMON)]
     return Match(
-        better,
+        [level for level in LEVELS if _clearly_fewer(ours[level], theirs[level])],
         [level for level in LEVELS if _clearly_fewer(theirs[level], ours[level])],
-        len(unjudged),
-        next((name for name, holds in obstacles.items() if holds), None),
+        own.uncharged_deaths < rival.uncharged_deaths,
+        [name for name, holds in obstacles.items() if holds],
     )
 
 

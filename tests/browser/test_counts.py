@@ -1,0 +1,144 @@
+"""Every count in the page equals the count from results.jsonl, and its link opens exactly those cases."""
+
+import json
+import re
+from collections import Counter
+from urllib.parse import parse_qsl
+
+import pytest
+
+from rmacheck.cases.case import parse_id
+from rmacheck.results.harm import rarity_of
+
+pytestmark = pytest.mark.browser
+
+FAILING = {"fail", "crash", "hang"}
+JUDGED = FAILING | {"pass", "advisory"}
+VERDICTS = {"failing": FAILING, "judged": JUDGED, "unjudged": {"unsupported", "inconclusive", "not-run", "error"}}
+EFFECTS = {"crash": 1, "hang": 1, "refused": 2, "no_window": 2, "misaligned": 3, "no_model": 3, "callbacks": 3}
+LINKS = "links => links.map(link => [link.getAttribute('href'), link.textContent])"
+OPEN_EACH = """async (addresses) => {
+  const after = (target, name, action) =>
+    new Promise((done) => (target.addEventListener(name, done, {once: true}), action()));
+  const opened = [];
+  for (const address of addresses) {
+    await after(window, "hashchange", () => (location.hash = address));
+    const fold = document.querySelector("#cell .ids") ?? document.querySelector("#cell .case");
+    if (!fold.open) await after(fold, "toggle", () => (fold.open = true));
+    while (!fold.querySelector("code")) await new Promise(setTimeout);
+    opened.push(fold.querySelector("code").textContent.split("\\n"));
+  }
+  return opened;
+}"""
+
+
+def cell_of(record):
+    return (
+        f"program-{record['program']}" if "program" in record else f"cell-{record['op'] or 'CAS'}-{record['datatype']}"
+    )
+
+
+def reason_of(record):
+    return record["verdict"], bool(record["trials"]["overlapped"]) if "trials" in record else record.get("detail")
+
+
+def standing_at_gate(record):
+    if "expected" in record:
+        return "known" if record["expected"] else "new" if record["verdict"] in FAILING else "missing"
+
+
+class Stored:
+    """The files of some runs, read without rmacheck's help."""
+
+    def __init__(self, folders):
+        self.records, self.findings = {}, {}
+        for letter, folder in zip("ABC" if len(folders) > 1 else [""], folders):
+            records = map(json.loads, (folder / "results.jsonl").read_text().splitlines())
+            self.records[letter] = {record["id"]: record for record in records}
+            for finding in json.loads((folder / "findings.json").read_text()):
+                anchor = "-".join(filter(None, ["finding", letter, finding["key"]]))
+                self.findings[anchor] = letter, set(finding["cases"])
+
+    def _test(self, name, value, records):
+        if name == "reason":
+            reasons = Counter(reason_of(record) for record in records if record["verdict"] not in JUDGED)
+            return lambda record: reason_of(record) == reasons.most_common()[int(value) - 1][0]
+        return {
+            "verdict": lambda record: record["verdict"] in VERDICTS.get(value, {value}),
+            "finding": lambda record: record.get("cause", record["id"]) in self.findings[value][1],
+            "effect": lambda record: record["verdict"] in FAILING and EFFECTS.get(record["symptom"], 0) == int(value),
+            "rarity": lambda record: rarity_of(parse_id(record["id"])) == int(value),
+            "clause": lambda record: record.get("clause") == value,
+            "checks": lambda record: value in record["clauses"],
+            "gate": lambda record: standing_at_gate(record) == value,
+            "entry": lambda record: record.get("excused_by") == int(value),
+            "held": lambda record: "cause" in record,
+            "passes": lambda record: self.records[value].get(record["id"], {}).get("verdict") == "pass",
+            "cell": lambda record: cell_of(record) == value,
+            "window": lambda record: record["window"] == value,
+            "least": lambda record: record["count"] >= int(value),
+            "most": lambda record: record["count"] <= int(value),
+        }[name]
+
+    def ids(self, address):
+        filters = dict(parse_qsl(address.partition("&")[2]))
+        letter = filters.pop("run", None) or self.findings.get(filters.get("finding"), [None])[0]
+        found = set()
+        for records in [self.records[letter]] if letter else self.records.values():
+            kept = list(records.values())
+            for name, value in filters.items():
+                kept = list(filter(self._test(name, value, records.values()), kept))
+            found |= {record["id"] for record in kept}
+        return sorted(found)
+
+
+def check_links(page, stored, where):
+    links = page.locator(f"{where} a.count").evaluate_all(LINKS)
+    wanted = {address: stored.ids(address) for address, _ in links}
+    assert links
+    for address, words in links:
+        assert int(words.split()[0].replace(",", "")) == len(wanted[address]), address
+    for address, ids in zip(wanted, page.evaluate(OPEN_EACH, list(wanted))):
+        assert sorted(ids) == wanted[address], address
+
+
+@pytest.mark.parametrize(
+    ("name", "where", "cell"),
+    [
+        ("openmpi-known", "main", "cell-MAXLOC-SHORT_INT"),
+        ("mpich+cut-short", "#findings", "cell-SUM-DOUBLE"),
+        ("explored", "#findings", None),
+    ],
+)
+def test_each_count_is_that_of_the_results_and_opens_exactly_its_cases(visit, folders, name, where, cell):
+    page, stored = visit(name), Stored(folders(name))
+    page.add_style_tag(content="body * { display: none !important }")  # laying out hundreds of lists is slow
+    check_links(page, stored, where)
+    if cell:
+        page.goto(f"{page.url.partition('#')[0]}#{cell}")
+        page.wait_for_selector(".safety", state="attached")
+        check_links(page, stored, "#cell")
+
+
+def test_no_count_of_cases_lacks_a_link(visit):
+    page = visit("mpich+openmpi-known")
+    quoted = "a.count, pre, .sentence, .instead"  # a finding's own words are stored with it
+    page.locator(quoted).evaluate_all("parts => parts.forEach(part => part.replaceWith('_'))")
+    assert not re.findall(r".{40}\b[1-9][\d,]* (?:\w+ )?(?:cases?|failures?|fail|pass)\b", page.text_content("main"))
+
+
+def test_each_cell_has_the_tally_of_its_results(visit, folders):
+    page, stored = visit("mpich+openmpi"), Stored(folders("mpich+openmpi"))
+    tallies = {}
+    for letter, records in stored.records.items():
+        for record in records.values():
+            tallies.setdefault(cell_of(record), {}).setdefault(letter, Counter())[record["verdict"]] += 1
+    cells = page.locator("#matrix a, #programs a").evaluate_all(
+        "links => links.map(link => [link.id, link.title, [...link.children].map(mark => mark.textContent)])"
+    )
+    assert {cell[0] for cell in cells} == tallies.keys()
+    for anchor, title, marks in cells:
+        for (letter, tally), words, mark in zip(tallies[anchor].items(), title.split("; "), marks, strict=True):
+            assert {verdict: int(times) for times, verdict in re.findall(r"(\d+) ([a-z-]+)(?:,|$)", words)} == tally
+            failing = sum(tally[verdict] for verdict in FAILING)
+            assert not failing or int(mark) == failing, (anchor, letter)
