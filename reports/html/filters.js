@@ -21,6 +21,9 @@ function verdictsNamed(data, name) {
   return new Map(Object.entries({ failing: data.failing, judged: data.judged, unjudged })).get(name) ?? [name];
 }
 
+/** Reads A-pass,B-not-run. */
+const verdictsByRun = (data, text) => text.split(",").map((part) => part.split(/-(.*)/)).map(([letter, verdict]) => [runNamed(data, letter), verdict]);
+
 /** One fault shows as fail in one run and as crash in the next. A run that did not judge the case has no say. */
 function differs(data, row) {
   const verdicts = data.runs.map((run) => verdictOf(run, row)).filter((verdict) => data.judged.includes(verdict));
@@ -64,6 +67,10 @@ const FILTERS = {
   passes: {
     says: (data, value) => `passing in ${runName(runNamed(data, value))}`,
     keeps: (data, value, other = runNamed(data, value)) => (row) => other && verdictOf(other, row) === "pass",
+  },
+  also: {
+    says: (data, value) => verdictsByRun(data, value).map(([run, verdict]) => `${verdict} in ${runName(run)}`).join(", "),
+    keeps: (data, value, wanted = verdictsByRun(data, value)) => (row) => wanted.every(([run, verdict]) => run && verdictOf(run, row) === verdict),
   },
   differ: { says: () => "judged differently by the runs", keeps: (data) => (row) => differs(data, row) },
   id: { says: (data, value) => value, keeps: (data, value, wanted = lowerCaseIds(data).indexOf(value.toLowerCase())) => (row) => row === wanted },

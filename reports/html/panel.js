@@ -55,10 +55,10 @@ function idList(data, rows) {
 
 function tallyLine(data, run, rows, filters) {
   const counts = tally(data, run, rows);
-  // Filters that speak of one run cannot be joined with another run's verdict, so such a tally has no links.
-  const linkable = runsMeant(data, filters).length === 1 ? runsMeant(data, filters)[0] === run : !filtersGiven(filters).some(([, filter]) => filter.ofRun);
-  const links = counts.map(([verdict, times]) => countLink(times, verdict, { ...filters, run: run.letter, verdict }));
-  return paragraph(letter(run), run.letter && ` ${run.title}: `, linkable && counts.length ? commaSeparated(links) : spellTally(counts));
+  const isMeant = runsMeant(data, filters).every((meant) => meant === run);
+  const narrowed = (verdict) => (isMeant ? { verdict } : { also: [filters.also, `${run.letter}-${verdict}`].filter(Boolean).join() });
+  const links = counts.map(([verdict, times]) => countLink(times, verdict, { ...filters, ...narrowed(verdict) }));
+  return paragraph(letter(run), run.letter && ` ${run.title}: `, links.length ? commaSeparated(links) : "no case");
 }
 
 function showPanel(data, { title, links, about, rows, filters, gridFilters }) {

@@ -74,6 +74,7 @@ class Stored:
             "entry": lambda record: record.get("excused_by") == int(value),
             "held": lambda record: "cause" in record,
             "passes": lambda record: self.records[value].get(record["id"], {}).get("verdict") == "pass",
+            "also": lambda record: self.records[value[0]].get(record["id"], {}).get("verdict") == value[2:],
             "cell": lambda record: cell_of(record) == value,
             "window": lambda record: record["window"] == value,
             "least": lambda record: record["count"] >= int(value),
