@@ -1,12 +1,12 @@
 """Adds to a valid program the checks of all that it loads and fetches."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from rmacheck.program.events import Access
 from rmacheck.program.form import Call, Load, Program, Reuse, Step
 from rmacheck.program.validator import Validation
 from rmacheck.program.values import positions
+from rmacheck.script.syntax import Statement
 from rmacheck.standard.representation import Value
 
 Expected = tuple[tuple[Value, ...], ...]
@@ -23,7 +23,7 @@ def _fetched(program: Program, validation: Validation, call: Call, accesses: lis
     return tuple(expected)
 
 
-def with_checks(program: Program, validation: Validation, texts: dict[Step, str]) -> Program:
+def with_checks(program: Program, validation: Validation, statements: dict[Step, Statement]) -> Program:
     """A call's result is checked, and its origin overwritten, at the first step after which that is allowed."""
     calls: defaultdict[tuple[Call, int], list[Access]] = defaultdict(list)
     # By position, for each check the ranks that make it.
@@ -44,10 +44,16 @@ def with_checks(program: Program, validation: Validation, texts: dict[Step, str]
     steps: list[Step] = []
     for position, step in enumerate(program.steps):
         steps += [] if isinstance(step, Load) else [step]
+        if position not in checks:
+            continue
         for (source, array, wanted), ranks in sorted(checks[position].items(), key=lambda entry: min(entry[1])):
-            check = Reuse(array) if wanted is None else Load(array, getattr(source, "at", 0), wanted)
-            steps.append(
-                replace(check, ranks=None if len(ranks) == program.ranks else (*sorted(ranks),), line=source.line)
+            who, at, line = (
+                None if len(ranks) == program.ranks else (*sorted(ranks),),
+                getattr(source, "at", 0),
+                source.line,
             )
-            texts[steps[-1]] = texts[source]
+            steps.append(
+                Reuse(array, ranks=who, line=line) if wanted is None else Load(array, at, wanted, ranks=who, line=line)
+            )
+            statements[steps[-1]] = statements[source]
     return program._replace(steps=tuple(steps))

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from functools import partial
 
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.program import form
 from rmacheck.program.form import OWN, Argument, Arguments, Array, Ranks, Step, Window
-from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_statement, spell_value
+from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_value
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Statement, Variation
 from rmacheck.standard import layout
 from rmacheck.standard.representation import Representation, Value
@@ -16,6 +16,7 @@ from rmacheck.standard.tables import RMA_CALLS
 MOST_ELEMENTS = 400_000  # that all calls of all ranks hold together
 UNWRITTEN = 77  # in a result buffer
 _PAUSE_MILLISECONDS = 3
+Unplaced = Callable[..., Step]  # a step that only lacks its ranks and line
 _ONLY_OUTSIDE_REPEAT = ("load", "poll", "free")
 
 
@@ -38,7 +39,7 @@ class Steps:
         self._everyone, self._windows, self._variation = tuple(range(ranks)), windows, variation
         self._variables = dict(arrays)
         self.arrays = arrays
-        self.texts: dict[Step, str] = {}
+        self.statements: dict[Step, Statement] = {}
         self._numbers = Counter[str]()
         self._elements = 0
 
@@ -47,7 +48,7 @@ class Steps:
         if len(bodies) == 1:
             return bodies[0]
         threads = form.Threads(tuple(map(tuple, bodies)), ranks=line.ranks, line=line.number)
-        self.texts[threads] = "threads"
+        self.statements[threads] = Statement("threads")
         return [threads]
 
     def _of_part(self, part: Part, line: Line) -> list[Step]:
@@ -76,7 +77,7 @@ class Steps:
         """One step for all the ranks to which it means the same."""
         window = self.window_of(statement)
         members = (window and window.ranks) or self._everyone
-        if strangers := set(line.ranks or ()) - set(members):
+        if strangers := [rank for rank in line.ranks or () if rank not in members]:
             raise InputError(f"rank {min(strangers)} is not in the group of this step's window.")
         takers = line.ranks or tuple(sorted(members))
         names = (statement.place.rank,) if statement.place and statement.place.rank else statement.peers
@@ -87,11 +88,13 @@ class Steps:
         for peers, ranks in by_peers.items():
             assert isinstance(peers, tuple)
             taking = None if len(ranks) == len(self._everyone) else tuple(ranks)
-            steps.append(replace(make(peers), ranks=taking, line=line.number))
-            self.texts[steps[-1]] = spell_statement(statement)
+            steps.append(make(peers)(ranks=taking, line=line.number))
+            self.statements[steps[-1]] = statement
         return steps
 
     def _peers(self, names: tuple[str, ...], rank: int, members: Ranks, statement: Statement) -> Ranks:
+        if all(map(str.isdigit, names)):
+            return tuple(map(int, names))
         own = members.index(rank)
         # A group is clearer in numbers, and on another communicator the own rank has another number.
         symbolic = members == self._everyone and statement.verb not in ("post", "start", "send", "receive")
@@ -104,41 +107,45 @@ class Steps:
         }
         return tuple(peer for name in names for peer in (relative[name] if name in relative else (int(name),)))
 
-    def _maker(self, statement: Statement, window: Window | None, times: int, takers: int) -> Callable[[Ranks], Step]:
+    def _maker(
+        self, statement: Statement, window: Window | None, times: int, takers: int
+    ) -> Callable[[Ranks], Unplaced]:
         verb, name = statement.verb, window.name if window else ""
         if verb in CALL_VERBS or verb == "poll":
             call = {ANY_CALL: self._variation.get("call", ""), "poll": "fetch_and_op"}.get(verb, verb)
             op = {ANY_OP: self._variation.get("op")}.get(statement.op or "", statement.op)
             arguments = self._arguments(statement, call, times, takers)
             if verb != "poll":
-                return lambda peers: form.Call(name, call, op, peers[0], arguments)
+                return lambda peers: partial(form.Call, name, call, op, peers[0], arguments)
             (until,) = self._held(self.arrays[arguments.target.array], (statement.until,))
-            return lambda peers: form.Poll(name, peers[0], arguments, until)
+            return lambda peers: partial(form.Poll, name, peers[0], arguments, until)
         if verb in SYNC_VERBS:
             assertions = tuple(flag for flag in statement.flags if flag != "EXCLUSIVE")
-            return lambda peers: form.Sync(name, verb, peers, assertions, "EXCLUSIVE" in statement.flags)
+            return lambda peers: partial(form.Sync, name, verb, peers, assertions, "EXCLUSIVE" in statement.flags)
         if verb in ("send", "receive"):
-            return lambda peers: form.Message(peers[0], verb == "send", statement.by)
+            return lambda peers: partial(form.Message, peers[0], verb == "send", statement.by)
         step = self._in_own_memory(statement) if statement.place else self._plain(statement, name)
         return lambda _: step
 
-    def _plain(self, statement: Statement, window: str) -> Step:
+    def _plain(self, statement: Statement, window: str) -> Unplaced:
         if statement.verb in ("pause", "late"):
-            return form.Pause((*statement.values, _PAUSE_MILLISECONDS)[0] / 1000, statement.verb == "late")
+            return partial(form.Pause, (*statement.values, _PAUSE_MILLISECONDS)[0] / 1000, statement.verb == "late")
         if statement.verb == "wait_requests":
-            return form.Wait(statement.by or "waitall")
-        return form.Free(window) if statement.verb == "free" else form.Barrier()
+            return partial(form.Wait, statement.by or "waitall")
+        return partial(form.Free, window) if statement.verb == "free" else form.Barrier
 
-    def _in_own_memory(self, statement: Statement) -> Step:
+    def _in_own_memory(self, statement: Statement) -> Unplaced:
         assert statement.place
         array, first, count = self._extent(statement)
         if statement.verb == "store":
-            return form.Store(array.name, first, self._held(array, statement.values) * (count // len(statement.values)))
+            return partial(
+                form.Store, array.name, first, self._held(array, statement.values) * (count // len(statement.values))
+            )
         if statement.verb == "load":
-            return form.Load(array.name, first, ((),) * count)  # the expected values are filled in later
+            return partial(form.Load, array.name, first, ((),) * count)  # the expected values are filled in later
         if statement.place.first is not None:
             raise InputError(f"{statement.verb} takes a whole variable.")
-        return form.Attach(array.name, statement.verb == "detach")
+        return partial(form.Attach, array.name, statement.verb == "detach")
 
     def _held(self, array: Array, values: tuple[Value, ...]) -> tuple[Value, ...]:
         return tuple(held(array.datatype, array.element, value) for value in values)

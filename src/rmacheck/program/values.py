@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
 
 from rmacheck.program.events import Access, Breach, Trace, breach_by
 from rmacheck.program.form import ANY_TRUE, Argument, Call, Poll, Program, Store, Window
@@ -17,7 +18,8 @@ _IN_ANY_ORDER = ("extremum", "logical", "bitwise", "location")
 Seen = dict[Access, dict[int, tuple[Value, ...]]]  # for each element that an access reads, all that it may get
 
 
-class _Touch(NamedTuple):
+@dataclass(eq=False, slots=True)
+class _Touch:
     """What an access does to one element."""
 
     access: Access
@@ -61,6 +63,8 @@ def _touches(program: Program, access: Access) -> Iterator[tuple[int, _Touch]]:
         if argument is None or not access.writes:
             return [None] * access.elements.bit_count()
         initial = program.arrays[argument.array].initial
+        if len(initial) == 1:
+            return [initial[0]] * argument.shape.elements
         return [initial[position % len(initial)] for position in positions(argument, access.event.turn)]
 
     step = access.event.step
@@ -77,17 +81,32 @@ def _touches(program: Program, access: Access) -> Iterator[tuple[int, _Touch]]:
     return enumerate([_Touch(access, "NO_OP")] * access.elements.bit_count() * (access.kind == "load"), first)
 
 
+def _update(
+    op: str | None, element: Representation, value: Value, operand: Value, compare: Value
+) -> tuple[str | None, Value]:
+    """The open point that an update touches, or else its result."""
+    if oracle.is_logical(op) and element.kind != "logical":
+        return None, ANY_TRUE if oracle.apply(op, element, value, operand) else 0
+    if point := "OPEN-TRUE" if value is ANY_TRUE else oracle.open_point(op, element, value, operand):
+        return point, None
+    return None, oracle.apply(op, element, value, operand, compare)
+
+
+# Inside a tuple, a key could not tell -0.0 from 0.
+_update_of_scalar = lru_cache(maxsize=1 << 12, typed=True)(_update)
+
+
 def _applied(element: Representation, touch: _Touch, value: Value) -> Value:
     op = touch.op
     if op in ("NO_OP", "REPLACE"):
         return value if op == "NO_OP" else touch.operand
     if value is None:
         raise _Unknowable("USE-NO-CONFLICT", "this call updates an element that nothing was stored to", touch)
-    if oracle.is_logical(op) and element.kind != "logical":
-        return ANY_TRUE if oracle.apply(op, element, value, touch.operand) else 0
-    if point := "OPEN-TRUE" if value is ANY_TRUE else oracle.open_point(op, element, value, touch.operand):
+    update = _update_of_scalar if element.form == "scalar" else _update
+    point, after = update(op, element, value, touch.operand, touch.compare)
+    if point:
         raise _Unknowable(point, f"the standard leaves open what {op or 'a swap'} makes of these values", touch)
-    return oracle.apply(op, element, value, touch.operand, touch.compare)
+    return after
 
 
 def value_so_far(program: Program, poll: Access, earlier: list[Access]) -> Value:
