@@ -20,6 +20,7 @@ from rmacheck.results.load import load_run
 from rmacheck.results.recommending import Comparison
 from rmacheck.results.rerunning import rerun_command, withheld_settings
 from rmacheck.results.settings import WITHHELD
+from rmacheck.script.statements import spell_statement
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +113,6 @@ def test_a_wrong_result_marks_the_call_that_the_compiler_gave_that_buffer():
         for call in (step for step in program.steps if isinstance(step, Call) and step.arguments.result):
             example = {"where": f"rank 0, {call.arguments.result.array}[0]", "expected": "1", "observed": "2"}
             ((_, step, _),) = wrong_steps(case, {"verdict": "fail", "examples": [example]}, explored=False)
-            assert picture(script)["steps"][step][0] == texts[call]
+            assert picture(script)["steps"][step][0] == spell_statement(texts[call])
             checked += 1
     assert checked > 20

@@ -1,5 +1,7 @@
 import shutil
+from contextlib import ExitStack
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from rmacheck.report.html import html_report
 from rmacheck.results.load import load_run
 
 RELEASED = Path(__file__).parents[1] / "released" / "format-1"
+_visits = count()
 
 
 @pytest.fixture(scope="session")
@@ -37,24 +40,38 @@ def reports(folders, tmp_path_factory):
     return report
 
 
-@pytest.fixture
-def visit(browser, reports):
-    """Opens a report. Any script error, console message or request for something else fails the test."""
-    pages, complaints = [], []
+@pytest.fixture(scope="session")
+def tabs(browser):
+    """A tab with scripts and one without. Tests share them, since opening one takes longer than most tests."""
+    permissions = ["clipboard-read", "clipboard-write"]
+    return cache(lambda scripts: browser.new_page(offline=True, java_script_enabled=scripts, permissions=permissions))
 
-    def opened(name, fragment="", **options):
-        page, url = browser.new_page(offline=True, **options), reports(name).as_uri()
-        pages.append(page)
-        page.set_default_timeout(15000)
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("request", lambda request: request.url.startswith(url) or complaints.append(request.url))
-        page.goto(url + fragment)
-        if options.get("java_script_enabled", True):
+
+@pytest.fixture
+def visit(tabs, reports):
+    """Opens a report. Any script error, console message or request for something else fails the test."""
+    complaints = []
+
+    def note_request(request):
+        if not (request.url.startswith("file:") and request.is_navigation_request()):
+            note(request.url)
+
+    def note(complaint):
+        complaints.append(str(complaint))
+
+    def opened(name, fragment="", *, width=1280, scripts=True, color_scheme="light"):
+        page = tabs(scripts)
+        page.set_viewport_size({"width": width, "height": 720})
+        page.emulate_media(media="screen", color_scheme=color_scheme)
+        for event, listener in {"pageerror": note, "console": note, "request": note_request}.items():
+            page.on(event, listener)
+            undo.callback(page.remove_listener, event, listener)
+        # A new query makes it a new document, even where the last test left the same report.
+        page.goto(f"{reports(name).as_uri()}?{next(_visits)}{fragment}")
+        if scripts:
             page.wait_for_selector("body.ready")
         return page
 
-    yield opened
-    for page in pages:
-        page.close()
+    with ExitStack() as undo:
+        yield opened
     assert not complaints

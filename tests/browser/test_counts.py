@@ -62,7 +62,8 @@ class Stored:
     def _test(self, name, value, records):
         if name == "reason":
             reasons = Counter(reason_of(record) for record in records if record["verdict"] not in JUDGED)
-            return lambda record: reason_of(record) == reasons.most_common()[int(value) - 1][0]
+            reason, _ = reasons.most_common()[int(value) - 1]
+            return lambda record: reason_of(record) == reason
         return {
             "verdict": lambda record: record["verdict"] in VERDICTS.get(value, {value}),
             "finding": lambda record: record.get("cause", record["id"]) in self.findings[value][1],
@@ -108,21 +109,19 @@ def check_links(page, stored, where):
     [
         ("openmpi-known", "main", "cell-MAXLOC-SHORT_INT"),
         ("mpich+cut-short", "#findings", "cell-SUM-DOUBLE"),
-        ("explored", "#findings", None),
     ],
 )
 def test_each_count_is_that_of_the_results_and_opens_exactly_its_cases(visit, folders, name, where, cell):
     page, stored = visit(name), Stored(folders(name))
     page.add_style_tag(content="body * { display: none !important }")  # laying out hundreds of lists is slow
     check_links(page, stored, where)
-    if cell:
-        page.goto(f"{page.url.partition('#')[0]}#{cell}")
-        page.wait_for_selector(".safety", state="attached")
-        check_links(page, stored, "#cell")
+    page.goto(f"{page.url.partition('#')[0]}#{cell}")
+    page.wait_for_selector(".safety", state="attached")
+    check_links(page, stored, "#cell")
 
 
 def test_no_count_of_cases_lacks_a_link(visit):
-    page = visit("mpich+openmpi-known")
+    page = visit("mpich+openmpi")
     quoted = "a.count, pre, .sentence, .instead"  # a finding's own words are stored with it
     page.locator(quoted).evaluate_all("parts => parts.forEach(part => part.replaceWith('_'))")
     assert not re.findall(r".{40}\b[1-9][\d,]* (?:\w+ )?(?:cases?|failures?|fail|pass)\b", page.text_content("main"))

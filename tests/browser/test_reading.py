@@ -7,11 +7,11 @@ import pytest
 
 from rmacheck.report.markdown import bug_report
 from rmacheck.results.load import load_run
+from rmacheck.results.run import Finding
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = pytest.mark.browser
 
-PHONE = {"width": 360, "height": 700}
 RACE = "atomicity/fetch_and_op/REPLACE/SHORT_INT/"
 
 
@@ -20,7 +20,8 @@ def records(folder):
 
 
 def finding_on(folder, words):
-    return next(finding for finding in load_run(folder).findings if words in finding.smallest)
+    findings = json.loads((folder / "findings.json").read_text())
+    return Finding(**next(finding for finding in findings if words in finding["smallest"]))
 
 
 def search(page, text):
@@ -67,7 +68,7 @@ def test_only_the_hangs_break_the_rule_of_progress(visit, recorded):
 
 def test_a_finding_has_its_bug_report_and_links_to_its_cases(visit, recorded):
     finding = finding_on(recorded / "mpich", "INTEGER16")
-    page = visit("mpich", f"#finding-{finding.key}", permissions=["clipboard-read", "clipboard-write"])
+    page = visit("mpich", f"#finding-{finding.key}")
     page.click(".finding[open] .bug-report summary")
     page.locator(".finding[open] .bug-report").get_by_role("button", name="Copy").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
@@ -109,6 +110,9 @@ def test_a_program_is_drawn_rank_by_rank_with_the_wrong_step_marked(visit, recor
     expect(columns.nth(0).locator(".involved code")).to_have_text(["accumulate x@1 SUM 1"])
     expect(columns.nth(1).locator(".wrong")).to_contain_text(["x[0] held 100, not 101"])
     expect(columns.locator(".wrong")).to_have_count(1)
+
+
+def test_each_explored_finding_has_its_wrong_step_marked(visit):
     page = visit("explored")
     for finding in page.locator(".finding").all():
         expect(finding.locator(".wrong")).not_to_have_count(0)
@@ -193,7 +197,7 @@ def test_filters_and_conditions_read_as_words(visit, recorded):
     ],
 )
 def test_other_kinds_of_run_answer_too_and_fit_a_phone(visit, name, words):
-    page = visit(name, viewport=PHONE)
+    page = visit(name, width=360)
     for phrase in words:
         expect(page.locator("#findings")).to_contain_text(phrase)
     page.locator("main details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")

@@ -144,7 +144,7 @@ def test_differences_leave_out_kinds_of_failure_and_missing_cases(visit):
 
 @pytest.mark.parametrize("name", ["one", "two"])
 def test_a_log_stays_text_and_nothing_widens_a_narrow_page(visit, name):
-    page = visit(name, "#cell-MAXLOC-2INT", viewport={"width": 360, "height": 700}, color_scheme="dark")
+    page = visit(name, "#cell-MAXLOC-2INT", width=360, color_scheme="dark")
     expect(page.locator("#cell")).to_contain_text(MARKUP.replace("\x1b", r"\x1b"))
     expect(page.locator("img")).to_have_count(0)
     page.locator("main details").evaluate_all("folds => folds.forEach(fold => fold.open = true)")
@@ -169,7 +169,7 @@ def test_findings_unfold_for_print(visit):
 
 
 def test_findings_open_with_scripts_off(visit):
-    page = visit("one", java_script_enabled=False)
+    page = visit("one", scripts=False)
     assert "failed 2 of 64" in page.inner_text(".conformance")
     page.press("#finding-sum-int > summary", "Enter")
     assert "0x4321" in page.inner_text("#finding-sum-int")
