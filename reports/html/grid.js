@@ -11,6 +11,7 @@ function cellMark(data, counts, legal) {
   const made = mark(alike === data.failing ? "fail" : gravest);
   const hasRoom = data.runs.length <= 2;
   if (hasRoom && gravest !== "pass" && gravest !== "unsupported") made.append(times < 1000 ? times : `${Math.floor(times / 1000)}k`);
+  made.classList.toggle("crowded", made.textContent.length > 2);
   return made;
 }
 

@@ -108,7 +108,7 @@ def test_a_program_is_drawn_rank_by_rank_with_the_wrong_step_marked(visit, recor
     columns = page.locator(".finding[open] .ranks > div")
     expect(columns.locator("b")).to_have_text(["Rank 0", "Rank 1", "Rank 2"])
     expect(columns.nth(0).locator(".involved code")).to_have_text(["accumulate x@1 SUM 1"])
-    expect(columns.nth(1).locator(".wrong")).to_contain_text(["x[0] held 100, not 101"])
+    expect(columns.nth(1).locator(".wrong")).to_contain_text(["x[0] held 100; expected 101"])
     expect(columns.locator(".wrong")).to_have_count(1)
 
 

@@ -92,7 +92,7 @@ def _marks(script: Script, case: Case, example: Example, *, lines_known: bool) -
     if not where:
         return
     rank, array, index, line = int(where[1]), where[2], int(where[3]), int(where[4] or 0)
-    steps, seen = list(_steps(script)), f"{example['observed']}, not {example['expected']}"
+    steps, seen = list(_steps(script)), f"{example['observed']}; expected {example['expected']}"
     if (fetcher := _fetchers(script, case, steps).get(array)) is not None:
         yield rank, fetcher, f"fetched {seen}"
         return
