@@ -9,27 +9,28 @@ permissions:
   contents: read
 
 jobs:
-  conformance:
+  tox:
     strategy:
       fail-fast: false
       matrix:
-        mpi: [mpich, openmpi]
+        environment: [lint, types, unit, mpich, openmpi]
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 20
+    env:
+      RUN: reports/out/${{ matrix.environment }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - name: Install rmacheck and the library
-        run: pip install ".[${{ matrix.mpi }}]"
-      - name: Run the quick profile
-        run: rmacheck run --expect known --require values --time-limit 10m --out run
+      - run: pip install tox
+      - name: Run the tests, and with a library also the quick profile
+        run: tox -e ${{ matrix.environment }}
       - name: Show the summary on the job's page
-        if: ${{ !cancelled() && hashFiles('run/summary.md') != '' }}
-        run: cat run/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && hashFiles('reports/out/*/summary.md') != '' }}
+        run: cat "$RUN/summary.md" >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() && hashFiles('reports/out/*/run.json') != '' }}
         with:
-          name: rmacheck-${{ matrix.mpi }}
-          path: run
+          name: rmacheck-${{ matrix.environment }}
+          path: ${{ env.RUN }}

@@ -28,6 +28,8 @@ _OWN_FIXTURES = {"rma", "call", "op", "datatype", "pytestconfig", "request"}
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("rmacheck").addoption
     add("--rma-case", action="append", default=[], metavar="ID_PATTERN", help="run these cases only; may repeat")
+    add("--rma-window", action="append", default=[], metavar="KIND", help="only this kind of window; may repeat")
+    add("--rma-sync", action="append", default=[], metavar="MODE", help="only this synchronisation mode; may repeat")
     add("--rma-profile", default="quick", help="quick, full or site")
     add("--rma-cases", action="append", default=[], type=Path, metavar="FILE", help="run the matrices of this file")
     add("--rma-expect", metavar="FILE|known", help="expected failures")
@@ -71,7 +73,9 @@ def _session(config: pytest.Config) -> Any:
 
     option = config.option
     try:
-        selection = Selection(option.rma_case, {}, profile_name(option.rma_profile), option.rma_cases)
+        asked = {"window": option.rma_window, "sync": option.rma_sync}
+        filters = {name: [part for text in texts for part in text.split(",")] for name, texts in asked.items()}
+        selection = Selection(option.rma_case, filters, profile_name(option.rma_profile), option.rma_cases)
         session = StandaloneSession(
             selection, option.rma_expect, option.rma_timeout, lambda text: _say_now(config, text)
         )

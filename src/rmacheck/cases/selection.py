@@ -34,6 +34,7 @@ class Selection:
     profile: str = "quick"
     files: list[Path] = field(default_factory=list)
     exact: bool = False  # their matrices take nothing from the profile
+    origin: dict[str, Any] = field(default_factory=dict)  # for run.json: the `shard`, or the run that it is `from`
 
 
 def _position(names: Iterable[Any]) -> dict[Any, int]:

@@ -8,13 +8,20 @@ import warnings
 import click
 
 from rmacheck import __version__
-from rmacheck.cli import diagnosing, exploring, inspecting, reporting, running
+from rmacheck.cli import diagnosing, exploring, inspecting, merging, reporting, running
 from rmacheck.errors import InputWarning, RmacheckError
 
 
 @click.group(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    commands=[*running.COMMANDS, *exploring.COMMANDS, *diagnosing.COMMANDS, *reporting.COMMANDS, *inspecting.COMMANDS],
+    commands=[
+        *running.COMMANDS,
+        *exploring.COMMANDS,
+        *diagnosing.COMMANDS,
+        *merging.COMMANDS,
+        *reporting.COMMANDS,
+        *inspecting.COMMANDS,
+    ],
 )
 @click.version_option(__version__, prog_name="rmacheck")
 def rmacheck() -> None:

@@ -37,13 +37,23 @@ class Seconds(click.ParamType):  # type: ignore[type-arg]
         return float(typed[1]) * {"m": 60, "min": 60, "h": 3600}.get(typed[2], 1)
 
 
+class Shards(click.ParamType):  # type: ignore[type-arg]
+    name = "K/N"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[int, int]:
+        typed = re.fullmatch(r" *([0-9]{1,4}) */ *([0-9]{1,4}) *", str(value))
+        if not typed or not 1 <= int(typed[1]) <= int(typed[2]):
+            self.fail(f"{value!r} is not a part such as 2/4. Parts count from 1.", param, ctx)
+        return int(typed[1]), int(typed[2])
+
+
 def _settings(_context: click.Context, _option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
     if wrong := [text for text in texts if not re.match(r"[A-Za-z_]\w*=", text, re.ASCII)]:
         raise click.BadParameter(f"{wrong[0]!r} does not read NAME=VALUE.")
     return dict(text.split("=", 1) for text in texts)
 
 
-def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def all_of(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -53,7 +63,7 @@ def _all(*decorators: Callable[[Command], Command]) -> Callable[[Command], Comma
 
 
 def selecting() -> Callable[[Command], Command]:
-    return _all(
+    return all_of(
         click.argument("patterns", nargs=-1, metavar="[ID_PATTERN]..."),
         *(
             click.option(f"--{name}", multiple=True, help=f"Only: {says}. May repeat.")
@@ -66,13 +76,17 @@ def selecting() -> Callable[[Command], Command]:
 
 
 def launching() -> Callable[[Command], Command]:
-    return _all(
+    return all_of(
         click.option("-n", "ranks", type=click.IntRange(2, MOST_RANKS), metavar="RANKS", help="Number of ranks. [2]"),
         click.option("--mpiexec", metavar="'COMMAND'", help="The launcher, with any options of its own."),
         click.option("--mpicc", metavar="'COMMAND'", help="The compiler of the same MPI."),
         click.option("--env", multiple=True, callback=_settings, metavar="NAME=VALUE", help="Set in the ranks only."),
         click.option("--timeout", type=Seconds(), default="5", help="Time without progress that is a hang. [5 s]"),
     )
+
+
+def is_narrowed(options: Options) -> bool:
+    return any(options[name] for name in ("patterns", "cases", *_FILTERS))
 
 
 def selection_from(options: Options) -> "Selection":

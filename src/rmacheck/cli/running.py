@@ -2,20 +2,38 @@
 
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from rmacheck.cli.options import PATH, Options, Seconds, launching, mpi_from, selecting, selection_from
-from rmacheck.errors import InputError, RunError
+from rmacheck.cli.earlier import RUNS, failing_cases, recalled, recalling
+from rmacheck.cli.options import (
+    PATH,
+    Options,
+    Seconds,
+    Shards,
+    launching,
+    mpi_from,
+    mpi_like,
+    selecting,
+    selection_from,
+)
+from rmacheck.errors import InputError, RmacheckError, RunError
 
 if TYPE_CHECKING:
+    from rmacheck.cases.case import Case
     from rmacheck.launch.running import RunPlan
     from rmacheck.launch.stopping import Stop
-    from rmacheck.results.run import Run
+    from rmacheck.results.run import Finding, Run
 
 _REPORT_SECONDS, _REPORT_SECONDS_PER_CASE = 1.5, 5e-5  # kept back from a time limit
+_SKIP_THE_COMMIT, _END_THE_BISECTION = 125, 255  # to `git bisect run`, any other status up to 127 means a bad commit
+strictly = click.option("--strict", is_flag=True, help="Status 1 if an expectation now passes or matches nothing.")
+requiring = click.option(
+    "--require", multiple=True, metavar="SUITE", help="Status 1 if this suite was mostly not judged."
+)
 expecting = click.option("--expect", metavar="FILE|known", help="Expected failures; `known` takes the shipped ones.")
 writing = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [reports/out/DATE-TIME]")
 confirming = click.option("--confirm/--no-confirm", default=True, help="Compile and run each finding's C program.")
@@ -23,7 +41,7 @@ diagnosing = click.option("--diagnose/--no-diagnose", default=True, help="Sort n
 
 
 def folder_from(options: Options) -> Path:
-    return Path(options["out"] or Path("reports", "out", time.strftime("%Y%m%d-%H%M%S")))
+    return Path(options["out"] or RUNS / time.strftime("%Y%m%d-%H%M%S"))
 
 
 def _diagnose(*arguments: Any) -> Any:
@@ -32,7 +50,7 @@ def _diagnose(*arguments: Any) -> Any:
     return diagnose_new_failures(*arguments)
 
 
-def _plan(options: Options) -> "RunPlan":
+def _plan(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":
     from rmacheck.cases.selection import select
     from rmacheck.compile.script import check_own_scripts
     from rmacheck.launch.running import RunPlan
@@ -43,13 +61,36 @@ def _plan(options: Options) -> "RunPlan":
     selection = selection_from(options)
     return RunPlan(
         selection,
-        check_own_scripts(select(selection)),
+        check_own_scripts(cases or select(selection)),
         mpi_from(options),
         folder_from(options),
         options["expect"],
         confirm=options["confirm"],
         diagnose=_diagnose if options["diagnose"] else None,
     )
+
+
+def _plan_again(earlier: "Run", findings: "list[Finding]", options: Options) -> "RunPlan":
+    from rmacheck.diagnose.running import carry_over
+
+    plan = _plan(options, failing_cases(earlier, findings, options))
+    if plan.folder.resolve() == earlier.folder.resolve():
+        raise InputError(f"this would replace {earlier.folder} with only its failing cases. Name another folder.")
+    plan.selection.profile, plan.selection.origin = (
+        earlier.header["selection"]["profile"],
+        {"from": earlier.header["started"]},
+    )
+    plan.mpi, plan.diagnose = mpi_like(earlier.header, options), partial(carry_over, earlier)
+    plan.confirm &= click.get_current_context().get_parameter_source("confirm") != click.core.ParameterSource.DEFAULT
+    return plan
+
+
+def _keep_shard(plan: "RunPlan", part: int, of: int) -> None:
+    from rmacheck.cases.sharding import Shard, part_of
+    from rmacheck.results.run import digest
+
+    plan.selection.origin["shard"] = {"part": part, "of": of, "cases": len(plan.cases), "digest": digest(plan.cases)}
+    plan.cases = part_of(plan.cases, Shard(part, of))
 
 
 def _carry_out(plan: "RunPlan", stop: "Stop") -> "Run":
@@ -68,16 +109,48 @@ def _carry_out(plan: "RunPlan", stop: "Stop") -> "Run":
     return finished
 
 
+def _run(options: Options, stop: "Stop", began: float) -> int:
+    from rmacheck.cli.console import say
+    from rmacheck.report.changes import describe_fate
+    from rmacheck.results.fates import fates
+    from rmacheck.results.gate import exit_status, mostly_unjudged
+    from rmacheck.standard.tables import suite_name
+
+    if options["resume"] and not options["out"]:
+        raise InputError("--resume needs --out, to name the folder of the run.")
+    if options["shard"] and (options["strict"] or options["require"]):
+        raise InputError("--strict and --require judge a whole run. Give them to `rmacheck merge`.")
+    required, earlier = [suite_name(text) for text in options["require"]], recalled(options)
+    plan = _plan_again(*earlier, options) if earlier else _plan(options)
+    plan.resume, plan.hold_back = options["resume"], options["hold_back"]
+    if options["bisect"]:
+        plan.confirm, plan.diagnose = False, plan.diagnose if earlier else None
+    if options["shard"]:
+        _keep_shard(plan, *options["shard"])
+    if limit := options["time_limit"]:
+        stop.deadline = began + limit - min(_REPORT_SECONDS + _REPORT_SECONDS_PER_CASE * len(plan.cases), limit / 2)
+    finished = _carry_out(plan, stop)
+    for line in (
+        *mostly_unjudged(finished, required),
+        *map(describe_fate, fates(earlier[0], finished, earlier[1]) if earlier else ()),
+    ):
+        say(line)
+    return exit_status(finished, strict=options["strict"], required=required)
+
+
 @click.command()
 @selecting()
+@recalling()
+@click.option("--shard", type=Shards(), help="Only this part of the cases; `merge` joins the parts.")
 @launching()
 @expecting
-@click.option("--strict", is_flag=True, help="Status 1 if an expectation now passes or matches nothing.")
-@click.option("--require", multiple=True, metavar="SUITE", help="Status 1 if this suite was mostly not judged.")
+@strictly
+@requiring
 @writing
 @click.option("--resume", is_flag=True, help="Carry on with the run in --out.")
 @click.option("--time-limit", type=Seconds(), help="Stop in time to write a partial report.")
 @click.option("--hold-back/--no-hold-back", default=True, help="Skip the family of a case that crashed or hung.")
+@click.option("--bisect", is_flag=True, help="End as `git bisect run` wants: 125 for a build that cannot be tried.")
 @confirming
 @diagnosing
 def run(**options: Any) -> int:
@@ -86,22 +159,19 @@ def run(**options: Any) -> int:
     Filters and patterns narrow the profile. A whole id runs whether or not a profile holds it.
     """
     began = time.monotonic()
-    from rmacheck.cli.console import say
+    from rmacheck.cli.console import warn
     from rmacheck.launch.stopping import Stop
-    from rmacheck.results.gate import exit_status, mostly_unjudged
-    from rmacheck.standard.tables import suite_name
+    from rmacheck.results.gate import NOT_CARRIED_OUT
 
-    if options["resume"] and not options["out"]:
-        raise InputError("--resume needs --out, to name the folder of the run.")
-    required = [suite_name(text) for text in options["require"]]
-    plan, stop = _plan(options), Stop()
-    plan.resume, plan.hold_back = options["resume"], options["hold_back"]
-    if limit := options["time_limit"]:
-        stop.deadline = began + limit - min(_REPORT_SECONDS + _REPORT_SECONDS_PER_CASE * len(plan.cases), limit / 2)
-    finished = _carry_out(plan, stop)
-    for complaint in mostly_unjudged(finished, required):
-        say(complaint)
-    return exit_status(finished, strict=options["strict"], required=required)
+    stop = Stop()
+    if not options["bisect"]:
+        return _run(options, stop, began)
+    try:
+        status = _run(options, stop, began)
+    except (RmacheckError, click.UsageError, OSError) as error:
+        warn(str(error))
+        status = NOT_CARRIED_OUT if isinstance(error, RunError) else _END_THE_BISECTION
+    return _END_THE_BISECTION if stop.signal else _SKIP_THE_COMMIT if status == NOT_CARRIED_OUT else status
 
 
 @click.command()

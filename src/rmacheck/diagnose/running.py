@@ -2,10 +2,11 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import closing, suppress
 from pathlib import Path
 
+from rmacheck.cases.case import Case, parse_id
 from rmacheck.diagnose.diagnosis import Diagnosis
 from rmacheck.errors import InputError, RunError
 from rmacheck.explore.bench import Interrupted
@@ -15,7 +16,7 @@ from rmacheck.launch.stopping import Stop
 from rmacheck.program.form import Program
 from rmacheck.report.publish import write_findings
 from rmacheck.results.build_facts import build_facts
-from rmacheck.results.findings import find, known_causes, note_deaths
+from rmacheck.results.findings import find, note_deaths
 from rmacheck.results.load import load_run
 from rmacheck.results.run import Finding, Run, finding_named
 from rmacheck.results.store import RunWriter
@@ -34,7 +35,7 @@ def _with_unique_keys(findings: list[Finding]) -> None:
 def diagnose_new_failures(setup: Setup, writer: RunWriter, timeout: float, stop: Stop, say: Say) -> dict[str, Program]:
     """Gives the run its findings. Returns the least program of each that has one, by its key."""
     run = writer.run
-    causes = known_causes(run, writer.expectations)
+    causes: dict[Case, Hashable] = {}
     new = [
         result for result in run.results if result.outcome.get("expected") is False and "due_to" not in result.outcome
     ]
@@ -54,6 +55,24 @@ def diagnose_new_failures(setup: Setup, writer: RunWriter, timeout: float, stop:
     note_deaths(run)
     run.header["diagnosis"] = "ran out of time" if diagnosis.ran_out else "brief"
     return diagnosis.programs
+
+
+def carry_over(old: Run, _: Setup, writer: RunWriter, *__: object) -> dict[str, Program]:
+    """For a rerun, which is to answer at once: each failure stays with the finding that it had."""
+    run, known = writer.run, {case_id: finding for finding in old.findings for case_id in finding.cases}
+    causes = {case: earlier.key for case, seen in old.results if (earlier := known.get(seen.get("cause") or case.id))}
+    run.findings = find(run, causes)
+    for finding in run.findings:
+        finding.key = causes.get(parse_id(finding.smallest), finding.key)
+        # What was said of the old finding holds only while its smallest case fails as it did.
+        if (earlier := known.get(finding.smallest)) and (earlier.smallest, earlier.evidence["symptom"]) == (
+            finding.smallest,
+            finding.evidence["symptom"],
+        ):
+            finding.title, finding.clause = earlier.title or finding.title, earlier.clause
+    _with_unique_keys(run.findings)
+    note_deaths(run)
+    return {}
 
 
 def _keep_keys(old: list[Finding], new: list[Finding], programs: dict[str, Program]) -> None:

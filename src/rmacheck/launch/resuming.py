@@ -40,6 +40,9 @@ def _difference(stored: dict[str, Any], header: dict[str, Any], withheld: dict[s
     was, now = (_identity(either, with_launchers="launcher" in sources) for either in (stored, header))
     if differing := [what for what in now if was[what] != now[what]]:
         return differing[0]
+    builds = {either["environment"]["library"].get("checksum") for either in (stored, header)}
+    if len(builds - {None}) > 1:
+        return "build of the library"
     if "withheld_checksum" in stored:
         same = stored["withheld_checksum"] == checksum(withheld, stored["started"])
     else:  # it may hold values that are now withheld

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,14 @@ def describe_library() -> dict[str, Any]:
     vendor, numbers = MPI.get_vendor()
     name, version = name_and_version(text) or (vendor, ".".join(map(str, numbers)))
     address = symbol_address("PMPI_Get_version")
+    file = next((path for span, path in _mappings() if address in span), None)
     return {
         "name": name,
         "version": version,
         "version_string": text,
-        "file": next((path for span, path in _mappings() if address in span), None),
+        "file": file,
+        # It tells builds of one version apart, as when a library is rebuilt in place.
+        "checksum": f"{zlib.crc32(Path(file).read_bytes()):08x}" if file and Path(file).is_file() else None,
         "edition": "{}.{}".format(*MPI.Get_version()),
     }
 

@@ -1,10 +1,13 @@
 """The difference between two runs, in words."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rmacheck.cases.selection import simplicity
+from rmacheck.report.advice import heading
 from rmacheck.report.text import counted, describe_death
-from rmacheck.results.diff import Difference
+from rmacheck.results.diff import Difference, differing_conditions
+from rmacheck.results.fates import STILL_THERE, Fate, fates
 from rmacheck.results.run import Result, Run
 
 _SHOWN = 3
@@ -20,7 +23,7 @@ def _listed(results: list[Result], everything: bool) -> Iterator[str]:
 def _grouped(results: list[Result], source: Run | None, everything: bool) -> Iterator[str]:
     """By the findings of `source`, or else by the reason given."""
     sentences = {
-        case_id: finding.sentence for finding in (source.findings if source else []) for case_id in finding.cases
+        case_id: heading(finding) for finding in (source.findings if source else []) for case_id in finding.cases
     }
     groups: dict[str, list[Result]] = {}
     for result in results:
@@ -31,8 +34,28 @@ def _grouped(results: list[Result], source: Run | None, everything: bool) -> Ite
         yield from _listed(members, everything)
 
 
+def describe_fate(fate: Fate) -> str:
+    numbers = {"fail": fate.failing, "pass": fate.passing, "were not judged": fate.unjudged}
+    told = ", ".join(f"{number:,} {words}" for words, number in numbers.items() if number)
+    symptoms = f"; new symptoms: {', '.join(fate.new_symptoms)}" if fate.new_symptoms else ""
+    return f"{fate.state}: {heading(fate.finding)}\n      {fate.finding.key}; of its cases, {told}{symptoms}"
+
+
+def _findings(old: Run, new: Run) -> Iterator[str]:
+    failed = {case_id for finding in old.findings for case_id in finding.cases}
+    keys, found = {finding.key for finding in old.findings}, fates(old, new)
+    fresh = [each for each in new.findings if each.key not in keys and failed.isdisjoint(each.cases)]
+    states = Counter(["new"] * len(fresh) + [fate.state for fate in found])
+    yield f"Findings: {', '.join(f'{number} {state}' for state, number in states.items()) or 'none in either run'}"
+    yield from (f"  new: {heading(each)}\n      {each.key}; {counted(len(each.cases), 'case')}" for each in fresh)
+    yield from (f"  {describe_fate(fate)}" for fate in found if fate.state != STILL_THERE)
+
+
 def describe_changes(old: Run, new: Run, difference: Difference, *, everything: bool) -> Iterator[str]:
     yield f"From {old.title} ({old.header['started']}) to {new.title} ({new.header['started']})"
+    differing = [f"  {what}: from {before} to {after}" for what, before, after in differing_conditions(old, new)]
+    yield from differing or ["  They recorded the same library and settings."]
+    yield from _findings(old, new)
     for title, results, source, always in (
         ("Broke", difference.broke, new, True),
         ("Failing, and not judged before", difference.newly_seen, new, False),

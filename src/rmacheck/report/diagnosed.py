@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+from rmacheck.report.text import counted
 from rmacheck.results.run import Finding, Run, Workaround
+from rmacheck.results.sentence import listing
+from rmacheck.standard.tables import clauses
 
 
 def workaround_in_words(workaround: Workaround) -> str:
@@ -21,6 +24,19 @@ def controls_in_words(finding: Finding) -> str:
     controls = finding.controls or ({"Reduce_local": finding.reduce_local} if finding.reduce_local else {})
     told = [f"{name}: {outcome}" for name, outcome in controls.items()]
     return f"The same data through other calls. {'; '.join(told)}." if told else ""
+
+
+def finding_lines(finding: Finding, run: Run) -> Iterator[str]:
+    clause = clauses()[finding.clause]
+    yield f"{finding.key}, on {run.title}: {finding.sentence}"
+    yield f"  {clause.cite(run.edition)}: {clause.says}"
+    yield f"  {counted(len(finding.cases), 'case')} failed. The least: {finding.least or finding.smallest}"
+    for row in finding.variations:
+        yield f"  {row['what']}: fails with {listing(row['fails'])}; passes with {listing(row['passes']) or 'none tried'}"
+    yield from (
+        f"  {line}" for line in (controls_in_words(finding), *map(workaround_in_words, finding.workarounds)) if line
+    )
+    yield from (f"  See also {link['key']}: {link['why']}." for link in finding.links)
 
 
 def diagnosis_lines(run: Run) -> Iterator[str]:

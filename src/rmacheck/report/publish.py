@@ -12,7 +12,7 @@ from rmacheck.report.finding_programs import programs_for
 from rmacheck.report.html import html_report
 from rmacheck.report.junit import junit
 from rmacheck.results.build_facts import build_facts
-from rmacheck.results.findings import find, known_causes
+from rmacheck.results.findings import find
 from rmacheck.results.gate import settle
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.store import RunWriter
@@ -87,7 +87,8 @@ def write_findings(
     if _cite_alike(run):
         writer.save_results()
     _write_programs(writer, findings, least, confirm)
-    for finding in findings:
+    for finding in (finding for finding in run.findings if finding.source):
+        writer.write(f"repro/{finding.key}.c", [finding.source])
         writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run)])
     seconds["programs"], began = time.monotonic() - began, time.monotonic()
 
@@ -115,8 +116,8 @@ def publish(
     writer.save_header()
     least = diagnose() if diagnose else {}
     if not diagnose:
-        run.findings = find(run, known_causes(run, writer.expectations))
+        run.findings = find(run)
     if run.findings:
         run.environment["build"] = build_facts(run.environment["library"])
     run.header["seconds"]["findings"] = time.monotonic() - began
-    write_findings(writer, run.findings, least, confirm)
+    write_findings(writer, [finding for finding in run.findings if not finding.source], least, confirm)

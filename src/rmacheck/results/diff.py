@@ -6,6 +6,7 @@ from rmacheck.cases.case import Case, parse_id
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.deaths import IN_A_CASE, Death, is_the_librarys
 from rmacheck.results.run import Result, Run
+from rmacheck.results.settings import effective_settings
 
 
 class Difference(NamedTuple):
@@ -45,6 +46,34 @@ def _new_deaths(old: Run, new: Run) -> list[Death]:
         return bool(_subjects(death) & deadly)
 
     return [death for death in new.deaths if not is_old(death)]
+
+
+def _conditions(run: Run) -> dict[str, object]:
+    environment = run.environment
+    library, added = environment["library"], environment["settings"].get("added", {})
+    settings = {name: value for name, value in effective_settings(environment).items() if name not in added}
+    told = {name: value for name, value in environment["settings"].get("launcher", {}).items() if name in settings}
+    return {
+        "library": f"{library['name']} {library['version']}",
+        "checksum of the library's file": library.get("checksum"),
+        "number of ranks": environment["ranks"],
+        "platform": environment["platform"],
+        "rmacheck": run.header.get("rmacheck"),
+        # A launcher also sets variables that differ from job to job.
+        **{
+            name: value
+            for name, value in settings.items()
+            if name not in told or name in " ".join(environment["launcher"])
+        },
+    }
+
+
+def differing_conditions(old: Run, new: Run) -> list[tuple[str, object, object]]:
+    """Each with its two values. What an older release did not record is no difference."""
+    before, after = _conditions(old), _conditions(new)
+    unrecorded = {name for side in (before, after) for name, value in side.items() if value is None}
+    differing = (name for name in before | after if before.get(name) != after.get(name) and name not in unrecorded)
+    return [(name, before.get(name, "not set"), after.get(name, "not set")) for name in differing]
 
 
 def compare_runs(old: Run, new: Run) -> Difference:

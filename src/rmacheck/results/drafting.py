@@ -85,7 +85,9 @@ def _saw_all_of(entry: Entry, run: Run) -> bool:
     selection = run.header["selection"]
     if entry.lists_ids_only:
         return entry.whole_ids <= {result.case.id.casefold() for result in run.results}
-    narrowed = selection["patterns"] or selection["filters"] or selection["files"]
+    narrowed = (
+        selection["patterns"] or selection["filters"] or selection["files"] or selection.keys() & {"from", "shard"}
+    )
     return not narrowed and selection["profile"] in (entry.profiles or ("quick", "full"))
 
 

@@ -13,7 +13,6 @@ from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.problem import FAILING
 from rmacheck.results.describing import core, simplified, telling
-from rmacheck.results.expectations import Expectations
 from rmacheck.results.grouping import Grouper
 from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Finding, Result, Run
@@ -145,7 +144,7 @@ class Analysis:
         )
 
     def groups(self, causes: Causes, only: Container[str] | None = None) -> list[Rows]:
-        """The largest first. Labels decide only where no cause is known.
+        """The largest first. An expectation stands for a cause, and labels decide only where none is known.
 
         A known fault and a new one never share a group, nor do a window's and a call's.
         """
@@ -156,8 +155,8 @@ class Analysis:
             parts: dict[bool, dict[int, str]] = {}
             by_cause: dict[Hashable, list[int]] = {}
             for row, (case, seen) in ((row, self.results[row]) for row in failing):
-                if seen.get("expected", False) == expected and case in causes:
-                    by_cause.setdefault(causes[case], []).append(row)
+                if seen.get("expected", False) == expected and (cause := causes.get(case) or seen.get("excused_by")):
+                    by_cause.setdefault(cause, []).append(row)
                 elif seen.get("expected", False) == expected:
                     parts.setdefault(seen["symptom"] in ("misaligned", "no_model"), {})[row] = seen["symptom"]
             groups = [group for part in parts.values() for group in Grouper(self.table, self.passed, part).groups()]
@@ -177,12 +176,6 @@ def findings_of(
         findings = [analysis.finding(rows) for rows in analysis.groups(causes or {}, only)]
     findings += [each for each in program_findings(results) if only is None or each.smallest in only]
     return sorted(findings, key=lambda finding: finding.expected)
-
-
-def known_causes(run: Run, expectations: Expectations) -> dict[Case, Hashable]:
-    """An expectation stands for the cause of the failures that it excuses."""
-    failures = (result for result in run.results if result.verdict in FAILING and result.outcome["expected"])
-    return {case: expectations.excusing(case, outcome["symptom"]) for case, outcome in failures}
 
 
 def find(run: Run, causes: Causes | None = None, only: Container[str] | None = None) -> list[Finding]:

@@ -30,7 +30,12 @@ def _standing(entry: Entry, run: Run, *, excuses_a_death: bool) -> dict[str, Any
         state = "fails"
     elif not verdicts:
         profile = run.header["selection"]["profile"]
-        elsewhere = entry.traits or profile == EXPLORING or (entry.profiles and profile not in entry.profiles)
+        elsewhere = (
+            entry.traits
+            or "from" in run.header["selection"]
+            or profile == EXPLORING
+            or (entry.profiles and profile not in entry.profiles)
+        )
         state = "not in this profile" if elsewhere else "matches nothing"
     elif entry.intermittent:
         state = "not seen this time"

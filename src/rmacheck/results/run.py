@@ -151,6 +151,7 @@ def new_header(selection: Selection, cases: list[Case], environment: dict[str, A
             "files": [path.name for path in selection.files],
             "cases": len(cases),
             "digest": digest(cases),
+            **selection.origin,
         },
         "programs": list(own_script_texts(cases)),
         "environment": environment,

@@ -115,14 +115,19 @@ class RunWriter:
             self.folder.rmdir()
 
     def begin(self, run: Run, expectations: Expectations) -> None:
-        """Replaces the run that the folder held. `run` has results already if it is being resumed."""
-        self.run, self.expectations, run.folder = run, expectations, self.folder
+        """`run` has results already if it is being resumed."""
+        self.expectations = expectations
+        run.results[:] = [Result(case, expectations.marked(case, outcome)) for case, outcome in run.results]
+        self.replace_with(run)
+
+    def replace_with(self, run: Run) -> None:
+        """Removes the run that the folder held."""
+        self.run, run.folder = run, self.folder
         with suppress(OSError, ValueError, KeyError, TypeError):
             for name in json.loads((self.folder / "run.json").read_bytes())["programs"]:
                 (self.folder / PROGRAMS / Path(f"{name}.yaml").name).unlink(missing_ok=True)
         for name in run.header.get("programs", []):
             self.save_script(name)
-        run.results[:] = [Result(case, self.expectations.marked(case, outcome)) for case, outcome in run.results]
         if not run.results:
             (self.folder / "results.jsonl").unlink(missing_ok=True)
         self.save_header()

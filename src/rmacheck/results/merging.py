@@ -1,0 +1,99 @@
+"""Makes one run of its shards."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from rmacheck.cases.case import parse_id
+from rmacheck.cases.selection import in_run_order
+from rmacheck.errors import InputError
+from rmacheck.results.diff import differing_conditions
+from rmacheck.results.findings import find, note_deaths
+from rmacheck.results.run import Finding, Result, Run
+from rmacheck.results.sentence import listing
+
+# An expectation stands in the whole as in the shard that comes first here.
+_STATES = ("fails", "not judged", "not seen this time", "now passes", "not in this profile", "matches nothing")
+_OF_THE_CASES = ("cases", "verdicts", "hosts", "held_back", "conditions", "nearest_pass", "expected")
+
+
+def _whole(run: Run) -> dict[str, Any]:
+    if run.damage:
+        raise InputError(f"{run.damage[0]}. Run that shard again.")
+    if "shard" not in run.header["selection"]:
+        raise InputError(f"{run.folder} was not run with --shard, so it is no part of a whole.")
+    return {key: value for key, value in run.header["selection"]["shard"].items() if key != "part"}
+
+
+def _entries(run: Run) -> list[tuple[int, str]]:
+    return [(entry["line"], entry["reason"]) for entry in run.header.get("expectations", {}).get("entries", [])]
+
+
+def _check(parts: list[Run]) -> None:
+    first = parts[0]
+    for part in parts:
+        differences = [f"{what} ({a} and {b})" for what, a, b in differing_conditions(first, part)]
+        differences += ["selection of cases, or number of shards"] * (_whole(part) != _whole(first))
+        differences += ["expectations"] * (_entries(part) != _entries(first))
+        if differences:
+            raise InputError(
+                f"{first.folder} and {part.folder} do not belong together. They differ in: {'; '.join(differences)}."
+            )
+        if part.header["stopped"]:
+            raise InputError(
+                f"{part.folder} is partial: {part.header['stopped'].splitlines()[0]}. Finish it with --resume."
+            )
+    total, numbers = _whole(first)["of"], Counter(part.header["selection"]["shard"]["part"] for part in parts)
+    if twice := [f"{number}/{total}" for number, times in numbers.items() if times > 1]:
+        raise InputError(f"the shard {listing(twice)} was given more than once.")
+    if missing := [f"{number}/{total}" for number in range(1, total + 1) if number not in numbers]:
+        raise InputError(f"these shards are missing: {', '.join(missing)}.")
+
+
+def _standing(of_each: tuple[dict[str, Any], ...]) -> dict[str, Any]:
+    sums = {key: sum(entry[key] for entry in of_each) for key in ("failures", "passes", "tried")}
+    return of_each[0] | sums | {"state": min((entry["state"] for entry in of_each), key=_STATES.index)}
+
+
+def _header(parts: list[Run]) -> dict[str, Any]:
+    headers, whole = [part.header for part in parts], _whole(parts[0])
+    selection = {key: value for key, value in headers[0]["selection"].items() if key != "shard"}
+    standings = zip(*(header["expectations"]["entries"] for header in headers))
+    return headers[0] | {
+        "started": min(header["started"] for header in headers),
+        "selection": selection | {"cases": whole["cases"], "digest": whole["digest"]},
+        "programs": list(dict.fromkeys(name for header in headers for name in header["programs"])),
+        "expectations": headers[0]["expectations"] | {"entries": list(map(_standing, standings))},
+        "uncharged_deaths": [death for part in parts for death in part.deaths],
+        "seconds": dict(sum((Counter(header["seconds"]) for header in headers), Counter[str]())),
+        **{key: sum(header[key] for header in headers) for key in ("launches", "unexpected")},
+    }
+
+
+def _with_its_diagnosis(finding: Finding, known: dict[str, Finding]) -> Finding:
+    """Experiments and C programs hold for the whole, while what labels say is drawn anew."""
+    earlier = known.get(finding.smallest)
+    if earlier and earlier.least:
+        return replace(earlier, **{name: getattr(finding, name) for name in _OF_THE_CASES})
+    if earlier and earlier.key == finding.key:
+        return replace(
+            finding,
+            source=earlier.source,
+            program=earlier.program,
+            confirmation=earlier.confirmation,
+            confirmation_detail=earlier.confirmation_detail,
+        )
+    return finding
+
+
+def merged(parts: list[Run]) -> Run:
+    _check(parts)
+    parts = sorted(parts, key=lambda part: part.header["selection"]["shard"]["part"])
+    outcomes = dict(result for part in parts for result in part.results)
+    run = Run(_header(parts), [Result(case, outcomes[case]) for case in in_run_order(outcomes)])
+    run.header["totals"] = run.totals()
+    known = {case_id: finding for part in parts for finding in part.findings for case_id in finding.cases}
+    causes = {parse_id(case_id): finding.key for case_id, finding in known.items() if finding.least}
+    run.findings = [_with_its_diagnosis(finding, known) for finding in find(run, causes)]
+    note_deaths(run)
+    return run
