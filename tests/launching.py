@@ -41,7 +41,9 @@ class Finished:
         return json.loads((self.folder / "findings.json").read_text())
 
 
-def start(folder, *arguments, command="run", before=(), **options):
+def start(folder, *arguments, command="run", before=(), diagnosing=False, **options):
+    """Experiments take seconds, so only the tests of findings have them."""
+    arguments += ("--no-diagnose",) * (command in ("run", "sweep") and not diagnosing)
     line = [*map(str, before), *COMMAND, command, *map(str, arguments), "--out", str(folder)]
     return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
 

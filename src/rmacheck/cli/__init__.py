@@ -8,7 +8,7 @@ import warnings
 import click
 
 from rmacheck import __version__
-from rmacheck.cli import diagnosing, exploring, inspecting, merging, reporting, running
+from rmacheck.cli import diagnosing, exploring, exporting, inspecting, merging, reporting, running
 from rmacheck.errors import InputWarning, RmacheckError
 
 
@@ -19,6 +19,7 @@ from rmacheck.errors import InputWarning, RmacheckError
         *exploring.COMMANDS,
         *diagnosing.COMMANDS,
         *merging.COMMANDS,
+        *exporting.COMMANDS,
         *reporting.COMMANDS,
         *inspecting.COMMANDS,
     ],

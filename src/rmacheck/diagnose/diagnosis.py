@@ -63,10 +63,11 @@ class Diagnosis:
         assertions: dict[str, Case | None] = {}
         causes: dict[Case, Hashable] = {}
         try:
-            harmless = (case for case, _ in failures if case.datatype not in self.lab.deadly)
+            harmless = (case for case, _ in failures if self.lab.is_safe(case))
             self.lab.outcomes([plainest for case in harmless for plainest in islice(edits.plainer_cases(case), 1)])
             for number, (case, outcome) in enumerate(failures):
                 self._say(f"finding the least case of failure {number + 1:,} of {len(failures):,}")
+                self.lab.expects_deaths = outcome["verdict"] in DEADLY
                 # Crashes at one place in the library's source are one, and each try of theirs costs a launch.
                 place = _PLACE_IN_THE_SOURCE.search(outcome.get("log", "").partition("\n")[0])
                 least = assertions.get(place[0]) if place else None
@@ -115,6 +116,7 @@ class Diagnosis:
                 finding.clause = broken_clause(least, self.lab.outcome(least)["symptom"])
         for finding in sorted(findings, key=lambda finding: finding.evidence["verdict"] != "fail"):
             self._say(f"varying {finding.key}")
+            self.lab.expects_deaths = finding.evidence["verdict"] in DEADLY
             try:
                 if finding.smallest in self._least:
                     self._describe_case(finding, thorough=thorough)
@@ -124,7 +126,7 @@ class Diagnosis:
                 self.ran_out = True
 
     def _search_settings(self, sample: list[Case]) -> dict[str, list[Setting]]:
-        plain = [case for case in sample if case.datatype not in self.lab.deadly]
+        plain = [case for case in sample if self.lab.is_safe(case)]
         sound = [Experiment(case.id, False) for case in plain[:: 1 + len(plain) // _SOUND]]
         sound = sound or [Experiment("values/accumulate/SUM/INT/window=create,sync=fence,count=0", False)]
         deadline = (time.monotonic() + 2 * self._deadline) / 3  # the cures must still be checked

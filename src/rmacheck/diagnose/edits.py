@@ -74,6 +74,14 @@ def counts_up_to(count: int) -> list[int]:
     return [*(rung for rung in RUNGS if rung < count), count]
 
 
+def restricted(case: Case, names: frozenset[str], count: int) -> Case | None:
+    """With only these of its aspects, if it has them all, and with no more than this count."""
+    own = aspects(case)
+    if not names <= own.keys() or count > case.axes.count or case.axes.contest:
+        return None
+    return _made(case.op, case.datatype, case.axes.window, count, {name: own[name] for name in names})
+
+
 def plainer_cases(case: Case) -> Iterator[Case]:
     """Those of one origin. A pass costs little and a crash a launch, so the plainest come first."""
     own = aspects(case)
@@ -98,20 +106,21 @@ def earlier(case: Case, name: str) -> list[Case]:
     return varied(case, name, _earlier({"window": WINDOWS, "op": OPS, "datatype": TYPES}[name], value_of(case, name)))
 
 
-def _plainer_layouts(case: Case, axis: str) -> Iterator[Case | None]:
-    """A fault may need more blocks under one layout than under another."""
-    alone = sum(name in LAYOUT_AXES for name in aspects(case)) == 1
-    places = [(other, name) for other in (LAYOUT_AXES if alone else [axis]) for name in LAYOUTS]
-    for other, name in _earlier(places, (axis, value_of(case, axis))):
-        for count in dict.fromkeys([1, 12, case.axes.count]):
-            yield edited(case, **{axis: "plain"} | {other: name, "count": count})
+def plainer_layouts(case: Case) -> Iterator[Case]:
+    """A fault may need more blocks under one layout than under another, or a fetch where it needs no derived origin."""
+    derived = [(name, value) for name, value in aspects(case).items() if name in LAYOUT_AXES]
+    places = [(axis, name) for axis in LAYOUT_AXES for name in LAYOUTS] * (len(derived) == 1)
+    for call in dict.fromkeys([_plainest_call(case.op), case.call] if places else []):
+        for axis, name in _earlier(places, derived[0] if call == case.call else None):
+            changes = {derived[0][0]: "plain"} | {axis: name, "call": call}
+            yield from filter(
+                None, (edited(case, count=count, **changes) for count in dict.fromkeys([1, 12, case.axes.count]))
+            )
 
 
 def plainer_values(case: Case, name: str) -> list[Case]:
     """The same case with an earlier value of one of its aspects."""
     own = value_of(case, name)
-    if name in LAYOUT_AXES:
-        return list(filter(None, _plainer_layouts(case, name)))
     if name == "pending":
         return varied(case, name, counts_up_to(own)[:-1])
     return varied(case, name, _earlier(CALLS if name == "call" else AXES[name].values, own))

@@ -34,9 +34,21 @@ class Lab:
     def __init__(self, bench: Bench, deadline: float, results: Iterable[Result] = ()) -> None:
         """`results` were seen under the same settings, and are not tried again."""
         self.bench, self.deadline = bench, deadline
-        self._seen = {case[1:]: outcome for case, outcome in results if outcome["verdict"] in JUDGED}
-        self.deadly = {point[2] for point, outcome in self._seen.items() if outcome["verdict"] in DEADLY}  # datatypes
+        self._seen: dict[tuple[object, ...], Outcome] = {}
+        self._deadly: set[tuple[str, str]] = set()  # datatypes that have killed in a plain call, each with its window
+        for case, outcome in (result for result in results if result.verdict in JUDGED):
+            self._note(case, outcome)
+        self.expects_deaths = False
         self._failures = self._refusals = 0  # of the present launch
+
+    def _note(self, case: Case, outcome: Outcome) -> None:
+        self._seen[case[1:]] = outcome
+        if outcome["verdict"] in DEADLY and case.suite == "values":
+            self._deadly.add((case.datatype, case.axes.window))
+
+    def is_safe(self, case: Case) -> bool:
+        """Whether it is unlikely to cost a launch."""
+        return (case.datatype, case.axes.window) not in self._deadly
 
     def close(self) -> None:
         self.bench.clear()
@@ -52,7 +64,7 @@ class Lab:
         died, tainted = "log" in outcomes[-1] or outcomes[-1]["verdict"] == "error", self._failures > 0
         if died or self._refusals > _MOST_REFUSALS:
             self.close()
-        if died and tainted:  # an earlier failure may have corrupted the heap
+        if died and tainted and not self.expects_deaths:  # an earlier failure may have corrupted the heap
             outcomes[-1:] = self.run([errands[len(outcomes) - 1]])
         return outcomes
 
@@ -60,8 +72,7 @@ class Lab:
         alike = [case for case in cases if case.axes.threaded == cases[0].axes.threaded]
         outcomes = self.run([Experiment(case.id, case.axes.threaded) for case in alike], keep_going=keep_going)
         for case, outcome in zip(alike, outcomes):
-            self._seen[case[1:]] = outcome
-            self.deadly |= {case.datatype} if outcome["verdict"] in DEADLY else set()
+            self._note(case, outcome)
         return outcomes
 
     def seen(self, case: Case) -> Outcome | None:

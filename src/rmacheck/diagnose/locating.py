@@ -33,4 +33,4 @@ def controls(lab: Lab, least: Case) -> dict[str, str]:
 def window_name(lab: Lab, least: Case) -> str:
     """Open MPI's components put their own name in a window's."""
     (outcome,) = lab.run([Experiment(least.id, least.axes.threaded, "name")])
-    return outcome.get("detail", "") if outcome["verdict"] == "pass" else ""
+    return outcome.get("detail", "").rstrip("0123456789 ") if outcome["verdict"] == "pass" else ""

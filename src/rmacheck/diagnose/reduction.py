@@ -5,7 +5,7 @@ may slide into another fault, so that is done only where the new case needs just
 """
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
 
@@ -18,12 +18,12 @@ from rmacheck.diagnose.least_program import give_the_same_answer
 from rmacheck.standard.tables import OPERATORS
 
 Needs = frozenset[tuple[str, object]]
-_MANY = ("count", "many")
+_MANY, _DERIVED = ("count", "many"), ("derived", True)
 
 
 def needs(case: Case) -> Needs:
     """Of a case that has no more than it needs. Which layout or count it takes may differ by type and window."""
-    own = {("derived", True) if name in LAYOUT_AXES else (name, value) for name, value in aspects(case).items()}
+    own = {_DERIVED if name in LAYOUT_AXES else (name, value) for name, value in aspects(case).items()}
     return frozenset(own | ({_MANY} if case.axes.count > 1 else {("count", 0)} if not case.axes.count else set()))
 
 
@@ -45,46 +45,59 @@ def _are_kindred(a: Case, b: Case) -> bool:
 class Reducer:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
-        self._with_plainest_values, self._canonical = cache(self._plainest_values), cache(self._substituted)
+        self._settled, self._canonical = cache(self._with_what_it_needs), cache(self._substituted)
         self._on_the_way: set[Case] = set()
+        self._sufficient: dict[tuple[frozenset[str], int], None] = {}  # the aspects and count that others needed
 
     def least(self, case: Case, way: str) -> Case | None:
         """Of a case that failed in this way. None if it fails only in a race."""
-        lab = self._lab
-        plain = next(lab.failing(edits.plainer_cases(case)), None)
-        if plain and lab.way(plain) != way and not self._have_the_same_cures(case, plain):
-            plain = next(lab.failing(edits.plainer_cases(case), way), None)
-        return plain and self._canonical(self._with_plainest_values(plain))
+        guesses = (
+            edits.restricted(case, *enough)
+            for enough in sorted(self._sufficient, key=lambda each: (len(each[0]), each[1]))
+        )
+        start = next(self._lab.failing(filter(None, guesses), way), case)
+        if not (plain := self._first_alike(start, way, edits.plainer_cases(start))):
+            return None
+        self._sufficient[frozenset(aspects(plain)), plain.axes.count] = None
+        return self._canonical(self._settled(plain))
 
-    def _have_the_same_cures(self, case: Case, plain: Case) -> bool:
+    def _first_alike(self, case: Case, way: str | None, plainer: Iterable[Case]) -> Case | None:
+        alike = (
+            other
+            for other in self._lab.failing(plainer)
+            if self._lab.way(other) == way or self._have_the_same_cures(case, way, other)
+        )
+        return next(alike, None)
+
+    def _have_the_same_cures(self, case: Case, way: str | None, plain: Case) -> bool:
         """A crash may be a wrong value that has grown, or another fault that merely meets it."""
         if case.axes.contest:
             return True  # what else goes wrong in a race shows nothing while one origin alone fails
         for name, values in (("window", edits.WINDOWS), ("datatype", edits.TYPES), ("op", edits.OPS)):
-            others = (other for other in varied(plain, name, values) if name != "datatype" or self._is_safe(other))
+            others = (other for other in varied(plain, name, values) if name == "op" or self._lab.is_safe(other))
             cure = next(filter(self._lab.passes, others), None)
             changed = cure and edited(case, **{name: value_of(cure, name)})
-            if changed and self._lab.way(changed) == self._lab.way(case):
+            if changed and self._lab.way(changed) == way:
                 return False
         return True
 
-    def _is_safe(self, case: Case) -> bool:
-        return case.datatype not in self._lab.deadly
-
-    def _plainest_values(self, case: Case) -> Case:
-        lab, way = self._lab, self._lab.way(case)
-        for name in aspects(case):
-            if name in aspects(case):
-                case = next(lab.failing(edits.plainer_values(case, name), way), case)
-        return next(lab.failing(varied(case, "count", edits.counts_up_to(case.axes.count)), way), case)
-
-    def _settled(self, case: Case) -> Case:
-        return self._with_plainest_values(next(self._lab.failing(edits.plainer_cases(case), self._lab.way(case)), case))
+    def _with_what_it_needs(self, case: Case) -> Case:
+        lab = self._lab
+        case = next(lab.failing(edits.plainer_cases(case), lab.way(case)), case)
+        for name in [name for name in aspects(case) if name not in LAYOUT_AXES]:
+            case = self._first_alike(case, lab.way(case), edits.plainer_values(case, name)) or case
+        return case
 
     def _substituted(self, case: Case) -> Case:
         self._on_the_way.add(case)
         try:
-            plainer = chain(self._on_other_windows(case), self._on_other_types(case), self._with_other_ops(case))
+            laid_out = map(self._settled, self._lab.failing(edits.plainer_layouts(case), self._lab.way(case)))
+            plainer = chain(
+                self._on_other_windows(case),
+                self._on_other_types(case),
+                self._with_other_ops(case),
+                (other for other in laid_out if _DERIVED in needs(other)),
+            )
             better = next((other for other in plainer if other not in self._on_the_way), None)
             return self._canonical(better) if better else case
         finally:
@@ -107,14 +120,14 @@ class Reducer:
         others = (
             changed
             for other in earlier(case, "datatype")
-            if way in DEADLY or self._is_safe(other) or _are_kindred(case, other)
+            if way in DEADLY or self._lab.is_safe(other) or _are_kindred(case, other)
             for changed in varied(other, "count", [1] * _are_kindred(case, other) + counts)
         )
         for other in lab.failing(others):
             kindred = _are_kindred(case, other)
             if kindred or lab.way(other) == way:
                 settled = self._settled(other)
-                if needs(settled) ^ needs(case) <= ({_MANY} if kindred or ("derived", True) in needs(case) else set()):
+                if needs(settled) ^ needs(case) <= ({_MANY} if kindred or _DERIVED in needs(case) else set()):
                     yield settled
 
     def _with_other_ops(self, case: Case) -> Iterator[Case]:
@@ -133,7 +146,7 @@ class Reducer:
         pairs = [
             (ours, theirs)
             for ours in varied(case, "datatype", edits.TYPES)
-            if self._is_safe(ours) and (theirs := edited(other, datatype=ours.datatype))
+            if self._lab.is_safe(ours) and (theirs := edited(other, datatype=ours.datatype))
         ]
         lab, way = self._lab, self._lab.way(case)
         lab.outcomes([each for pair in pairs for each in pair])

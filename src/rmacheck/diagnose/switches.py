@@ -24,6 +24,10 @@ _LISTED_CHOICE = re.compile(r"^(\w+) +- ", re.MULTILINE)  # MPICH lists its choi
 _LARGER, _LARGEST = 16, 1 << 24
 
 
+def is_worth_a_try(name: str) -> bool:
+    return bool(re.fullmatch(r"\w+", name, re.ASCII) and _ON_THE_PATH.search(name) and not _LEFT_ALONE.search(name))
+
+
 def _other_values(variable: dict[str, Any]) -> list[str]:
     value, listed = variable["value"], _LISTED_CHOICE.findall(variable["says"])
     if variable["choices"] or len(listed) > 1:
@@ -42,9 +46,7 @@ def settings_to_try(setup: Setup, timeout: float, stop: Stop) -> Iterator[list[S
     values = {
         prefix + variable["name"]: _other_values(variable)
         for variable in json.loads(answer.read_bytes())
-        if re.fullmatch(r"\w+", variable["name"], re.ASCII)
-        and _ON_THE_PATH.search(variable["name"])
-        and not _LEFT_ALONE.search(variable["name"])
+        if is_worth_a_try(variable["name"])
     }
     free = {
         name: others for name, others in values.items() if name not in {*launcher.rank_settings, *launcher.left_alone}

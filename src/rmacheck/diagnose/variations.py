@@ -52,9 +52,8 @@ class Surveyor:
         lab, way = self._lab, self._lab.way(least)
         cases = varied(least, name, dict.fromkeys([value_of(least, name), *values]))
         if not self._thorough:
-            risky = (case for case in cases if way in DEADLY or case.datatype in lab.deadly - {least.datatype})
-            left_out = {case for case in risky if not lab.seen(case)}
-            cases = [case for case in cases if case not in left_out]
+            as_safe = name != "datatype" and not lab.is_safe(least)
+            cases = [case for case in cases if lab.seen(case) or (way not in DEADLY and (as_safe or lab.is_safe(case)))]
         lab.outcomes(cases)
 
         def has_this_fault(case: Case) -> bool:
@@ -99,7 +98,7 @@ class Surveyor:
         low = self._edge(fails, own, below[-1]) if below else None
         high, reached = None, own
         # A type that kills is apt to do so in a longer call.
-        if own and (self._thorough or least.datatype not in lab.deadly):
+        if own and (self._thorough or lab.is_safe(least)):
             for rung in (rung for rung in edits.RUNGS if rung > own and (rung == edits.LONG or not deadly)):
                 if (failed := fails(rung)) is False:
                     high = self._edge(fails, reached, rung)

@@ -107,9 +107,7 @@ def checked_change(lab: Lab, change: Change, least: Case, cases: list[Case], sam
         suits &= name != "call" or (bool(case.op) and CALLS[value].fetches >= CALLS[case.call].fetches)
         return edited(case, **{name: value}) if suits else None
 
-    alike = [
-        case for case in sample if value_of(case, name) == value_of(least, name) and case.datatype not in lab.deadly
-    ]
+    alike = [case for case in sample if value_of(case, name) == value_of(least, name) and lab.is_safe(case)]
     pairs = [(case, new) for case in alike[:: 1 + len(alike) // _FOR_A_CHANGE] if (new := changed(case))]
     return _effects(lab, lab, list(map(changed, cases)), pairs) | described(change)
 

@@ -37,7 +37,7 @@ class Shrinker:
 
     def _still_fails(self, candidate: Script) -> bool:
         if (content := _content(candidate)) not in self._known:
-            self._known[content] = self._has_time() and self._fails(candidate)
+            self._known[content] = bool(candidate.lines) and self._has_time() and self._fails(candidate)
         return self._known[content]
 
     def _improve(self, edits: Edits) -> bool:

@@ -32,7 +32,8 @@ def finding_lines(finding: Finding, run: Run) -> Iterator[str]:
     yield f"  {clause.cite(run.edition)}: {clause.says}"
     yield f"  {counted(len(finding.cases), 'case')} failed. The least: {finding.least or finding.smallest}"
     for row in finding.variations:
-        yield f"  {row['what']}: fails with {listing(row['fails'])}; passes with {listing(row['passes']) or 'none tried'}"
+        fails, passes = listing(row["fails"]), listing(row["passes"]) or "none tried"
+        yield f"  {row['what']}: fails with {fails}; passes with {passes}"
     yield from (
         f"  {line}" for line in (controls_in_words(finding), *map(workaround_in_words, finding.workarounds)) if line
     )

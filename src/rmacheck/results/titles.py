@@ -86,7 +86,11 @@ def _kind_of_types(types: Split) -> str | None:
 
 
 def _some(names: list[str], most: int, noun: str) -> str:
-    return listing(names) if len(names) <= most else f"{names[0]} and {len(names) - 1} more {noun}"
+    return (
+        listing(names)
+        if len(names) <= most
+        else f"{names[0]} and {len(names) - 1} more {noun if len(names) > 2 else noun[:-1]}"
+    )
 
 
 def _subject(rows: dict[str, Split], most: int) -> tuple[str, bool]:
@@ -101,10 +105,10 @@ def _subject(rows: dict[str, Split], most: int) -> tuple[str, bool]:
             ["a fetch"] if alike and len(calls.fails) > 1 else [word("call", call) for call in calls.fails],
             "calls",
         )
-    subject = _some(names, most, noun)
+    subject = _some(names, max(most, _MOST_NAMED), noun)
     if types.passes or len(types.fails) == 1:
-        kind = _kind_of_types(types) if len(types.fails) > min(most, _MOST_NAMED) else None
-        subject += f" on {kind or _some(types.fails, most, 'types')}"
+        kind = _kind_of_types(types) if len(types.fails) > _MOST_NAMED else None
+        subject += f" on {kind or _some(types.fails, most, 'types') if most > 1 else types.fails[0]}"
     return subject[0].upper() + subject[1:], len(names) > 1
 
 
