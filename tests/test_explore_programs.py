@@ -219,3 +219,8 @@ def test_pairs_meet_only_in_programs_that_were_judged():
         "pairs_met": 2,
         "pairs_not_met": [["a", "c"], ["a", "d"], ["b", "d"], ["c", "d"]],
     }
+
+
+def test_a_fault_that_needs_no_step_still_leaves_a_program_that_can_be_stored():
+    shrunk = Shrinker(drafts()[0], is_valid, lambda: True).shrink()
+    assert scripts_in(named(shrunk.script)[1], Path())[0].lines

@@ -58,6 +58,8 @@ def edited(case: Case, **changes: Any) -> Case | None:
     """None if the changes make no legal case. A call or mode that was only the plainest stays the plainest."""
     head: Aspects = {"op": case.op, "datatype": case.datatype, "window": case.axes.window, "count": case.axes.count}
     named = aspects(case) | {name: value for name, value in changes.items() if name not in head}
+    if case.op == "NO_OP" and "op" in changes:
+        named.setdefault("call", case.call)  # it was the fetch that was tried
     head |= {name: changes[name] for name in head.keys() & changes.keys()}
     return None if "op" in changes and not case.op else _made(named=named, **head)
 
@@ -74,12 +76,19 @@ def counts_up_to(count: int) -> list[int]:
     return [*(rung for rung in RUNGS if rung < count), count]
 
 
-def restricted(case: Case, names: frozenset[str], count: int) -> Case | None:
-    """With only these of its aspects, if it has them all, and with no more than this count."""
+def modelled_on(case: Case, model: Case) -> Case | None:
+    """The model with the case's operator, type and window, if the case has all that the model has, or the like."""
     own = aspects(case)
-    if not names <= own.keys() or count > case.axes.count or case.axes.contest:
+
+    def has(name: str, value: Any) -> bool:
+        if name in LAYOUT_AXES:
+            return bool(axes_features(case.axes)["noncontiguous"])
+        fetches_many = CALLS[case.call].fetches and not CALLS[case.call].single
+        return own.get(name) == value or (value == "get_accumulate" and fetches_many)
+
+    if model.axes.count > case.axes.count or not all(has(*aspect) for aspect in aspects(model).items()):
         return None
-    return _made(case.op, case.datatype, case.axes.window, count, {name: own[name] for name in names})
+    return _made(case.op, case.datatype, case.axes.window, model.axes.count, aspects(model))
 
 
 def plainer_cases(case: Case) -> Iterator[Case]:

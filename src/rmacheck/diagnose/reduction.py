@@ -47,19 +47,25 @@ class Reducer:
         self._lab = lab
         self._settled, self._canonical = cache(self._with_what_it_needs), cache(self._substituted)
         self._on_the_way: set[Case] = set()
-        self._sufficient: dict[tuple[frozenset[str], int], None] = {}  # the aspects and count that others needed
+        self._models: list[Case] = []  # the least cases so far, the plainest first
 
     def least(self, case: Case, way: str) -> Case | None:
         """Of a case that failed in this way. None if it fails only in a race."""
-        guesses = (
-            edits.restricted(case, *enough)
-            for enough in sorted(self._sufficient, key=lambda each: (len(each[0]), each[1]))
-        )
-        start = next(self._lab.failing(filter(None, guesses), way), case)
-        if not (plain := self._first_alike(start, way, edits.plainer_cases(start))):
+        guesses = filter(None, (edits.modelled_on(case, model) for model in self._models))
+        start = next(self._lab.failing(guesses, way), case) if way not in DEADLY else case
+        plain = self._in_one_leap(case, way) if way in DEADLY else None
+        if not (plain := plain or self._first_alike(start, way, edits.plainer_cases(start))):
             return None
-        self._sufficient[frozenset(aspects(plain)), plain.axes.count] = None
-        return self._canonical(self._settled(plain))
+        least = self._canonical(self._settled(plain))
+        if least not in self._models:
+            self._models = sorted([*self._models, least], key=lambda each: (len(aspects(each)), each.axes.count))
+        return least
+
+    def _in_one_leap(self, case: Case, way: str) -> Case | None:
+        """Each step that still dies costs a launch, so the plainest operator, type and window are tried all at once."""
+        moved = edited(case, op=edits.OPS[0], datatype=edits.TYPES[0], window=edits.WINDOWS[0])
+        found = self._first_alike(case, way, edits.plainer_cases(moved)) if moved and not case.axes.contest else None
+        return found if found and (aspects(found) or self._lab.way(found) == way) else None
 
     def _first_alike(self, case: Case, way: str | None, plainer: Iterable[Case]) -> Case | None:
         alike = (
@@ -91,11 +97,14 @@ class Reducer:
     def _substituted(self, case: Case) -> Case:
         self._on_the_way.add(case)
         try:
-            laid_out = map(self._settled, self._lab.failing(edits.plainer_layouts(case), self._lab.way(case)))
+            lab, way = self._lab, self._lab.way(case)
+            laid_out = map(self._settled, lab.failing(edits.plainer_layouts(case), way))
+            # The short lists come first, so that few cases are left for the long ones.
             plainer = chain(
-                self._on_other_windows(case),
-                self._on_other_types(case),
+                (other for other in self._on(case, earlier(case, "window")) if needs(other) == needs(case)),
                 self._with_other_ops(case),
+                self._on_other_types(case),
+                self._with_less_on_another_window(case),
                 (other for other in laid_out if _DERIVED in needs(other)),
             )
             better = next((other for other in plainer if other not in self._on_the_way), None)
@@ -103,20 +112,22 @@ class Reducer:
         finally:
             self._on_the_way.remove(case)
 
-    def _on_other_windows(self, case: Case) -> Iterator[Case]:
+    def _on(self, case: Case, others: list[Case]) -> Iterator[Case]:
+        lab = self._lab
+        safe = (other for other in others if lab.is_safe(other) or not lab.is_safe(case))
+        return map(self._settled, lab.failing(safe, lab.way(case)))
+
+    def _with_less_on_another_window(self, case: Case) -> Iterator[Case]:
         """A fault that takes a detour on one kind of window may show at once on another."""
-        lab, way, before = self._lab, self._lab.way(case), earlier(case, "window")
-        others = varied(case, "window", edits.WINDOWS) if way == WRONG and needs(case) else before
-        for other in lab.failing(others, way):
-            settled = self._settled(other)
-            if (needs(settled) == needs(case) and other in before) or (
-                needs(settled) < needs(case) and way == WRONG and give_the_same_answer(lab, case, settled)
-            ):
-                yield settled
+        if self._lab.way(case) == WRONG and needs(case):
+            for other in self._on(case, varied(case, "window", edits.WINDOWS)):
+                if needs(other) < needs(case) and give_the_same_answer(self._lab, case, other):
+                    yield other
 
     def _on_other_types(self, case: Case) -> Iterator[Case]:
         lab, way = self._lab, self._lab.way(case)
-        counts = [case.axes.count, *[edits.LONG] * (1 < case.axes.count < edits.LONG and way not in DEADLY)]
+        longer = _MANY in needs(case) and _DERIVED not in needs(case) and way not in DEADLY
+        counts = [case.axes.count, *[max(edits.LONG, case.axes.count)] * longer]
         others = (
             changed
             for other in earlier(case, "datatype")
@@ -132,8 +143,7 @@ class Reducer:
 
     def _with_other_ops(self, case: Case) -> Iterator[Case]:
         way = self._lab.way(case)
-        others = [same_call for other in earlier(case, "op") for same_call in varied(other, "call", [case.call])]
-        for other in self._lab.failing(others, way):
+        for other in self._lab.failing(earlier(case, "op"), way):
             settled = self._settled(other)
             if not needs(case) - {_MANY} <= needs(settled) or (_MANY in needs(case)) != (_MANY in needs(settled)):
                 continue

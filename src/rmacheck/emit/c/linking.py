@@ -4,7 +4,7 @@ import re
 
 _COMMENT_OR_STRING = r'/\*.*?\*/|"(?:\\.|[^"\\])*"'
 _NOT_ITS_OWN = re.compile(
-    r"static|const|typedef|struct|enum|unsigned|signed|void|char|short|int|long|float|double|atomic_int|_\w+|\w+_t|MPI_\w+"
+    r"static|const|typedef|struct|enum|unsigned|signed|void|char|short|int|long|float|double|atomic_int|_\w+|u?int\w+_t|size_t|pthread\w*_t|MPI_\w+"
 )
 
 

@@ -1,0 +1,95 @@
+"""Real faults come to one finding each, with exact bounds, a short C program and a way round."""
+
+import json
+import subprocess
+
+import pytest
+from launching import COMMAND, run
+
+from rmacheck.cases.case import parse_id
+from rmacheck.diagnose.edits import edited
+
+pytestmark = pytest.mark.launches
+DETOUR = "layouts/rget_accumulate/LXOR/LONG/window=dynamic,sync=lock_all,count=17,layout=vector"
+LOGICAL = "values/accumulate/LAND/INT/window=create,sync=fence,count=1"
+BITWISE = "values/accumulate/BAND/LONG/window=create,sync=fence,count=1"
+UNSIGNED = "values/accumulate/MAX/UNSIGNED_LONG/window=create,sync=fence,count=1"
+OFFSETS = [
+    f"values/accumulate/MIN/OFFSET/window={rest}" for rest in ("create,sync=fence,count=65", "shared,sync=pscw,count=1")
+]
+
+
+def command(*words):
+    return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=240)
+
+
+def test_faults_with_the_same_conditions_stay_apart_and_one_fault_stays_whole(tmp_path, on_open_mpi):
+    race = "atomicity/accumulate/LOR/INT/window=create,sync=lock_all,count=1,race=wide"
+    passing = OFFSETS[0].replace("65", "1")
+    ids = [DETOUR, race, BITWISE, UNSIGNED, *OFFSETS, passing]
+    finished = run(tmp_path / "run", *ids, diagnosing=True)
+    by_least = {finding["least"]: finding for finding in finished.findings}
+    assert len(by_least) == 4 and sorted(map(len, (each["cases"] for each in finished.findings))) == [1, 1, 2, 2]
+    logical = by_least[LOGICAL]
+    assert logical["title"].startswith("LAND, LOR and LXOR on ") and "for up to 32 elements" in logical["title"]
+    assert {result["clause"] for result in finished.results if result["id"] in logical["cases"]} == {
+        "ACC-PREDEFINED-OP"
+    }
+    assert logical["controls"] == dict.fromkeys(("Reduce_local", "Send and Recv", "Put", "Get"), "right")
+    assert all(
+        each["confirmation"] == "confirmed in C" and each["source"].count("\n") <= 50 for each in finished.findings
+    )
+
+    assert command("diagnose", finished.folder, "--finding", logical["key"], "--no-confirm").returncode == 0
+    assert {each["key"] for each in finished.findings} == {each["key"] for each in by_least.values()}
+    (cured,) = (each for each in finished.findings if each["key"] == logical["key"])
+    cure = next(each for each in cured["workarounds"] if each.get("fixes") == 2 and each.get("breaks"))
+    assert "OFFSET" in cure["broken"]
+    again = run(
+        tmp_path / "again", "--from", finished.folder, "--finding", logical["key"], "--env", cure["settings"][0]
+    )
+    assert again.status == 0 and "gone: LAND" in again.output
+    assert (
+        f"{cure['settings'][0].partition('=')[0]}: from not set to"
+        in command("diff", finished.folder, again.folder).stdout
+    )
+
+
+def test_a_long_fetch_that_is_refused_joins_the_one_that_goes_wrong_at_an_exact_count(tmp_path, on_mpich):
+    fetches = [
+        "values/rget_accumulate/NO_OP/SHORT_INT/window=dynamic,sync=lock_all,count=5003",
+        "values/get_accumulate/MAXLOC/DOUBLE_INT/window=create,sync=fence,count=5003",
+    ]
+    short_layout = "layouts/get_accumulate/SUM/REAL16/window=shared,sync=fence,count=12,layout=vector"
+    finished = run(tmp_path / "run", *fetches, short_layout, diagnosing=True)
+    long, derived = finished.findings
+    assert sorted(long["cases"]) == sorted(fetches) and derived["controls"]["Send and Recv"] == "wrong"
+    least = parse_id(long["least"])
+    edge = run(tmp_path / "edge", edited(least, count=least.axes.count - 1).id, least.id, "--no-confirm")
+    assert edge.verdicts == ["pass", "fail"] and f"from {least.axes.count:,} elements on" in long["title"]
+
+    assert command("repro", long["key"], "--from", finished.folder).stdout == long["source"]
+    assert command("list", long["key"], "--from", finished.folder).stdout.split() == [
+        result["id"] for result in finished.results if result["id"] in fetches
+    ]
+    assert long["least"] in command("explain", long["key"], "--from", finished.folder).stdout
+    bisecting = ["--bisect", "--from", finished.folder, "--finding", derived["key"]]
+    bad = run(tmp_path / "step", *bisecting)
+    assert bad.status == 1 and "still there" in bad.output and bad.findings[0]["key"] == derived["key"]
+    assert run(tmp_path / "step", *bisecting, "--mpiexec", "false").status == 125
+    assert run(tmp_path / "step", *bisecting[:-1], "no-such-123456").status == 255
+
+
+def test_merged_shards_are_the_whole_run(tmp_path, on_mpich):
+    chosen = ["--datatype", "REAL2,INTEGER16,INT", "--op", "SUM", "--suite", "values", "--count", "1", "--no-confirm"]
+    whole = run(tmp_path / "whole", *chosen, diagnosing=True)
+    parts = [run(tmp_path / f"part{k}", *chosen, "--shard", f"{k}/2", diagnosing=True).folder for k in (1, 2)]
+    assert "missing: 2/2" in command("merge", parts[0], "--out", tmp_path / "merged").stderr
+    assert "no part of a whole" in command("merge", parts[0], whole.folder, "--out", tmp_path / "merged").stderr
+    merged = run(tmp_path / "merged", *reversed(parts), command="merge")
+    assert (merged.status, merged.results) == (1, whole.results)
+    assert merged.findings == whole.findings and merged.header["selection"] == whole.header["selection"]
+    header = json.loads((parts[1] / "run.json").read_text())
+    header["environment"]["settings"]["given"] = {"MPIR_CVAR_NOLOCAL": "1"}
+    (parts[1] / "run.json").write_text(json.dumps(header))
+    assert "MPIR_CVAR_NOLOCAL" in command("merge", *parts, "--out", tmp_path / "merged").stderr
