@@ -23,8 +23,13 @@ def command(*words):
     return subprocess.run([*COMMAND, *map(str, words)], capture_output=True, text=True, timeout=240)
 
 
+def gist(finished):
+    verdicts = [(result["id"], result["verdict"], result.get("clause")) for result in finished.results]
+    return verdicts, [[finding[key] for key in ("key", "title", "cases", "source")] for finding in finished.findings]
+
+
 def test_faults_with_the_same_conditions_stay_apart_and_one_fault_stays_whole(tmp_path, on_open_mpi):
-    race = "atomicity/accumulate/LOR/INT/window=create,sync=lock_all,count=1,race=wide"
+    race = "atomicity/accumulate/LXOR/INT/window=dynamic,sync=lock_all,count=256,race=assembly"
     passing = OFFSETS[0].replace("65", "1")
     ids = [DETOUR, race, BITWISE, UNSIGNED, *OFFSETS, passing]
     finished = run(tmp_path / "run", *ids, diagnosing=True)
@@ -81,14 +86,14 @@ def test_a_long_fetch_that_is_refused_joins_the_one_that_goes_wrong_at_an_exact_
 
 
 def test_merged_shards_are_the_whole_run(tmp_path, on_mpich):
-    chosen = ["--datatype", "REAL2,INTEGER16,INT", "--op", "SUM", "--suite", "values", "--count", "1", "--no-confirm"]
+    chosen = ["--datatype", "REAL2,INTEGER16", "--op", "SUM", "--suite", "values", "--window", "create", "--no-confirm"]
     whole = run(tmp_path / "whole", *chosen, diagnosing=True)
     parts = [run(tmp_path / f"part{k}", *chosen, "--shard", f"{k}/2", diagnosing=True).folder for k in (1, 2)]
     assert "missing: 2/2" in command("merge", parts[0], "--out", tmp_path / "merged").stderr
     assert "no part of a whole" in command("merge", parts[0], whole.folder, "--out", tmp_path / "merged").stderr
     merged = run(tmp_path / "merged", *reversed(parts), command="merge")
-    assert (merged.status, merged.results) == (1, whole.results)
-    assert merged.findings == whole.findings and merged.header["selection"] == whole.header["selection"]
+    assert merged.status == 1 and merged.header["selection"] == whole.header["selection"]
+    assert gist(merged) == gist(whole) and (merged.folder / merged.findings[0]["program"]).is_file()
     header = json.loads((parts[1] / "run.json").read_text())
     header["environment"]["settings"]["given"] = {"MPIR_CVAR_NOLOCAL": "1"}
     (parts[1] / "run.json").write_text(json.dumps(header))

@@ -8,6 +8,7 @@ from rmacheck.cases.case import AXES, LAYOUT_AXES, Case, make_axes
 from rmacheck.cases.features import axes_features
 from rmacheck.cases.legality import why_illegal
 from rmacheck.standard import layout
+from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES
 
 Aspects = dict[str, Any]  # what a case has beyond the plainest call on its operator, type and window
@@ -17,6 +18,7 @@ RUNGS = [1 << power for power in range(LONG.bit_length())]
 WINDOWS = list(AXES["window"].values)
 OPS = list(dict.fromkeys(["REPLACE", "SUM", *OPERATORS]))
 TYPES = [name for name in dict.fromkeys(["INT", "LONG", "DOUBLE", *DATATYPES]) if DATATYPES[name].group != "character"]
+UNLIKE_TYPES = list({usual_representation(name): name for name in reversed(TYPES)}.values())
 LAYOUTS = [name for name in layout.NAMED if name != "plain"]
 
 
@@ -86,9 +88,9 @@ def modelled_on(case: Case, model: Case) -> Case | None:
         fetches_many = CALLS[case.call].fetches and not CALLS[case.call].single
         return own.get(name) == value or (value == "get_accumulate" and fetches_many)
 
-    if model.axes.count > case.axes.count or not all(has(*aspect) for aspect in aspects(model).items()):
+    if not all(has(*aspect) for aspect in aspects(model).items()):
         return None
-    return _made(case.op, case.datatype, case.axes.window, model.axes.count, aspects(model))
+    return _made(case.op, case.datatype, case.axes.window, min(model.axes.count, case.axes.count), aspects(model))
 
 
 def plainer_cases(case: Case) -> Iterator[Case]:

@@ -5,6 +5,8 @@ may slide into another fault, so that is done only where the new case needs just
 """
 
 import hashlib
+from bisect import insort
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain
@@ -47,18 +49,18 @@ class Reducer:
         self._lab = lab
         self._settled, self._canonical = cache(self._with_what_it_needs), cache(self._substituted)
         self._on_the_way: set[Case] = set()
-        self._models: list[Case] = []  # the least cases so far, the plainest first
+        self._models = defaultdict[str, list[Case]](list)  # what each datatype's failures came to, the plainest first
 
     def least(self, case: Case, way: str) -> Case | None:
         """Of a case that failed in this way. None if it fails only in a race."""
-        guesses = filter(None, (edits.modelled_on(case, model) for model in self._models))
-        start = next(self._lab.failing(guesses, way), case) if way not in DEADLY else case
-        plain = self._in_one_leap(case, way) if way in DEADLY else None
-        if not (plain := plain or self._first_alike(start, way, edits.plainer_cases(start))):
+        models = self._models[case.datatype]
+        guesses = filter(None, (edits.modelled_on(case, model) for model in models))
+        plain = self._in_one_leap(case, way) if way in DEADLY else self._first_alike(case, way, guesses)
+        if not (plain := plain or self._first_alike(case, way, edits.plainer_cases(case))):
             return None
         least = self._canonical(self._settled(plain))
-        if least not in self._models:
-            self._models = sorted([*self._models, least], key=lambda each: (len(aspects(each)), each.axes.count))
+        if least not in models:
+            insort(models, least, key=lambda model: (len(aspects(model)), model.axes.count))
         return least
 
     def _in_one_leap(self, case: Case, way: str) -> Case | None:
@@ -148,23 +150,16 @@ class Reducer:
             if not needs(case) - {_MANY} <= needs(settled) or (_MANY in needs(case)) != (_MANY in needs(settled)):
                 continue
             kin = OPERATORS[other.op or ""].family == OPERATORS[case.op or ""].family
-            if kin or way in DEADLY or self._strike_the_same_types(case, other):
+            if kin or needs(case) or way in DEADLY or self._strike_the_same_types(case, other):
                 yield settled
 
     def _strike_the_same_types(self, case: Case, other: Case) -> bool:
         """Unlike operators run unlike code, so it takes this much to call their faults one."""
         pairs = [
             (ours, theirs)
-            for ours in varied(case, "datatype", edits.TYPES)
+            for ours in varied(case, "datatype", edits.UNLIKE_TYPES)
             if self._lab.is_safe(ours) and (theirs := edited(other, datatype=ours.datatype))
         ]
         lab, way = self._lab, self._lab.way(case)
         lab.outcomes([each for pair in pairs for each in pair])
-        differing = (
-            failed
-            for pair in pairs
-            for failed, passed in (pair, pair[::-1])
-            if lab.way(failed) == way and lab.passes(passed)
-        )
-        # One that fails with less than this case needs has a fault of its own.
-        return not any(needs(self._settled(failed)) >= needs(case) - {_MANY} for failed in differing)
+        return not any(lab.way(a) == way and lab.passes(b) for pair in pairs for a, b in (pair, pair[::-1]))

@@ -17,9 +17,14 @@ class Candidate(NamedTuple):
     compiled: Compiled
 
 
+def validated(draft: Script, script: Script, text: str) -> Candidate:
+    """`script` and `text` are the draft once it is named. Raises InvalidProgram."""
+    return Candidate(draft, script, text, Compiled(script, compile_script(script, {}).program))
+
+
 def candidate(draft: Script, *, as_stored: bool = False) -> Candidate:
     """Raises InvalidProgram. `as_stored` reads it back from its text, so that failures name the file's lines."""
     script, text = named(draft)
     if as_stored:
         (script,) = scripts_in(text, Path(f"{script.name}.yaml"))
-    return Candidate(draft, script, text, Compiled(script, compile_script(script, {}).program))
+    return validated(draft, script, text)

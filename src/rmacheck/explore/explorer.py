@@ -13,7 +13,7 @@ from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.compile.script import InvalidProgram
 from rmacheck.errors import RunError
 from rmacheck.explore.bench import Bench
-from rmacheck.explore.candidates import Candidate, candidate
+from rmacheck.explore.candidates import Candidate, candidate, validated
 from rmacheck.explore.coverage import Coverage
 from rmacheck.explore.generator import Company, generate
 from rmacheck.explore.ledger import Ledger
@@ -28,7 +28,7 @@ from rmacheck.results.program_findings import way_of_failing
 from rmacheck.results.store import RunWriter
 from rmacheck.script.syntax import Script
 
-_FIRST_ROUND, _GROWTH, _LONGEST_ROUND = 140, 30, 800  # in programs; short ones reach every kind of launch sooner
+_FIRST_ROUND, _GROWTH, _LONGEST_ROUND = 140, 20, 800  # in programs; short ones reach every kind of launch sooner
 _HANDFUL = 40
 _IMPATIENCE = 0.2  # of the timeout, once the run has failed anyway
 _GRACE = 10  # seconds past the time limit, for shrinking the failure in hand
@@ -39,7 +39,7 @@ def rounds(most_ranks: int) -> Iterator[tuple[Company, range]]:
     """Each has a launch of its own, and the programs with these numbers."""
     sizes, first = sorted(range(2, most_ranks + 1), key=lambda ranks: ranks != 3), 0
     for number in count():
-        length = min(_FIRST_ROUND + _GROWTH * number, _LONGEST_ROUND)
+        length = min(_FIRST_ROUND + _GROWTH * number**2, _LONGEST_ROUND)
         yield Company(sizes[number % len(sizes)], (number + number // 28) % 4 == 1), range(first, first + length)
         first += length
 
@@ -70,11 +70,14 @@ class Explorer:
             self.coverage.generated(traits := traits_of(draft))
             avoided = self._steering.avoids(draft, traits)
         self.tally.update(generated=1, avoided=avoided)
+        if avoided:
+            return None
+        script, text = named(draft)
         with self._spending("validating", time.process_time):
             try:
-                return None if avoided else (candidate(draft), traits)
+                return validated(draft, script, text), traits
             except InvalidProgram as error:
-                self.ledger.record(*named(draft), {"verdict": "error", "detail": f"the generator made {error}"})
+                self.ledger.record(script, text, {"verdict": "error", "detail": f"the generator made {error}"})
                 return None
 
     def _round(self, company: Company, numbers: Iterator[int]) -> None:

@@ -10,14 +10,13 @@ from rmacheck.cases.timeouts import allowance, script_allowance, start_allowance
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.launch import tuning
-from rmacheck.launch.endings import Ending, fatal_signal
+from rmacheck.launch.endings import Ending
 from rmacheck.launch.job import PYTHON, Job, Launcher
 from rmacheck.launch.stopping import Stop
 from rmacheck.results.errands import Compiled, Errand, errand_file, hand_over, journal_file
-from rmacheck.results.journal import OWN_ERROR, JournalReader
+from rmacheck.results.journal import JournalReader
 
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0005, 0.02
-_SPAWNING = 1.0  # seconds; a launcher that is ended sooner may leave a rank that it was just starting
 
 
 class Crew:
@@ -66,7 +65,7 @@ class Crew:
             stalled *= self._ready == was_ready
             if is_over():
                 return
-            if self._stop.signal and (self._ready or waited > _SPAWNING):
+            if self._stop.signal:
                 ending.kind = "stopped"
             elif died and not self._done:
                 self._end("crash", "a rank died")
@@ -74,15 +73,8 @@ class Crew:
                 self._end("hang", f"no progress for {stalled:.1f} s")
 
     def _end(self, kind: str, detail: str) -> None:
-        ending, job = self.ending, self._job
-        if kind == "crash" and not fatal_signal(job.log()):
-            job.await_last_words()
-        log, ending.log = job.log(), job.log_excerpt()
-        ending.from_outside = self._done or (job.status(0) or 0) < 0
-        ending.read_log(log)
-        ending.kind, ending.detail = kind if self._ready else "no start", detail
-        if OWN_ERROR in log:
-            ending.kind, ending.detail = "error", log.partition(OWN_ERROR)[2].strip()[:3000]
+        self.ending.kind, self.ending.detail = kind, detail
+        self.ending.read_log(self._job, started=self._ready, done=self._done)
 
     def _hand_over(self, errands: Sequence[Errand], *, keep_going: bool = False) -> None:
         self._errands += 1

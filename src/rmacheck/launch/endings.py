@@ -7,10 +7,13 @@ from rmacheck.cases.case import Case
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_problems, shortage
+from rmacheck.launch.job import Job
+from rmacheck.results.journal import LEFT_A_CASE, OWN_ERROR
 from rmacheck.results.run import Run
 
 # In the words of Python's faulthandler, or of a launcher.
 _FATAL_SIGNAL = re.compile(r"Segmentation fault|Bus error|Illegal instruction|Floating.point exception|\bAborted\b")
+_FROM_OUTSIDE = re.compile(r"\b(Killed|Terminated|CANCELLED)\b")
 _REFUSAL = re.compile(r"rmacheck: rank \d+ got (.*)")
 
 
@@ -36,9 +39,20 @@ class Ending:
     from_outside: bool = False  # the machine or the launcher may have ended it
     refusals: list[str] = field(default_factory=list)
 
-    def read_log(self, log: str) -> None:
+    def read_log(self, job: Job, *, started: bool, done: bool) -> None:
+        """After a crash or hang, which may turn out to be something else. `done`: rank 0 had come to its end."""
+        if self.kind == "crash" and not fatal_signal(job.log()):
+            job.await_last_words()
+        log, self.log = job.log(), job.log_excerpt()
         self.fatal_signal, self.refusals = fatal_signal(log), _REFUSAL.findall(log)
-        self.from_outside |= bool(re.search(r"\b(Killed|Terminated|CANCELLED)\b", log))
+        self.from_outside = done or (job.status(0) or 0) < 0 or bool(_FROM_OUTSIDE.search(log))
+        self.hasty &= self.kind == "hang"
+        if not started:
+            self.kind = "no start"
+        elif OWN_ERROR in log:
+            self.kind, self.detail = "error", log.partition(OWN_ERROR)[2].strip()[:3000]
+        elif LEFT_A_CASE in log:
+            self.kind, self.detail = "skipped", log.partition(LEFT_A_CASE)[2].partition("\n")[0].strip()
 
     @property
     def self_inflicted(self) -> bool:

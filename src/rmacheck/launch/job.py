@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ _SCAFFOLDING = re.compile(
 _FOLDER = re.compile(r"(?<![\w:/.])(/[\w.+-]+)+/")
 _STAMP = re.compile(r"^(\[[^]]*\] *)+|(?<=object )0x\w+")  # a time, host or process
 _LAST_WORDS = 2  # seconds
+_SPAWNING = 1.0  # seconds; a launcher that is ended sooner may leave a rank that it was just starting
 _LOG_ENDS = 1500  # bytes kept from each end of a log
 
 
@@ -76,6 +78,7 @@ class Job:
         self.finalized = False
 
     def __enter__(self) -> Self:
+        self._began = time.monotonic()
         _without_core_files()  # inherited; a run may crash hundreds of times
         self._record["temporary"] = tempfile.mkdtemp(prefix="rmacheck-")
         with self._log.open("wb") as log:
@@ -147,6 +150,8 @@ class Job:
         process, launcher = self._process, self._launcher
         family: list[psutil.Process] = []
         if process.poll() is None:
+            if not self._record["processes"]:
+                self.wait(self._began + _SPAWNING - time.monotonic())
             with suppress(psutil.Error):
                 family = psutil.Process(process.pid).children(recursive=True)
             if launcher.spans_hosts or not Path(launcher.command[0]).name.startswith("mpi"):

@@ -11,10 +11,10 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.folders import DATA, SUITES
 from rmacheck.launch import tuning
-from rmacheck.launch.endings import Ending, fatal_signal
+from rmacheck.launch.endings import Ending
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.results.journal import LEFT_A_CASE, OWN_ERROR, JournalReader, Orders
+from rmacheck.results.journal import JournalReader, Orders
 
 _PYTEST = (
     *("-m", "rmacheck.ranks.start", "-c", "/dev/null", "--rootdir", str(DATA), "--confcutdir", str(DATA)),
@@ -122,21 +122,6 @@ class Watch:
             elif not self._done and stalled and stalled > self._allowance():
                 ending.kind, ending.detail = "hang", f"no progress for {stalled:.1f} s"
 
-    def _read_log(self, job: Job) -> None:
-        ending = self._ending
-        if ending.kind == "crash" and not fatal_signal(job.log()):
-            job.await_last_words()
-        log, ending.log = job.log(), job.log_excerpt()
-        ending.from_outside = self._done or (job.status(0) or 0) < 0
-        ending.read_log(log)
-        ending.hasty &= ending.kind == "hang"
-        if not self._ready:
-            ending.kind = "no start"
-        elif OWN_ERROR in log:
-            ending.kind, ending.detail = "error", log.partition(OWN_ERROR)[2].strip()[:3000]
-        elif LEFT_A_CASE in log:
-            ending.kind, ending.detail = "skipped", log.partition(LEFT_A_CASE)[2].partition("\n")[0].strip()
-
     def run(self, stop: Stop, on_tick: Callable[[], None], settings: dict[str, str]) -> Ending:
         work, self._ending.settings = self._launcher.work, settings
         orders = work / "orders.json"
@@ -151,5 +136,5 @@ class Watch:
             job.tether()
             self._follow(job, journal, stop, on_tick)
             if self._ending.kind in ("crash", "hang"):
-                self._read_log(job)
+                self._ending.read_log(job, started=self._ready, done=self._done)
         return self._ending

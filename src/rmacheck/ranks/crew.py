@@ -4,7 +4,6 @@ import faulthandler
 import gc
 import pickle
 import sys
-import threading
 import time
 from itertools import count, takewhile
 from operator import itemgetter
@@ -16,27 +15,19 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.execute.world import World
 from rmacheck.ranks.controls import send_and_receive
-from rmacheck.ranks.identity import describe_process
-from rmacheck.ranks.leaving import finish, leave, leave_on, leave_with_launcher
+from rmacheck.ranks.leaving import finish, leave_on
+from rmacheck.ranks.reporting import report_in
 from rmacheck.ranks.runner import Runner
-from rmacheck.ranks.watchdog import watch
 from rmacheck.results.errands import Compiled, Errand, errand_file, journal_file
-from rmacheck.results.journal import JournalWriter
 
 _NAP = 0.0003
-_PATIENCE = 6  # times the launcher's: this watchdog only matters if the launcher cannot reach the rank
 
 
 class _Rank:
     def __init__(self, folder: Path, timeout: float) -> None:
         self._folder, self._world = folder, World()
         self._runner, self._failed = Runner(self._world, self), False
-        processes = self._world.comm.gather(describe_process())
-        self._journal = JournalWriter(journal_file(folder)) if self._world.rank == 0 else None
-        if self._journal:
-            self._journal.event(processes=processes)
-            threading.Thread(target=leave_with_launcher, daemon=True).start()
-        watch(self._runner, _PATIENCE * timeout, lambda _: leave("rmacheck: no progress"), lambda: None)
+        self._journal = report_in(self._runner, journal_file(folder), timeout, lambda: None)
 
     def record(self, case: Case, outcome: Outcome) -> None:
         self._failed = outcome["verdict"] in FAILING

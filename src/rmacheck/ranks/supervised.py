@@ -2,7 +2,6 @@
 
 import gc
 import platform
-import threading
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,14 +9,12 @@ from rmacheck.cases.case import Case
 from rmacheck.cases.items import Item
 from rmacheck.cases.scripts import add_script, scripts_in
 from rmacheck.check.outcome import Outcome, not_run
-from rmacheck.ranks.identity import describe_process
-from rmacheck.ranks.leaving import finish, leave, leave_on, leave_with_launcher
+from rmacheck.ranks.leaving import finish, leave, leave_on
+from rmacheck.ranks.reporting import report_in
 from rmacheck.ranks.session import Session, why_left
-from rmacheck.ranks.watchdog import watch
-from rmacheck.results.journal import LEFT_A_CASE, JournalWriter, Orders
+from rmacheck.results.journal import LEFT_A_CASE, Orders
 
 _MOST_ABANDONED = 48 << 20  # bytes of windows, each with its buffers; a fresh launch is the only way to be rid of them
-_PATIENCE = 6  # times the launcher's: this watchdog only matters if the launcher cannot reach the rank
 
 
 class SupervisedSession(Session):
@@ -29,15 +26,10 @@ class SupervisedSession(Session):
         self.tests = {item[:2] for item in self.items}
         for text in self._orders.scripts:
             add_script(*scripts_in(text, Path()))
-        processes = self.world.comm.gather(describe_process())
-        self._journal = JournalWriter(orders_file.with_suffix(".journal")) if self.world.rank == 0 else None
-        if self._journal:
-            self._journal.event(processes=processes)
-            threading.Thread(target=leave_with_launcher, daemon=True).start()
-        watch(self._runner, _PATIENCE * self._orders.timeout, lambda _: leave("rmacheck: no progress"), self._beat)
+        self._journal = report_in(self._runner, orders_file.with_suffix(".journal"), self._orders.timeout, self._beat)
 
     def _beat(self) -> None:
-        if self._journal and self._runner.busy:
+        if self._runner.busy and self._journal:
             self._journal.event(alive=True)
             if platform.node() != self._orders.launcher_host:
                 self._journal.publish()
