@@ -71,7 +71,7 @@ def test_every_shipped_program_can_be_handed_to_the_shrinker():
     ("bounds", "words"),
     [
         (Bounds(None, 32, 1), "for up to 32 elements "),
-        (Bounds(511, None, 512), "from 511 elements on "),
+        (Bounds(511, None, 512), "for 511 elements or more "),
         (Bounds(None, None, 512), "for 512 elements "),
         (Bounds(None, 1, 1), "for 1 element "),
         (Bounds(), ""),

@@ -71,7 +71,7 @@ def test_a_long_fetch_that_is_refused_joins_the_one_that_goes_wrong_at_an_exact_
     assert sorted(long["cases"]) == sorted(fetches) and derived["controls"]["Send and Recv"] == "wrong"
     least = parse_id(long["least"])
     edge = run(tmp_path / "edge", edited(least, count=least.axes.count - 1).id, least.id, "--no-confirm")
-    assert edge.verdicts == ["pass", "fail"] and f"from {least.axes.count:,} elements on" in long["title"]
+    assert edge.verdicts == ["pass", "fail"] and f"{least.axes.count:,} elements or more" in long["title"]
 
     assert command("repro", long["key"], "--from", finished.folder).stdout == long["source"]
     assert command("list", long["key"], "--from", finished.folder).stdout.split() == [

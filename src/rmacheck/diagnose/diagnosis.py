@@ -2,16 +2,16 @@
 
 import re
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from itertools import combinations, islice
+from itertools import combinations
 
 from rmacheck.cases.case import Case, parse_id
 from rmacheck.cases.citing import broken_clause
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.problem import FAILING
 from rmacheck.diagnose import edits, locating, programs, workarounds
-from rmacheck.diagnose.lab import DEADLY, Lab, OutOfTime, way_of
+from rmacheck.diagnose.lab import DEADLY, WRONG, Lab, OutOfTime, way_of
 from rmacheck.diagnose.least_program import as_program, rows_for, witness
 from rmacheck.diagnose.reduction import Reducer, identity, key_of
 from rmacheck.diagnose.switches import Setting, settings_to_try
@@ -25,6 +25,7 @@ from rmacheck.results.errands import Errand, Experiment
 from rmacheck.results.program_findings import program_key
 from rmacheck.results.run import Finding, Link, Result, Run
 from rmacheck.results.store import RunWriter
+from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import SUITES
 
 _PLACE_IN_THE_SOURCE = re.compile(r"\w+\.c\w*\b.{0,12}\d+")
@@ -63,8 +64,11 @@ class Diagnosis:
         assertions: dict[str, Case | None] = {}
         causes: dict[Case, Hashable] = {}
         try:
-            harmless = (case for case, _ in failures if self.lab.is_safe(case))
-            self.lab.outcomes([plainest for case in harmless for plainest in islice(edits.plainer_cases(case), 1)])
+            points = {
+                (*case[1:4], case.axes.window): case for case, outcome in failures if outcome["verdict"] == "fail"
+            }
+            steps = (step for case in points.values() for step in edits.first_steps(case))
+            self.lab.outcomes([step for step in steps if step and self.lab.is_safe(step)])
             for number, (case, outcome) in enumerate(failures):
                 self._say(f"finding the least case of failure {number + 1:,} of {len(failures):,}")
                 self.lab.expects_deaths = outcome["verdict"] in DEADLY
@@ -95,7 +99,7 @@ class Diagnosis:
             found = None if way in DEADLY else witness(lab, least)
             if program := found.program if found else as_program(least, rows_for(least)[0]):
                 self.programs[finding.key] = program.program
-        if thorough or way not in DEADLY:
+        if way in (WRONG, "refused") or (thorough and way in DEADLY):
             finding.controls, finding.window_name = locating.controls(lab, least), locating.window_name(lab, least)
 
     def _describe_program(self, finding: Finding, *, thorough: bool) -> None:
@@ -158,19 +162,22 @@ class Diagnosis:
                 finding.workarounds = checked
         self.ran_out |= time.monotonic() > self._deadline
 
+    def _shared_bounds(self, a: Survey, b: Survey) -> Iterator[str]:
+        if a.bounds.high and a.bounds.high == b.bounds.high and a.bounds.high > 1:
+            yield f"both end at {a.bounds.high:,} elements"
+        if min(a.bounds.low or 0, b.bounds.low or 0) > 2:
+            # A limit in bytes lies somewhere within the first element that fails.
+            sizes = [sum(part.size for part in usual_representation(each.least.datatype).parts) for each in (a, b)]
+            ends = [(each.bounds.low or 0) * size for each, size in zip((a, b), sizes)]
+            if max(end - size for end, size in zip(ends, sizes)) < min(ends):
+                yield f"both begin at about {min(ends):,} bytes"
+
     def link(self, findings: list[Finding]) -> None:
         """Findings that share a threshold or a cure may have one cause, which no experiment has shown."""
-
-        def marks(finding: Finding) -> list[str]:
-            bounds = self._surveys[finding.key].bounds if finding.key in self._surveys else titles.Bounds()
-            edges = [
-                f"both {how} at {count:,} elements"
-                for how, count in zip(("begin", "end"), bounds[:2])
-                if count and count > 2
-            ]
-            return edges + [f"{text} cures both" for each in finding.workarounds for text in each.get("settings", [])]
-
         for a, b in combinations(findings, 2):
-            if shared := [mark for mark in marks(a) if mark in marks(b)]:
+            surveys = [self._surveys[each.key] for each in (a, b) if each.key in self._surveys]
+            shared = list(self._shared_bounds(*surveys)) if len(surveys) == 2 else []
+            ours, theirs = ([text for cure in each.workarounds for text in cure.get("settings", [])] for each in (a, b))
+            if shared := shared + [f"{text} cures both" for text in ours if text in theirs]:
                 a.links.append(Link(key=b.key, why="; ".join(shared)))
                 b.links.append(Link(key=a.key, why="; ".join(shared)))

@@ -1,7 +1,7 @@
 """The cases next to a matrix case: each differs in one thing, or keeps only some of what sets it apart."""
 
 from collections.abc import Iterable, Iterator
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from rmacheck.cases.case import AXES, LAYOUT_AXES, Case, make_axes
@@ -76,6 +76,18 @@ def value_of(case: Case, name: str) -> Any:
 
 def counts_up_to(count: int) -> list[int]:
     return [*(rung for rung in RUNGS if rung < count), count]
+
+
+def bare(case: Case) -> Case | None:
+    """The plainest call on its operator, type and window."""
+    return _made(case.op, case.datatype, case.axes.window, 1, {})
+
+
+def first_steps(case: Case) -> Iterator[Case | None]:
+    """Those that most cases take, which cost less when they are all tried together."""
+    calls = [{}, {"call": case.call}] if CALLS[case.call].single else [{}]
+    for named, op, window in product(calls, (case.op, OPS[0]), (case.axes.window, WINDOWS[0])):
+        yield _made(op, case.datatype, window, 1, named)
 
 
 def modelled_on(case: Case, model: Case) -> Case | None:

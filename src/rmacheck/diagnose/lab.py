@@ -83,6 +83,12 @@ class Lab:
             self._try(list(dict.fromkeys(untried)), keep_going=True)
         return [self._seen[case[1:]] for case in cases]
 
+    def until_a_death(self, cases: list[Case]) -> list[Case]:
+        """Those that have an outcome once one has died, or all."""
+        if untried := [case for case in cases if not self.seen(case)]:
+            self._try(untried, keep_going=True)
+        return [case for case in cases if self.seen(case)]
+
     def outcome(self, case: Case) -> Outcome:
         return self.outcomes([case])[0]
 

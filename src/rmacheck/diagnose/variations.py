@@ -9,7 +9,7 @@ from rmacheck.cases.features import datatype_features
 from rmacheck.diagnose import edits
 from rmacheck.diagnose.edits import aspects, edited, value_of, varied
 from rmacheck.diagnose.lab import DEADLY, Lab
-from rmacheck.diagnose.reduction import Reducer, identity
+from rmacheck.diagnose.reduction import Reducer, identity, needs
 from rmacheck.results.titles import Bounds, Split
 from rmacheck.standard.tables import CALLS
 
@@ -54,12 +54,20 @@ class Surveyor:
         if not self._thorough:
             as_safe = name != "datatype" and not lab.is_safe(least)
             cases = [case for case in cases if lab.seen(case) or (way not in DEADLY and (as_safe or lab.is_safe(case)))]
+        cases = cases if self._thorough else lab.until_a_death(cases)
         lab.outcomes(cases)
+        # Another operator, type or window may have a fault of its own, which then shows without what this one needs.
+        bare = {
+            case: edits.bare(case) for case in cases if name in ("op", "datatype", "window") and lab.way(case) == way
+        }
+        lab.outcomes([plain for plain in bare.values() if plain] if needs(least) else [])
 
         def has_this_fault(case: Case) -> bool:
-            if not (seen := lab.way(case)) or way in DEADLY or name not in ("op", "datatype", "window"):
-                return seen == way
-            other = self._reducer.least(case, seen)
+            if case not in bare or way in DEADLY:
+                return lab.way(case) == way
+            if needs(least):
+                return not ((plain := bare[case]) and lab.way(plain))
+            other = self._reducer.least(case, way or "")
             return other is not None and identity(other) == identity(least)
 
         return Split(
@@ -79,6 +87,17 @@ class Surveyor:
                 return None
             failing, passing = (middle, passing) if failed else (failing, middle)
         return failing
+
+    def _hold_for_all(self, survey: Survey, low: int | None, high: int | None) -> bool:
+        """Whether the other types that fail have the same bounds."""
+        edges = [(count, beyond) for count, beyond in ((low, -1), (high, 1)) if count]
+        others = varied(survey.least, "datatype", survey.rows["datatype"].fails)
+        pairs = [varied(case, "count", [count, count + beyond]) for case in others for count, beyond in edges]
+        cases = [case for pair in pairs for case in pair]
+        if len(others) > 1 and not all(map(self._lab.is_safe, cases)):
+            return False
+        self._lab.outcomes(cases)
+        return all(len(pair) == 2 and self._lab.way(pair[0]) and self._lab.passes(pair[1]) for pair in pairs)
 
     def _counts(self, survey: Survey) -> None:
         lab, least, row = self._lab, survey.least, Split([], [])
@@ -108,7 +127,7 @@ class Surveyor:
         if high and high <= _EACH_COUNT_UP_TO and not deadly and not all(map(fails, range(low or own, high))):
             high = None  # it comes and goes
         survey.rows["count"] = Split(sorted(row.fails), sorted(row.passes))
-        survey.bounds = Bounds(low, high, own)
+        survey.bounds = Bounds(low, high, own, self._hold_for_all(survey, low, high))
         survey.least = (low and edited(least, count=low)) or least
 
     def survey(self, least: Case) -> Survey:

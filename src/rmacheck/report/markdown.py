@@ -33,7 +33,7 @@ def interpretations(finding: Finding) -> list[Clause]:
     """The clauses behind a finding that the standard does not spell out."""
     keys = [
         finding.clause,
-        *(key for key in checked_clauses(parse_id(finding.least or finding.smallest)) if key == "ACC-DERIVED-PAIR"),
+        *(key for key in checked_clauses(parse_id(finding.smallest)) if key == "ACC-DERIVED-PAIR"),
     ]
     return [clauses()[key] for key in keys if key in clauses() and clauses()[key].interpretation]
 

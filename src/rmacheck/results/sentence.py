@@ -67,6 +67,12 @@ def phrase(feature: str, values: list[Any]) -> str:
     if feature in _FLAGS:
         return _FLAGS[feature][not values[0]]
     words = listing([word(feature, value) for value in values], "or")
+    if (
+        feature in ("arguments", "address")
+        and len(values) == 1
+        and AXES[feature].values[values[0]].says.startswith("a ")
+    ):
+        return f"with {AXES[feature].values[values[0]].says}"
     if feature in ("count", "bytes") and isinstance(values[0], range):
         return f"with the {feature.removesuffix('s')}s tried from {words}"
     return _FRAMES.get(feature, f"with {feature}={{}}").format(words)

@@ -51,12 +51,13 @@ class Bounds(NamedTuple):
     low: int | None = None
     high: int | None = None
     tried: int = 1
+    of_all_types: bool = True  # or else of the least case's alone
 
     def in_words(self) -> str:
         if self.high:
             span = f"{self.low:,} to " if self.low else "up to "
             return f"for {span * (self.high > (self.low or 1))}{self.high:,} element{'s' * (self.high > 1)}"
-        return f"from {self.low:,} elements on" if self.low else f"for {self.tried:,} elements" * (self.tried != 1)
+        return f"for {self.low:,} elements or more" if self.low else f"for {self.tried:,} elements" * (self.tried != 1)
 
 
 def effect(symptom: str, *, plural: bool = False) -> str:
@@ -93,11 +94,15 @@ def _some(names: list[str], most: int, noun: str) -> str:
     )
 
 
+def _minds_the_operator(ops: Split) -> bool:
+    return bool(ops.passes) and not (ops.fails[0] == "REPLACE" and len(ops.fails) > _MOST_NAMED)
+
+
 def _subject(rows: dict[str, Split], most: int) -> tuple[str, bool]:
     """And whether it is plural."""
     ops, calls, types = rows["op"], rows["call"], rows["datatype"]
     names, noun = ["a call"], ""
-    if ops.passes:
+    if _minds_the_operator(ops):
         names, noun = [word("op", op) for op in ops.fails], "operators"
     elif calls.passes or ops.fails == [None]:
         alike = all(CALLS[call].fetches for call in calls.fails) and not any(CALLS[c].fetches for c in calls.passes)
@@ -106,7 +111,7 @@ def _subject(rows: dict[str, Split], most: int) -> tuple[str, bool]:
             "calls",
         )
     subject = _some(names, max(most, _MOST_NAMED), noun)
-    if types.passes or len(types.fails) == 1:
+    if len(types.fails) <= max(2 * len(types.passes), 1):
         kind = _kind_of_types(types) if len(types.fails) > _MOST_NAMED else None
         subject += f" on {kind or _some(types.fails, most, 'types') if most > 1 else types.fails[0]}"
     return subject[0].upper() + subject[1:], len(names) > 1
@@ -121,13 +126,16 @@ def _conditions(rows: dict[str, Split], bounds: Bounds, most: int) -> Iterator[s
     yield bounds.in_words()
     if rows["window"].passes:
         yield phrase("window", rows["window"].fails[: max(most - 2, 1)])
-    if rows["call"].passes and rows["op"].passes:
+    if rows["call"].passes and _minds_the_operator(rows["op"]):
         yield phrase("call", rows["call"].fails[:most])
     if rows["target"].passes and (most > _MOST_NAMED or rows["target"].fails == ["self"]):
         yield phrase("target", rows["target"].fails)
 
 
 def title_and_sentence(rows: dict[str, Split], bounds: Bounds, symptom: str) -> tuple[str, str]:
+    if not bounds.of_all_types:
+        rows = rows | {"datatype": rows["datatype"]._replace(fails=rows["datatype"].fails[:1])}
+
     def parts(most: int) -> tuple[str, list[str]]:
         subject, plural = _subject(rows, most)
         return f"{subject} {effect(symptom, plural=plural)}", list(filter(None, _conditions(rows, bounds, most)))

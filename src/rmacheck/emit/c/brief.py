@@ -39,7 +39,15 @@ class BriefSource(ScriptSource):
     template = "c/brief.c.j2"
 
     def __init__(self, program: Program) -> None:
-        steps = tuple(step for step in program.steps if not isinstance(step, form.Reuse))
+        calls = [step for step in form.flattened(program.steps) if isinstance(step, form.Call)]
+        targets = {call.peer for call in calls}
+
+        def tells(step: form.Step) -> bool:
+            of_a_window = isinstance(step, form.Load) and program.arrays[step.array].window
+            untouched = step.ranks and form.OWN not in targets and targets.isdisjoint(step.ranks)
+            return not (isinstance(step, form.Reuse) or (of_a_window and untouched))
+
+        steps = tuple(filter(tells, program.steps))
         windows = tuple(replace(window, shifts=False) for window in program.windows)
         super().__init__(program._replace(steps=steps, windows=windows))
 
