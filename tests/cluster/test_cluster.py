@@ -1,5 +1,8 @@
 """Two hosts and a batch system, started by the scripts beside this file."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -64,3 +67,14 @@ def test_under_srun_a_crash_on_another_node_is_no_hang(on_mpich, tmp_path, sabot
     settings = [f"--env={setting}" for setting in sabotage("kill")]
     launcher = f"srun --mpi=pmi2 -n 2 {elsewhere}"
     assert run_in("slurm", tmp_path / "run", launcher, case("MIN"), *settings, "--no-confirm").verdicts == ["crash"]
+
+
+def test_the_parts_of_a_job_array_merge_into_one_run(on_mpich, tmp_path):
+    ids, script = [case(op) for op in ("MAX", "MIN", "SUM")], HERE.parents[1] / "examples" / "shards.sbatch"
+    submit = ["sbatch", "--wait", "--array=1-2%1", "--ntasks=2", script, "pmi2", *ids]
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    status = subprocess.run([HERE / "slurm", *submit], cwd=tmp_path, env=environment, timeout=120).returncode
+    if status == CANNOT_START:
+        pytest.skip("Slurm cannot be started here")
+    merged = run(tmp_path / "whole", *tmp_path.glob("part-*"), command="merge")
+    assert (status, merged.status, merged.verdicts) == (0, 0, ["pass"] * 3)
