@@ -140,6 +140,7 @@ def test_experiments_are_shown_and_a_workaround_says_how_far_it_was_checked():
         "of": 9,
         "breaks": 2,
         "sampled": 40,
+        "broken": "MAX",
         "slowdown": 2.5,
     }
     first = make_finding(
@@ -154,9 +155,9 @@ def test_experiments_are_shown_and_a_workaround_says_how_far_it_was_checked():
     page = Page(make_run({BAD: FAIL, RACE: FAIL}, [first, second]))
     for words in (
         "1 SUM on INT is wrong on Win_create windows Way round: Use Win_allocate (tried on the least program only).",
-        "Set FAST=0 Cures finding 1: fixes 9 of the 9 failing cases tried, breaks 2 of 40 that passed, takes 2.5 times",
+        "Set FAST=0 Cures finding 1: fixes 9 of the 9 failing cases tried, breaks 2 of 40 that passed (MAX), takes 2.5 times",
         "May cure finding 2: tried on the least program only.",
-        "count1 to 3233",
+        "count1 to 32 33",
         "Send and Recv: right",
         "finding 2: one setting cures both",
         f"{HELD} (found by shrinking)",
@@ -187,7 +188,7 @@ def test_markup_and_control_bytes_stay_text():
         source=MARKUP,
         sentence=MARKUP,
         title=MARKUP,
-        least=MARKUP,
+        window_name=MARKUP,
         controls={MARKUP: MARKUP},
         variations=[{"what": MARKUP, "fails": [MARKUP], "passes": []}],
         workarounds=[{"says": MARKUP, "settings": [f"A={MARKUP}"]}],

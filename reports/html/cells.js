@@ -23,7 +23,7 @@ function assignCells(data) {
   const ofAxes = listedPrograms(data).map((name, index) => {
     if (!data.axes[index].program) return null;
     const says = name ? (data.programs[name].says ?? "") : "Nothing went wrong in these.";
-    return add(name ? `program-${name}` : "other-programs", { title: name ?? "other programs", program: name, says, legal: true });
+    return add(name ? `program-${name}` : "other-programs", { title: name ?? "generated programs", program: name, says, legal: true });
   });
   data.cellOf = data.rows.map((row) => ofAxes[data.axesOf[row]] ?? ofHead[data.headOf[row]]);
   data.cellOf.forEach((cell, row) => cell.rows.push(row));

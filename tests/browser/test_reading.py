@@ -191,7 +191,7 @@ def test_filters_and_conditions_read_as_words(visit, recorded):
     [
         ("clean", ["It kept the standard", "half or more of the atomicity cases", "With --require atomicity it fails"]),
         ("cut-short", ["the run is incomplete (status 3). It stopped early", "died or hung twice"]),
-        ("explored", ["from seed 5", "The gate failed (status 1)"]),
+        ("explored", ["from seed 5", "14 programs would have met a fault", "The gate failed (status 1)"]),
         ("released", ["It failed 8 of 19 judged cases", "The gate failed (status 1)"]),
         ("rdma-and-sm+tcp+cut-short", ["support no recommendation", "A does less harm than B", "settings of C cure"]),
     ],

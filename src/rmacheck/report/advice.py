@@ -23,7 +23,8 @@ def checked(workaround: Workaround) -> str:
     fixes, cases = workaround["fixes"], workaround["of"]
     parts = [f"fixes {fixes:,} of the {cases:,} failing cases tried"]
     if "sampled" in workaround:
-        parts.append(f"breaks {workaround.get('breaks') or 'none'} of {workaround['sampled']:,} that passed")
+        which = f" ({workaround['broken']})" if "broken" in workaround else ""
+        parts.append(f"breaks {workaround.get('breaks') or 'none'} of {workaround['sampled']:,} that passed{which}")
     if (slowdown := workaround.get("slowdown", 1)) >= _NOTABLE_SLOWDOWN:
         parts.append(f"takes {slowdown:.1f} times as long")
     return ", ".join(parts)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.phrases import Cases, Phrase, joined
-from rmacheck.report.text import how_often
+from rmacheck.report.text import counted, how_often
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.gate import mostly_unjudged
 from rmacheck.results.harm import Rarity, rarest_types, rarity_of
@@ -71,4 +71,8 @@ def conformance(run: Run) -> Answer:
         suites = " and ".join(unjudged_suites(run))
         among = f", with half or more of the {suites} cases" * bool(judged and suites)
         reasons.append(["Not judged: ", Cases(unjudged, {"verdict": "unjudged"}), f"{among}."])
+    if avoided := run.header.get("exploration", {}).get("avoided"):
+        reasons.append(
+            [f"{counted(avoided, 'program')} would have met a fault that was known by then, and did not run."]
+        )
     return Answer(mark, lead, reasons)
