@@ -58,6 +58,8 @@ def edited(case: Case, **changes: Any) -> Case | None:
     """None if the changes make no legal case. A call or mode that was only the plainest stays the plainest."""
     head: Aspects = {"op": case.op, "datatype": case.datatype, "window": case.axes.window, "count": case.axes.count}
     named = aspects(case) | {name: value for name, value in changes.items() if name not in head}
+    if case.op == "NO_OP" and "op" in changes:
+        named.setdefault("call", case.call)  # it was the fetch that was tried
     head |= {name: changes[name] for name in head.keys() & changes.keys()}
     return None if "op" in changes and not case.op else _made(named=named, **head)
 
@@ -72,6 +74,21 @@ def value_of(case: Case, name: str) -> Any:
 
 def counts_up_to(count: int) -> list[int]:
     return [*(rung for rung in RUNGS if rung < count), count]
+
+
+def modelled_on(case: Case, model: Case) -> Case | None:
+    """The model with the case's operator, type and window, if the case has all that the model has, or the like."""
+    own = aspects(case)
+
+    def has(name: str, value: Any) -> bool:
+        if name in LAYOUT_AXES:
+            return bool(axes_features(case.axes)["noncontiguous"])
+        fetches_many = CALLS[case.call].fetches and not CALLS[case.call].single
+        return own.get(name) == value or (value == "get_accumulate" and fetches_many)
+
+    if model.axes.count > case.axes.count or not all(has(*aspect) for aspect in aspects(model).items()):
+        return None
+    return _made(case.op, case.datatype, case.axes.window, model.axes.count, aspects(model))
 
 
 def plainer_cases(case: Case) -> Iterator[Case]:
@@ -98,20 +115,21 @@ def earlier(case: Case, name: str) -> list[Case]:
     return varied(case, name, _earlier({"window": WINDOWS, "op": OPS, "datatype": TYPES}[name], value_of(case, name)))
 
 
-def _plainer_layouts(case: Case, axis: str) -> Iterator[Case | None]:
-    """A fault may need more blocks under one layout than under another."""
-    alone = sum(name in LAYOUT_AXES for name in aspects(case)) == 1
-    places = [(other, name) for other in (LAYOUT_AXES if alone else [axis]) for name in LAYOUTS]
-    for other, name in _earlier(places, (axis, value_of(case, axis))):
-        for count in dict.fromkeys([1, 12, case.axes.count]):
-            yield edited(case, **{axis: "plain"} | {other: name, "count": count})
+def plainer_layouts(case: Case) -> Iterator[Case]:
+    """A fault may need more blocks under one layout than under another, or a fetch where it needs no derived origin."""
+    derived = [(name, value) for name, value in aspects(case).items() if name in LAYOUT_AXES]
+    places = [(axis, name) for axis in LAYOUT_AXES for name in LAYOUTS] * (len(derived) == 1)
+    for call in dict.fromkeys([_plainest_call(case.op), case.call] if places else []):
+        for axis, name in _earlier(places, derived[0] if call == case.call else None):
+            changes = {derived[0][0]: "plain"} | {axis: name, "call": call}
+            yield from filter(
+                None, (edited(case, count=count, **changes) for count in dict.fromkeys([1, 12, case.axes.count]))
+            )
 
 
 def plainer_values(case: Case, name: str) -> list[Case]:
     """The same case with an earlier value of one of its aspects."""
     own = value_of(case, name)
-    if name in LAYOUT_AXES:
-        return list(filter(None, _plainer_layouts(case, name)))
     if name == "pending":
         return varied(case, name, counts_up_to(own)[:-1])
     return varied(case, name, _earlier(CALLS if name == "call" else AXES[name].values, own))
