@@ -155,7 +155,8 @@ def test_experiments_are_shown_and_a_workaround_says_how_far_it_was_checked():
     page = Page(make_run({BAD: FAIL, RACE: FAIL}, [first, second]))
     for words in (
         "1 SUM on INT is wrong on Win_create windows Way round: Use Win_allocate (tried on the least program only).",
-        "Set FAST=0 Cures finding 1: fixes 9 of the 9 failing cases tried, breaks 2 of 40 that passed (MAX), takes 2.5 times",
+        "Set FAST=0 Cures finding 1: fixes 9 of the 9 failing cases tried, breaks 2 of 40 that passed (MAX)",
+        "takes 2.5 times as long",
         "May cure finding 2: tried on the least program only.",
         "count1 to 32 33",
         "Send and Recv: right",

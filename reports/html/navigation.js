@@ -1,5 +1,8 @@
 // Keeps the page in step with its address. Every change of view is a step in the browser's history.
 
+// The panel's close event comes late, when the address may have moved on. So only the reader's own closing is heeded.
+const BY_ADDRESS = "closed by the address";
+
 function reveal(target, scroll) {
   for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
   document.querySelector(".wanted")?.classList.remove("wanted");
@@ -32,12 +35,12 @@ function followAddress(data) {
       openCases(data, filters, behind.filters);
     } else if (inPanel(anchor)) {
       showPage("grid", filters);
-      panel.close();
+      panel.close(BY_ADDRESS);
       target()?.focus(); // where the focus returns when the panel closes
       openCell(data, data.cells.get(anchor), filters);
     } else {
       showPage(anchor || "findings", filters);
-      panel.close();
+      panel.close(BY_ADDRESS);
       if (target()) reveal(target(), scroll);
     }
   }
@@ -60,7 +63,7 @@ function followAddress(data) {
     if (text) location.hash = address(CASES, filtersForSearch(data, text));
   });
   panel.addEventListener("click", (event) => event.target === panel && panel.close());
-  panel.addEventListener("close", () => !panel.open && inPanel(readAddress().anchor) && stayAt(behind.anchor, behind.filters));
+  panel.addEventListener("close", () => !panel.open && panel.returnValue !== BY_ADDRESS && inPanel(readAddress().anchor) && stayAt(behind.anchor, behind.filters));
   // A link to the present address fires no hashchange.
   document.addEventListener("click", ({ target }) => target.closest("a")?.getAttribute("href") === location.hash && show(true));
   addEventListener("hashchange", () => show());

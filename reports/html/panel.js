@@ -68,6 +68,7 @@ function showPanel(data, { title, links, about, rows, filters, gridFilters }) {
   const listing = rows.length > 1 && [data.runs.map((run) => tallyLine(data, run, rows, filters)), idList(data, ordered)];
   const header = element("header", {}, element("h2", { id: "cell-title" }, title), links, close);
   panel.replaceChildren(element("div", {}, header, about, listing, caseList(data, ordered, gridFilters)));
+  panel.returnValue = "";
   if (panel.open) close.focus();
   else panel.showModal();
   panel.scrollTop = 0;

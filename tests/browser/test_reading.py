@@ -95,6 +95,15 @@ def test_expected_and_observed_are_whole_on_a_screen_a_phone_and_paper(visit, re
     assert values.locator("mark").count()
 
 
+def test_a_finding_leads_with_its_title_and_shows_its_experiments(visit, recorded):
+    finding = finding_on(recorded / "diagnosed", "LAND")
+    shown = visit("diagnosed", f"#finding-{finding.key}").locator(".finding[open]")
+    expect(shown.locator(".sentence")).to_have_text(finding.title)
+    expect(shown.locator(".instead")).to_have_text(re.compile("Way round: .+ .tried on the least program only"))
+    expect(shown.locator(".variations th[scope=row]")).to_have_text([row["what"] for row in finding.variations])
+    expect(shown).to_contain_text("Send and Recv: right")
+
+
 def test_a_cell_says_where_its_pair_is_safe_whatever_the_filters(visit):
     page = visit("openmpi", "#cell-MAX-OFFSET&verdict=pass")
     expect(page.locator(".safety > p").first).to_have_text(
