@@ -95,6 +95,15 @@ def test_expected_and_observed_are_whole_on_a_screen_a_phone_and_paper(visit, re
     assert values.locator("mark").count()
 
 
+def test_a_finding_leads_with_its_title_and_shows_its_experiments(visit, recorded):
+    finding = finding_on(recorded / "diagnosed", "LAND")
+    shown = visit("diagnosed", f"#finding-{finding.key}").locator(".finding[open]")
+    expect(shown.locator(".sentence")).to_have_text(finding.title)
+    expect(shown.locator(".instead")).to_have_text(re.compile("Way round: .+ .tried on the least program only"))
+    expect(shown.locator(".variations th[scope=row]")).to_have_text([row["what"] for row in finding.variations])
+    expect(shown).to_contain_text("Send and Recv: right")
+
+
 def test_a_cell_says_where_its_pair_is_safe_whatever_the_filters(visit):
     page = visit("openmpi", "#cell-MAX-OFFSET&verdict=pass")
     expect(page.locator(".safety > p").first).to_have_text(
@@ -191,7 +200,7 @@ def test_filters_and_conditions_read_as_words(visit, recorded):
     [
         ("clean", ["It kept the standard", "half or more of the atomicity cases", "With --require atomicity it fails"]),
         ("cut-short", ["the run is incomplete (status 3). It stopped early", "died or hung twice"]),
-        ("explored", ["from seed 5", "The gate failed (status 1)"]),
+        ("explored", ["from seed 5", "14 programs would have met a fault", "The gate failed (status 1)"]),
         ("released", ["It failed 8 of 19 judged cases", "The gate failed (status 1)"]),
         ("rdma-and-sm+tcp+cut-short", ["support no recommendation", "A does less harm than B", "settings of C cure"]),
     ],
