@@ -42,7 +42,7 @@ def build_facts(library: dict[str, Any]) -> dict[str, str]:
     if library["file"] and (file := Path(library["file"])).exists():
         facts |= _of_open_mpi(file) if library["name"] == "Open MPI" else {}
         facts["installed"] = _installed(file.resolve())
-        # What the compiler itself left in the file holds even where the library tells only its name.
+        # These give a version where the library tells only a name. The C library's start-up code adds its own.
         stamps = re.findall(rb"(?:GCC: \([^)\0]*\)|clang version) [\w.]+", file.read_bytes())
-        facts |= {"built by": stamps[-1].decode(errors="replace")} if stamps else {}
+        facts |= {"compilers named in its file": b"; ".join(dict.fromkeys(stamps)).decode(errors="replace")}
     return {name: value for name, value in facts.items() if value}
