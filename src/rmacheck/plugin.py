@@ -134,6 +134,18 @@ def pytest_pycollect_makeitem(collector: pytest.Collector, obj: object) -> list[
     return None
 
 
+def _asked_for(metafunc: pytest.Metafunc, ids: list[str]) -> list[str]:
+    """Those that -k will keep. Making thousands of items, only to deselect them, takes longer than a test."""
+    from _pytest.mark import KeywordMatcher, _parse_expression
+
+    words, test = metafunc.config.option.keyword.strip(), metafunc.definition
+    if not words or not _is_ordinary(metafunc):
+        return ids
+    expression = _parse_expression(words, "Wrong expression passed to '-k'")
+    shared = {*KeywordMatcher.from_item(test)._names, "parametrize"}
+    return [text for text in ids if expression.evaluate(KeywordMatcher({*shared, f"{test.name}[{text}]"}))]
+
+
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     marker = metafunc.definition.get_closest_marker("rma")
     if marker and not (metafunc.config.option.rma_orders and _is_ordinary(metafunc)):
@@ -142,7 +154,9 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
             session.regroup_for_released_test(suite, test, call)
         names = ("op", "datatype") if call is not None else ("call", "op", "datatype")
         own = [item[-len(names) :] for item in session.items if item[:2] == (suite, test) and call in (None, item.call)]
-        metafunc.parametrize(names, own, ids=["-".join(filter(None, values)) or "all" for values in own])
+        by_id = {"-".join(filter(None, values)) or "all": values for values in own}
+        ids = _asked_for(metafunc, list(by_id))
+        metafunc.parametrize(names, [by_id[text] for text in ids], ids=ids)
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

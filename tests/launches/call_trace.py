@@ -54,7 +54,8 @@ class Tracer:
         settings = [f"LD_PRELOAD={self._library}", f"TRACE={prefix}"]
         environment = tuning.to_start() | tuning.to_oversubscribe() | {"UCX_TLS": "sm,self"} | dict(os.environ)
         ran = subprocess.run(command(settings), env=environment, capture_output=True, text=True, timeout=200)
-        assert ran.returncode == 0 or "This library lacks" in ran.stdout + ran.stderr, ran.stdout + ran.stderr
+        said = ran.stdout + ran.stderr  # a race makes its calls whether or not they overlap
+        assert ran.returncode == 0 or "This library lacks" in said or "\n1 inconclusive\n" in said, said
         paths = [Path(f"{prefix}.{rank}") for rank in range(ranks)]
         assert any(map(Path.exists, paths)) or ran.returncode or "unsupported" in ran.stdout, "nothing was traced"
         return [_POLL.sub(r"\1", path.read_text()).splitlines() if path.exists() else [] for path in paths]

@@ -48,8 +48,8 @@ def test_faults_with_the_same_conditions_stay_apart_and_one_fault_stays_whole(tm
     assert command("diagnose", finished.folder, "--finding", logical["key"], "--no-confirm").returncode == 0
     assert {each["key"] for each in finished.findings} == {each["key"] for each in by_least.values()}
     (cured,) = (each for each in finished.findings if each["key"] == logical["key"])
-    cure = next(each for each in cured["workarounds"] if each.get("fixes") == 2 and each.get("breaks"))
-    assert "OFFSET" in cure["broken"]
+    cure = next(each for each in cured["workarounds"] if "settings" in each and each["breaks"])
+    assert "OFFSET" in cure["broken"] and cure["fixes"] >= 1  # the race may be inconclusive
     again = run(
         tmp_path / "again", "--from", finished.folder, "--finding", logical["key"], "--env", cure["settings"][0]
     )

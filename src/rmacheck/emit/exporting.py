@@ -11,6 +11,7 @@ from rmacheck.cases.timeouts import DEFAULT_TIMEOUT, allowance
 from rmacheck.check.verdict import open_operands
 from rmacheck.compile import compile_case
 from rmacheck.emit.c.linking import numbered
+from rmacheck.emit.c.values import Spelling
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.emit.templates import environment
 from rmacheck.errors import InputError
@@ -36,6 +37,12 @@ def _exported(number: int, case: Case) -> Exported:
     source, program = reproducer(case), compile_case(case)
     types = [DATATYPES[name] for name in dict.fromkeys(array.datatype for array in program.arrays.values())]
     needs = [f"defined(MPI_{each.name})" for each in types if each.optional and not each.make]
+    for array in program.arrays.values():
+        spelling = Spelling(array.datatype, array.element)
+        needs += spelling.compiler_needs
+        if spelling.has_long_double and not program.bulk:  # a script's variables lie at fixed bytes
+            needs += [f"__SIZEOF_LONG_DOUBLE__ == {array.element.parts[0].size}"]
+            needs += [f"__BIGGEST_ALIGNMENT__ >= {array.element.alignment}"]
     needs += ["MPI_VERSION >= 4"] * ("#error" in source)
     open_point = not case.axes.program and open_operands(case)
     return Exported(
@@ -45,7 +52,7 @@ def _exported(number: int, case: Case) -> Exported:
         math.ceil(allowance(DEFAULT_TIMEOUT, case, ranks_needed(case))),
         SUITES[case.suite].binding and not open_point and not may_refuse_locks(case, _LATEST),
         bool(case.axes.contest),
-        " && ".join(needs) or "1",
+        " && ".join(dict.fromkeys(needs)) or "1",
         numbered(source, number),
     )
 

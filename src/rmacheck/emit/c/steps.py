@@ -54,6 +54,10 @@ class Source:
     def spelling(self, array: str) -> Spelling:
         return self.spellings[self.program.arrays[array].datatype]
 
+    def in_bytes(self, size: int) -> str:
+        """A size or offset in a window."""
+        return str(size)
+
     def names(self, window: Window) -> WindowNames:
         suffix = "" if len(self.program.windows) == 1 else f"_{window.name}"
         comm = f"team{suffix}" if window.ranks else "comm"
@@ -207,13 +211,16 @@ class SharedWindowSource(Source):
         self.has_start = self.window.shifts or self.window.kind == "dynamic"
         self.is_target = self.condition((0,)) or "1"
 
+    def in_bytes(self, size: int) -> str:
+        return self.spelling("target").in_bytes(size)
+
     def at(self, index: str) -> str:
         """The displacement of an element of the target array."""
-        offset = total(self.array.offset, f"({index}) * (MPI_Aint)sizeof(element)")
+        offset = total(self.in_bytes(self.array.offset), f"({index}) * (MPI_Aint)sizeof(element)")
         if self.window.kind == "dynamic":
             return f"MPI_Aint_add(start, {offset})"
         unit = self.window.segments[0].unit
-        return f"({offset}) / {unit}" if unit > 1 else total("start" if self.has_start else 0, offset)
+        return f"({offset}) / {self.in_bytes(unit)}" if unit > 1 else total("start" if self.has_start else 0, offset)
 
     def displacement(self, target: Argument, peer: int) -> str:
         return self.at(self.index(target))

@@ -1,10 +1,13 @@
 """How C spells an element: its type, its literals, its printf format and its equality."""
 
+import ctypes
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rmacheck.standard.representation import (
+    ENCODINGS,
     LONG_DOUBLE_ENCODING,
     Number,
     Representation,
@@ -22,6 +25,15 @@ _REALS = {
     "binary64": ("double", ""),
     "binary128": ("long double", "L") if LONG_DOUBLE_ENCODING == "binary128" else ("_Float128", "f128"),
     "x87": ("long double", "L"),
+}
+_X87_BYTES = "(LDBL_MANT_DIG == 64 ? 10 : sizeof(long double))"
+_COMPILER_NEEDS = {
+    "_Float16": "defined(__FLT16_MANT_DIG__)",
+    "_Float128": "defined(__FLT128_MANT_DIG__)",
+    "__int128": "defined(__SIZEOF_INT128__)",
+    "long": f"__SIZEOF_LONG__ == {ctypes.sizeof(ctypes.c_long)}",
+    "MPI_Aint": f"__SIZEOF_POINTER__ == {ctypes.sizeof(ctypes.c_void_p)}",
+    "long double": f"LDBL_MANT_DIG >= {ENCODINGS[LONG_DOUBLE_ENCODING or 'binary64'].precision}",
 }
 _WORD = 1 << 64
 _TABLE_WIDTH = 104
@@ -142,11 +154,32 @@ class Spelling:
         return not (self.as_truth or self.real or self.element.padded)
 
     @property
-    def padding(self) -> list[tuple[int, int]]:
-        """Byte ranges, as (start, length)."""
-        element = self.element
-        gaps = [(at + part.used, element.alignment - part.used) for part, at in zip(element.parts, element.offsets)]
-        return [gap for gap in gaps if gap[1]]
+    def has_long_double(self) -> bool:
+        """Its size and alignment differ even among machines of one word size."""
+        return "long double" in self.definition
+
+    @property
+    def compiler_needs(self) -> list[str]:
+        """What the preprocessor must find for the operands to fit, on a machine other than this one."""
+        words = re.findall(r"long double|long long|\w+", self.definition)
+        return [need for word in words if (need := _COMPILER_NEEDS.get(word))]
+
+    def in_bytes(self, size: int) -> str:
+        """A size or offset that was worked out from this machine's extent."""
+        cells, rest = divmod(size, self.element.extent)
+        if not (self.has_long_double and cells):
+            return str(size)
+        return f"({cells} * (MPI_Aint)sizeof({self.name}){f' + {rest}' if rest else ''})"
+
+    @property
+    def padding(self) -> list[tuple[str, str]]:
+        """Where each gap in `*cell` starts and stops, in bytes."""
+        starts = ["", *(f"offsetof({self.name}, {member[1:]})" for member in self.members[1:]), "sizeof *cell"]
+        gaps = []
+        for part, member, start, stop in zip(self.element.parts, self.members, starts, starts[1:]):
+            used = _X87_BYTES if part.encoding == "x87" else f"sizeof cell->{member[1:]}"
+            gaps += [(f"{start} + {used}" if start else used, stop)] * (part.used < self.element.alignment)
+        return gaps
 
     def literal(self, value: Value) -> str:
         texts = [
