@@ -5,9 +5,12 @@ import numpy as np
 from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
 
 _MEANINGFUL_LISTS = (*OF_THE_OPERATOR, *OF_THE_TYPE, *NUMERIC, "window", "call")
+# A condition is dropped unless the rule would then cover more passes than this allows.
+_GROWTH = 1.3  # times the passes that it covers anyway, as it does where a fault comes and goes
+_SLACK = 0.02  # and this many more for each failure
 
 
-def telling(table: Table, rows: Rows, passed: Mask) -> Mask:
+def comparable_passes(table: Table, rows: Rows, passed: Mask) -> Mask:
     """The passes that say something about these failures. Races have tame operands, and some calls move nothing."""
     for feature, value in (("racing", True), ("count", 0), ("target", "proc_null")):
         mild = table.having(feature, value)
@@ -18,15 +21,14 @@ def telling(table: Table, rows: Rows, passed: Mask) -> Mask:
 def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
     """What these rows share, less each condition that keeps hardly any pass out."""
     rule = narrowest = table.shared(rows)
-    passed = telling(table, rows, passed)
+    passed = comparable_passes(table, rows, passed)
 
     def dispensability(feature: str) -> tuple[int, int]:
         return 1 if feature in NUMERIC else len(rule[feature]), FEATURES.index(feature)
 
     def is_no_worse(wider: Rule) -> bool:
-        return table.count(wider, passed) <= min(1.3 * table.count(rule, passed) + 0.02 * len(rows), most_passes)
+        return table.count(wider, passed) <= _GROWTH * table.count(rule, passed) + _SLACK * len(rows)
 
-    most_passes = 3 * table.count(rule, passed) + 0.04 * len(rows)
     for feature in sorted(rule, key=dispensability, reverse=True):
         if is_no_worse(without := {name: allowed for name, allowed in rule.items() if name != feature}):
             rule = without
@@ -46,9 +48,9 @@ def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
     return rule
 
 
-def core(table: Table, rows: Rows, passed: Mask) -> Rows:
-    """The rows without stragglers: a few races, and those at sizes, or on windows, where most cases like them pass."""
-    if table.racing[rows].mean() < 0.3:
+def without_stragglers(table: Table, rows: Rows, passed: Mask) -> Rows:
+    """Leaves out races, and sizes, windows and targets at which most cases pass, as long as most rows remain."""
+    if 2 * table.racing[rows].sum() < len(rows):
         rows = rows[~table.racing[rows]]
     for feature in ("count", "window", "target"):
         rest = {name: allowed for name, allowed in table.shared(rows).items() if name not in (feature, "bytes")}
@@ -60,6 +62,6 @@ def core(table: Table, rows: Rows, passed: Mask) -> Rows:
             kept = rows[(codes >= sums[: stop + 1].argmin()) & (codes < stop)]
         else:
             kept = rows[excess[codes] > 0]
-        if len(kept) >= 0.7 * len(rows):
+        if 2 * len(kept) > len(rows):
             rows = kept
     return rows

@@ -12,7 +12,7 @@ from rmacheck.cases.case import LARGEST_NUMBER, Case
 from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.problem import FAILING
-from rmacheck.results.describing import core, simplified, telling
+from rmacheck.results.describing import comparable_passes, simplified, without_stragglers
 from rmacheck.results.grouping import Grouper
 from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Finding, Result, Run
@@ -24,7 +24,9 @@ from rmacheck.standard.tables import SUITES
 Causes = Mapping[Case, Hashable]  # failing cases with equal values have one cause
 # How far apart two cases are that differ in a feature. The nearest pass should be one that a user could turn to.
 _DISTANCES = {"window": 1.0, "count": 1.1, "call": 1.3, "datatype": 2.5, "op": 3.0, "racing": 2.0}
+_MINOR_DISTANCE = 0.6  # for any other feature
 _MINOR_SYMPTOM = 0.15  # of a finding's cases; rarer ones stay out of its sentence
+_OFTEN = 0.1  # with more passes than this for each failure, the sentence says "often"
 
 
 class Analysis:
@@ -87,14 +89,14 @@ class Analysis:
         return right
 
     def nearest_pass(self, row: int) -> Case | None:
-        passed = telling(self.table, np.array([row]), self.passed)
+        passed = comparable_passes(self.table, np.array([row]), self.passed)
         if not passed.any():
             return None
         distance = np.where(passed, 0, np.inf).astype(np.float32)
         for feature, codes in self.table.codes.items():
-            distance += np.float32(_DISTANCES.get(feature, 0.6)) * (codes != codes[row])
+            distance += np.float32(_DISTANCES.get(feature, _MINOR_DISTANCE)) * (codes != codes[row])
         counts = self.table.codes["count"].astype(np.float32)
-        distance += np.abs(counts - counts[row]) / 100
+        distance += np.abs(counts - counts[row]) / 100  # only breaks ties
         return self.table.cases[int(distance.argmin())]
 
     def conditions(self, rows: Rows) -> Allowed:
@@ -104,15 +106,14 @@ class Analysis:
         ordered = self._simplest_first(rows)
         members = [self.results[row] for row in ordered]
         smallest, evidence = members[0]
-        typical = core(self.table, rows, self.passed)
+        typical = without_stragglers(self.table, rows, self.passed)
         rule = simplified(self.table, typical, self.passed)
         stragglers = len(rows) - self.table.count(rule, np.isin(np.arange(len(self.passed)), rows))
         symptoms = Counter(member.outcome["symptom"] for member in members).most_common(3)
         leading = [name for name, times in symptoms if times >= _MINOR_SYMPTOM * len(members) or name == symptoms[0][0]]
-        passed = telling(self.table, rows, self.passed)
-        always = self.table.count(
-            rule, passed if self.table.racing[rows].all() else passed & ~self.table.racing
-        ) <= 0.1 * len(rows)
+        passed = comparable_passes(self.table, rows, self.passed)
+        sure_passes = passed if self.table.racing[rows].all() else passed & ~self.table.racing
+        always = self.table.count(rule, sure_passes) <= _OFTEN * len(rows)
         opinions = Counter(member.outcome["reduce_local"] for member in members if "reduce_local" in member.outcome)
         nearest, ids = self.nearest_pass(ordered[0]), [member.case.id for member in members]
         named = self.allowed(rule)

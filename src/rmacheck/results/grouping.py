@@ -1,7 +1,9 @@
-"""Sorts failing cases into groups that one fault would explain.
+"""Sorts failing cases into groups by their features, where no experiment has told their causes.
 
-First, rules are grown until each covers failures and no pass. A fault with ragged edges takes many such rules, so
-they are then joined wherever one rule for both takes in few passes.
+A rule names features, such as "BAND, 8 bytes, Win_create". Rules are grown until each covers failures and no pass.
+A fault with ragged edges takes many such rules, so the small groups are then joined to the large ones.
+
+A group's key comes from its smallest case, so a change that splits or joins other groups renames findings.
 """
 
 from dataclasses import dataclass
@@ -9,14 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rmacheck.results.describing import core, simplified, telling
+from rmacheck.results.describing import comparable_passes, simplified, without_stragglers
 from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
 
 _ONE_VALUE_ONLY = ("op", "family")  # operators of different families run different code
-_SET_PENALTY = 0.9
-_HANDFUL = 30
-_DEAREST = 1.5  # passes that a join may take in, for each failure
-_RACE_PASS_WEIGHT = 0.25  # a race that passed may only have been lucky
+_HANDFUL = 30  # fewer failures than this may share a feature by chance
+_MOST_PASSES = 1.5  # that a join may take in, for each failure that it gains
 
 
 @dataclass(eq=False)
@@ -24,7 +24,7 @@ class Group:
     rows: Rows
     rule: Rule  # the narrowest that covers the rows
     symptoms: set[str]
-    passes: float  # that the rule covers
+    passes: int  # that the rule covers
 
 
 class _Cut(NamedTuple):
@@ -43,19 +43,14 @@ def _alike(a: Rule, b: Rule) -> bool:
 class Grouper:
     def __init__(self, table: Table, passed: Mask, symptoms: dict[int, str]) -> None:
         """`symptoms` has each failing row, the simplest case first."""
-        passed = telling(table, np.array(list(symptoms)), passed)
+        passed = comparable_passes(table, np.array(list(symptoms)), passed)
         self._table, self._passed, self._symptoms = table, passed, symptoms
-        self._passed_races = passed & table.racing
         self._all_passes = np.flatnonzero(passed)
         self._pass_tallies = {feature: table.tally(feature, self._all_passes) for feature in FEATURES}
 
-    def _passes(self, rule: Rule) -> float:
-        lucky = self._table.count(rule, self._passed_races)
-        return self._table.count(rule, self._passed) - (1 - _RACE_PASS_WEIGHT) * lucky
-
     def group(self, rows: Rows) -> Group:
         rule = self._table.shared(rows)
-        return Group(rows, rule, {self._symptoms[row] for row in rows.tolist()}, self._passes(rule))
+        return Group(rows, rule, {self._symptoms[row] for row in rows.tolist()}, self._table.count(rule, self._passed))
 
     def _best_cut(self, feature: str, seed: int, failing: Rows, passing: Rows) -> _Cut:
         """The values to keep, the seed's among them, that most raise the share of failures (FOIL's gain)."""
@@ -77,7 +72,6 @@ class Grouper:
             gains = kept_fails * np.log(share * (len(failing) + len(passing)) / len(failing))
             gains[: int(np.flatnonzero(order == own)[0])] = 0
             gains[kept_passes == len(passing)] = 0
-            gains[1:] *= 1 if feature in NUMERIC else _SET_PENALTY
             if gains.max() > best.gain:
                 best = _Cut(gains.max(), feature, order[: gains.argmax() + 1])
         return best
@@ -109,9 +103,8 @@ class Grouper:
     def _split(self, rows: Rows) -> list[Rows]:
         """A grown rule may span families, or kinds of element, by mere chance."""
         families = self._table.codes["family"][rows] * (len(rows) < _HANDFUL and self._minds_operator(rows))
-        parts = families * len(self._table.values["kind"]) + self._table.codes["kind"][rows] * self._lists_unlike_types(
-            rows
-        )
+        kinds = self._table.codes["kind"][rows] * self._lists_unlike_types(rows)
+        parts = families * len(self._table.values["kind"]) + kinds
         return [rows[parts == part] for part in np.unique(parts)]
 
     def _pure_groups(self) -> list[Group]:
@@ -125,7 +118,7 @@ class Grouper:
         return groups
 
     def _cost(self, large: Group, small: Group) -> float:
-        """The passes that joining would take in, for each failure that it gains."""
+        """The passes that joining would take in, for each failure that it gains. Infinite if they must stay apart."""
 
         def meet(name: str) -> bool:
             return name not in large.rule or name not in small.rule or bool(large.rule[name] & small.rule[name])
@@ -137,13 +130,12 @@ class Grouper:
         joined = self._table.joined(large.rule, small.rule)
         if not meet("family"):
             # Only a fault that ignores the operator spans families.
-            if not meet("datatype") and len(large.rows) >= _HANDFUL:
+            if not meet("datatype"):
                 return np.inf
             joined = {name: allowed for name, allowed in joined.items() if name not in ("op", "family")}
-        added = self._passes(joined) - large.passes - small.passes
-        cost = added / (len(small.rows) + 0.02 * len(large.rows)) * (1 if meet("family") and meet("datatype") else 4)
-        if cost > _DEAREST:
-            return cost
+        cost = (self._table.count(joined, self._passed) - large.passes - small.passes) / len(small.rows)
+        if cost > (_MOST_PASSES if meet("family") and meet("datatype") else 0):
+            return np.inf
         rows = np.append(large.rows, small.rows)
         apart = (not meet("family") and self._minds_operator(rows)) or (
             not meet("kind") and self._lists_unlike_types(rows)
@@ -154,18 +146,18 @@ class Grouper:
         whole = self.group(np.concatenate([group.rows, rows]))
         group.rows, group.rule, group.symptoms, group.passes = whole.rows, whole.rule, whole.symptoms, whole.passes
 
-    def _joined(self, groups: list[Group], most_cost: float) -> list[Group]:
+    def _joined(self, groups: list[Group]) -> list[Group]:
         kept: list[Group] = []
         for small in sorted(groups, key=lambda group: -len(group.rows)):
             costs = [(self._cost(large, small), large) for large in kept]
             cost, large = min(costs, key=lambda entry: entry[0], default=(np.inf, small))
-            if cost > most_cost:
+            if cost == np.inf:
                 kept.append(small)
             else:
                 self._take_in(large, small.rows)
         return kept
 
-    def _home(self, hosts: list[tuple[Group, Rule]], row: int, stragglers: float) -> Group | None:
+    def _home(self, hosts: list[tuple[Group, Rule]], row: int, *, any_window: bool) -> Group | None:
         """The nearest group on whose very operators and types a straggler lies, with its window or else its symptom."""
 
         def misfits(rule: Rule) -> set[str]:
@@ -176,16 +168,18 @@ class Grouper:
         if not near:
             return None
         differences, group = min(near, key=lambda entry: len(entry[0]))
-        few = stragglers < max(_HANDFUL, len(group.rows) / 8)
-        return group if "window" not in differences or (few and self._symptoms[row] in group.symptoms) else None
+        fits = "window" not in differences or (any_window and self._symptoms[row] in group.symptoms)
+        return group if fits else None
 
-    def _without_stragglers(self, groups: list[Group], *, any_window: bool) -> list[Group]:
+    def _with_stragglers_adopted(self, groups: list[Group], *, any_window: bool) -> list[Group]:
+        """A group is dissolved if each of its cases has a home in a group of twice its size or more."""
         kept: list[Group] = []
         hosts: list[tuple[Group, Rule]] = []
         adopted: dict[Group | None, list[int]] = {}
         for group in sorted(groups, key=lambda group: -len(group.rows)):
             larger = [host for host in hosts if len(host[0].rows) >= 2 * len(group.rows)]
-            homes = [self._home(larger, row, len(group.rows) if any_window else np.inf) for row in group.rows.tolist()]
+            few = len(group.rows) < _HANDFUL
+            homes = [self._home(larger, row, any_window=any_window and few) for row in group.rows.tolist()]
             if all(homes):
                 for row, home in zip(group.rows.tolist(), homes):
                     adopted.setdefault(home, []).append(row)
@@ -204,7 +198,7 @@ class Grouper:
         table, owner = self._table, np.full(len(self._passed), -1)
         for number, group in enumerate(groups):
             owner[group.rows] = number
-        rules = [simplified(table, core(table, group.rows, self._passed), self._passed) for group in groups]
+        rules = [simplified(table, without_stragglers(table, group.rows, self._passed), self._passed) for group in groups]
         strays = owner >= 0
         for number, rule in enumerate(rules):
             strays &= ~table.covered(rule, owner == number)
@@ -232,7 +226,6 @@ class Grouper:
         return [group for group, _ in kept]
 
     def groups(self) -> list[Group]:
-        groups = self._without_stragglers(self._pure_groups(), any_window=False)
-        for most_cost in (0.2, 0.8, _DEAREST):
-            groups = self._joined(groups, most_cost)
-        return self._across_operators(self._without_stragglers(self.sorted_out(groups), any_window=True))
+        groups = self._with_stragglers_adopted(self._pure_groups(), any_window=False)
+        groups = self.sorted_out(self._joined(groups))
+        return self._across_operators(self._with_stragglers_adopted(groups, any_window=True))
