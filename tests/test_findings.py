@@ -4,13 +4,16 @@ import random
 from functools import partial
 
 import numpy as np
+import pytest
 from stored import in_memory
 
 from rmacheck.cases.case import parse_id
 from rmacheck.cases.features import features
 from rmacheck.report.answers import answers
-from rmacheck.results.findings import Analysis, find
+from rmacheck.results.findings import find
 from rmacheck.results.grouping import Grouper
+from rmacheck.results.load import load_run
+from rmacheck.results.matrix_findings import Analysis
 
 
 def fault(symptom, **wanted):
@@ -96,6 +99,12 @@ def test_a_fault_that_comes_and_goes_is_still_one_finding_with_one_key(quick):
     (first,), (second,) = (find(in_memory(quick, flaky(seed))) for seed in (1, 2))
     assert first.conditions == {"datatype": "DOUBLE_INT", "window": "dynamic"}
     assert first.key == second.key
+
+
+@pytest.mark.parametrize("name", ["mpich", "openmpi", "rdma-and-sm", "tcp", "cut-short"])
+def test_real_failures_keep_their_keys_without_experiments(recorded, name):
+    run = load_run(recorded / name)
+    assert {each.key: set(each.cases) for each in find(run)} == {each.key: set(each.cases) for each in run.findings}
 
 
 def test_each_pair_gets_one_line_with_a_way_out(quick):

@@ -7,7 +7,7 @@ from operator import attrgetter
 from rmacheck.cases.case import LAYOUT_AXES, Case, parse_id
 from rmacheck.check.problem import FAILING
 from rmacheck.report.text import counted
-from rmacheck.results.findings import Analysis
+from rmacheck.results.matrix_findings import Analysis
 from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Result, Run
 from rmacheck.results.sentence import conditions_in_words, listing, phrase

@@ -198,7 +198,9 @@ class Grouper:
         table, owner = self._table, np.full(len(self._passed), -1)
         for number, group in enumerate(groups):
             owner[group.rows] = number
-        rules = [simplified(table, without_stragglers(table, group.rows, self._passed), self._passed) for group in groups]
+        rules = [
+            simplified(table, without_stragglers(table, group.rows, self._passed), self._passed) for group in groups
+        ]
         strays = owner >= 0
         for number, rule in enumerate(rules):
             strays &= ~table.covered(rule, owner == number)

@@ -71,7 +71,7 @@ def _header(parts: list[Run]) -> dict[str, Any]:
 
 
 def _with_its_diagnosis(finding: Finding, known: dict[str, Finding]) -> Finding:
-    """Experiments and C programs hold for the whole, while what labels say is drawn anew."""
+    """Experiments and C programs hold for the whole, while what the cases' features say is drawn anew."""
     earlier = known.get(finding.smallest)
     if earlier and earlier.least:
         return replace(earlier, **{name: getattr(finding, name) for name in _OF_THE_CASES})
