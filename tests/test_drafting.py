@@ -1,5 +1,6 @@
 """A draft covers what failed and nothing else, and pruning removes only what is known to pass."""
 
+import json
 import re
 
 import pytest
@@ -8,8 +9,11 @@ from test_gate import BAND, CASES, KNOWN, SUM, failing
 
 from rmacheck.cases.selection import Selection
 from rmacheck.check.outcome import held_back
+from rmacheck.errors import InputError
+from rmacheck.folders import CASES as SHIPPED
 from rmacheck.results.drafting import update_expectations
-from rmacheck.results.expectations import load_expectations
+from rmacheck.results.entry_editing import NewEntry, edited
+from rmacheck.results.expectations import load_expectations, read_entries
 from rmacheck.results.gate import exit_status
 from rmacheck.results.load import load_run
 
@@ -83,3 +87,70 @@ def test_pruning_removes_only_entries_whose_cases_all_ran_and_passed(tmp_path, f
     )
     list(update_expectations(store(tmp_path / "run", CASES, failing(), selection=selection), file, prune=True))
     assert [entry.reason for entry in entries(file)] == kept
+
+
+NEW = NewEntry({"reason": "new: #1\nof two", "symptoms": ["hang"], "ids": ["a,b"]}, "hint")
+A, B = "{reason: a, ids: x}", "{reason: b, ids: y}"
+
+
+@pytest.mark.parametrize("removed", [set(), {0}, {1}, {0, 1}], ids=str)
+@pytest.mark.parametrize("added", [[], [NEW, NEW]], ids=["none", "two"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"# é😀\nexpected:  # list\n  # above\n  - {A}\n\n  # between\n  - {B}\n    # below\n# end",
+        f"Expected:\n-\n  ids: x\n  reason: >-\n    a\n\n# between\n- {B}\n# next\nlibrary: Some MPI\n",
+        "---\n expected:\n    - reason: a\n      ids:\n      - x\n    - ids: y\n      reason: |\n        b\n...\n",
+        f"expected: [  # list\n  {A}  # one, two\n  ,\n  {B},\n]  # end\n",
+        '{"expected": [{"reason": "a", "ids": "x"}, {"reason": "b", "ids": "y"}], "format": 1}',
+    ],
+    ids=["comments", "not last", "indented", "brackets", "json"],
+)
+def test_editing_keeps_the_other_entries_and_the_comments_in_any_layout(file, text, removed, added):
+    file.write_text(new := edited(text, removed, added))
+    kept = [reason for number, reason in enumerate("ab") if number not in removed]
+    assert [entry.reason for entry in entries(file)] == kept + [entry.fields["reason"] for entry in added]
+    assert all(comment in new for comment in re.findall("#.*", text))
+    assert not text.startswith("{") or json.loads(new)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["expected:", "expected:  # none\nformat: 1", "expected: []  # none", "expected: [ # none\n ]", "{expected: }"],
+)
+def test_an_empty_list_takes_entries(file, text):
+    file.write_text(new := edited(text, set(), [NEW]))
+    assert (len(entries(file)), "# none" in new) == (1, "# none" in text)
+
+
+def test_an_entry_outlives_the_one_whose_anchor_it_uses(file):
+    text = "expected:\n- reason: a\n  match: &m\n    op: [BAND, BOR]\n- reason: b\n  match: {<<: *m, count: 1}\n"
+    file.write_text(edited(text, {0}, []))
+    (entry,) = entries(file)
+    assert {(case.op, case.axes.count) for case in CASES if entry.covers(case)} == {("BAND", 1), ("BOR", 1)}
+
+
+@pytest.mark.parametrize("name", ["mpich", "openmpi"])
+def test_any_entry_of_a_shipped_file_can_go(file, name):
+    shipped = SHIPPED / "expectations" / f"{name}.yaml"
+    reasons = [entry.reason for entry in read_entries(shipped, trusted=True)]
+    for number in range(len(reasons)):
+        file.write_text(edited(shipped.read_text(), {number}, []))
+        assert [entry.reason for entry in read_entries(file, trusted=True)] == reasons[:number] + reasons[number + 1 :]
+
+
+def test_a_layout_that_cannot_be_edited_is_left_alone(tmp_path, file):
+    file.write_text(text := f"<<: {{expected: [{A}]}}\n")
+    with pytest.raises(InputError, match=r"known\.yaml: .* left alone"):
+        list(update_expectations(store(tmp_path / "run", CASES, failing("BAND")), file, prune=False))
+    assert file.read_text() == text
+
+
+def test_a_file_keeps_its_line_ends_its_mode_and_its_link(tmp_path, file):
+    real, text = tmp_path / "real.yaml", KNOWN.replace("\n", "\r\n").encode()
+    real.write_bytes(text)
+    real.chmod(0o664)
+    file.symlink_to(real)
+    list(update_expectations(store(tmp_path / "run", CASES, failing("BAND", "MAX")), file, prune=False))
+    assert (len(entries(real)), real.stat().st_mode & 0o777) == (2, 0o664)
+    assert real.read_bytes().startswith(text) and not re.search(rb"[^\r]\n", real.read_bytes())

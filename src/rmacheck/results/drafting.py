@@ -3,19 +3,20 @@
 A draft lists ids, since any pattern would also claim cases that passed or that nobody ran.
 """
 
-import io
+import codecs
 import json
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
+import yaml
 
 from rmacheck.cases.selection import in_run_order, simplicity
 from rmacheck.check.problem import FAILING
 from rmacheck.errors import InputError
 from rmacheck.results.deaths import is_the_librarys
+from rmacheck.results.entry_editing import NewEntry, edited
 from rmacheck.results.expectations import FORMAT, Entry, Expectations, read_entries, symptom_of
 from rmacheck.results.findings import findings_of
 from rmacheck.results.gate import settle, unexcused_gaps
@@ -23,12 +24,11 @@ from rmacheck.results.run import Result, Run
 from rmacheck.results.settings import WITHHELD, recordable
 
 
-def _entry(reason: str, members: list[Result], run: Run, wider: dict[str, Any] | None = None) -> CommentedMap:
+def _entry(reason: str, members: list[Result], run: Run, wider: dict[str, Any] | None = None) -> NewEntry:
     ids = {member.case.id for member in members}
     symptoms = {symptom_of(member.outcome) for member in members}
     symptoms |= {death["verdict"] for death in run.deaths if ids.intersection(death.get("needs", []))}
-    entry = CommentedMap(reason=reason, symptoms=CommentedSeq(sorted(symptoms)))
-    entry["symptoms"].fa.set_flow_style()
+    entry: dict[str, Any] = {"reason": reason, "symptoms": sorted(symptoms)}
     failed = [member for member in members if member.verdict in FAILING]
     if failed and symptoms & {"crash", "hang"}:
         # The example is run every time, so one that fails at once is better than one that hangs.
@@ -42,14 +42,11 @@ def _entry(reason: str, members: list[Result], run: Run, wider: dict[str, Any] |
     if traits := [" ".join(member.outcome["traits"]) for member in failed if member.outcome.get("traits")]:
         entry["traits"] = traits
     entry["ids"] = [case.id for case in in_run_order(member.case for member in members)]
-    if wider:
-        hint = "To cover cases that did not run, and perhaps some that pass, put this in place of the ids:"
-        match = json.dumps(wider, ensure_ascii=False)
-        entry.yaml_set_comment_before_after_key("ids", before=f"{hint}\nmatch: {match}", indent=4)
-    return entry
+    hint = "To cover cases that did not run, and perhaps some that pass, put this in place of the ids:"
+    return NewEntry(entry, f"{hint}\nmatch: {json.dumps(wider)}" if wider else "")
 
 
-def _new_entries(run: Run) -> Iterator[CommentedMap]:
+def _new_entries(run: Run) -> Iterator[NewEntry]:
     gaps: dict[str | None, list[Result]] = {}
     for result in unexcused_gaps(run):
         gaps.setdefault(result.outcome.get("cause"), []).append(result)
@@ -91,47 +88,51 @@ def _saw_all_of(entry: Entry, run: Run) -> bool:
     return not narrowed and selection["profile"] in (entry.profiles or ("quick", "full"))
 
 
+def _rewrite(path: Path, data: bytes, removed: set[int], added: list[NewEntry]) -> None:
+    """In one step, so that a full disk cannot leave half of the file."""
+    text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+    try:
+        new = edited(text.replace("\r\n", "\n"), removed, added)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    path = path.resolve()
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_text(new, encoding="utf-8", newline="\r\n" if "\r\n" in text else "\n")
+    if path.exists():
+        shutil.copymode(path, draft)
+    draft.replace(path)
+
+
 def update_expectations(run: Run, path: Path, *, prune: bool) -> Iterator[str]:
     """Yields what it has to tell."""
     if not run.environment["ranks"]:
         raise InputError("without its run.json, the run's library and settings are unknown. Run it again.")
     library = run.environment["library"]["name"]
-    yaml = YAML()
-    yaml.preserve_quotes, yaml.width = True, 10_000
-    yaml.indent(mapping=2, sequence=4, offset=2)
     is_new = not path.exists() or not path.stat().st_size
-    entries = [] if is_new else read_entries(path, library)
-    document = CommentedMap(format=FORMAT, library=library, expected=None) if is_new else yaml.load(path.read_bytes())
-    key = next(key for key in document if key.casefold() == "expected")
-    listed = document[key] = document[key] or CommentedSeq()
-
+    entries, removed = [] if is_new else read_entries(path, library), set[int]()
     known = Expectations(path.name, [entry for entry in entries if entry.applies_to(run.environment)])
     settle(run, known)
     standings = zip(known.entries, run.header["expectations"]["entries"])
-    for entry in reversed([entry for entry, standing in standings if standing["state"] == "now passes"]):
+    news = []
+    for entry in (entry for entry, standing in standings if standing["state"] == "now passes"):
         if run.header["stopped"] or not _saw_all_of(entry, run):
             fate = "kept, since this run holds only some of its cases, which pass"
         elif prune:
             fate = "removed"
-            del listed[entries.index(entry)]
+            removed.add(entries.index(entry))
         else:
             fate = "now passes (--prune removes it)"
-        yield f"{fate}: line {entry.line}: {entry.reason}"
-    pruned = len(listed) < len(entries)
+        news.append(f"{fate}: line {entry.line}: {entry.reason}")
     added = list(_new_entries(run))
-    for new in added:
-        listed.append(new)
-        yield f"added: {new['reason']}"
+    news += [f"added: {new.fields['reason']}" for new in added]
+    if added or removed or is_new:
+        start = yaml.safe_dump({"format": FORMAT, "library": library, "expected": []}, sort_keys=False)
+        _rewrite(path, start.encode() if is_new else path.read_bytes(), removed, added)
+    yield from news
     for death in run.deaths:
         if not death["expected"] and is_the_librarys(death) and not _can_be_drafted(death.get("needs"), run):
             yield (
                 f"not drafted: a {death['verdict']} in {death['during']}, at {death['case']}, "
                 "which was not shown to come from failing cases alone"
             )
-    if added or is_new or pruned:
-        text = io.StringIO()
-        yaml.dump(document, text)
-        draft = path.with_name(f".{path.name}.new")
-        draft.write_text(text.getvalue(), encoding="utf-8")
-        draft.replace(path.resolve())
-    yield f"{path}: {len(listed)} entries, {len(added)} of them new"
+    yield f"{path}: {len(entries) - len(removed) + len(added)} entries, {len(added)} of them new"
