@@ -13,7 +13,10 @@ from rmacheck.cases.scripts import cases_of, shipped_scripts
 from rmacheck.cli import rmacheck
 from rmacheck.compile.script import unchecked_program
 from rmacheck.program.form import Call
+from rmacheck.report import markdown
+from rmacheck.report.diagnosed import diagnosis_lines
 from rmacheck.report.html_pictures import picture, wrong_steps
+from rmacheck.report.junit import junit
 from rmacheck.report.recommendation import recommendation_lines
 from rmacheck.results.harm import by_harm
 from rmacheck.results.load import load_run
@@ -46,6 +49,15 @@ def test_wrong_data_ranks_before_deaths_and_refusals_and_common_types_before_rar
     places = [next(place for place, smallest in enumerate(order) if mark in smallest) for mark in marks]
     assert places == sorted(places)
     assert (places[0], places[-1]) == (0, len(order) - 1)
+
+
+def test_every_list_of_findings_has_them_in_that_order(recorded, run):
+    mpich = run("mpich")
+    keys = [finding.key for finding in by_harm(mpich)]
+    assert keys != [finding.key for finding in mpich.findings]
+    explained = CliRunner().invoke(rmacheck, ["explain", "--from", str(recorded / "mpich")]).output
+    for text in (markdown.summary(mpich), markdown.findings_page(mpich), "".join(diagnosis_lines(mpich)), explained):
+        assert sorted(keys, key=text.index) == keys
 
 
 def test_the_terminal_recommends_with_reasons(recorded, tmp_path):
@@ -103,6 +115,14 @@ def test_a_rerun_names_each_setting_once_and_none_that_was_withheld(run):
     names = [setting.partition("=")[0] for setting in settings]
     assert len(names) == len(set(names))
     assert (withheld_settings(tcp), "UCX_X" in names) == (["UCX_X"], False)
+
+
+def test_a_bug_report_and_junit_give_the_whole_rerun_command(run):
+    diagnosed = run("diagnosed")
+    finding = diagnosed.findings[0]
+    options = rerun_command(diagnosed, "ID").partition("ID")[2]
+    assert "--mpiexec" in options
+    assert options in markdown.bug_report(finding, diagnosed) and options in "".join(junit(diagnosed))
 
 
 def test_a_wrong_result_marks_the_call_that_the_compiler_gave_that_buffer():

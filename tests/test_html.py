@@ -127,7 +127,7 @@ def test_a_finding_is_complete_without_scripts():
         "1 more case held back",
         "confirmed in C",
         "#include <mpi.h>",
-        run.rerun(BAD),
+        f"rmacheck run {BAD} --env 'A=b c'",
     ):
         assert words in page.text
 
@@ -154,10 +154,10 @@ def test_experiments_are_shown_and_a_workaround_says_how_far_it_was_checked():
     second = make_finding(key="other", cases=[RACE], workarounds=[{"says": "Turn it off", "settings": ["FAST=0"]}])
     page = Page(make_run({BAD: FAIL, RACE: FAIL}, [first, second]))
     for words in (
-        "1 SUM on INT is wrong on Win_create windows Way round: Use Win_allocate (tried on the least program only).",
+        "1 SUM on INT is wrong on Win_create windows Way round: Use Win_allocate (tried on the least case only).",
         "Set FAST=0 Cures finding 1: fixes 9 of the 9 failing cases tried, breaks 2 of 40 that passed (MAX)",
         "takes 2.5 times as long",
-        "May cure finding 2: tried on the least program only.",
+        "May cure finding 2: tried on the least case only.",
         "count1 to 32 33",
         "Send and Recv: right",
         "finding 2: one setting cures both",

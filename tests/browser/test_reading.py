@@ -99,7 +99,7 @@ def test_a_finding_leads_with_its_title_and_shows_its_experiments(visit, recorde
     finding = finding_on(recorded / "diagnosed", "LAND")
     shown = visit("diagnosed", f"#finding-{finding.key}").locator(".finding[open]")
     expect(shown.locator(".sentence")).to_have_text(finding.title)
-    expect(shown.locator(".instead")).to_have_text(re.compile("Way round: .+ .tried on the least program only"))
+    expect(shown.locator(".instead")).to_have_text(re.compile("Way round: .+ .tried on the least case only"))
     expect(shown.locator(".variations th[scope=row]")).to_have_text([row["what"] for row in finding.variations])
     expect(shown).to_contain_text("Send and Recv: right")
 

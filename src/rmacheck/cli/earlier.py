@@ -45,11 +45,12 @@ def _latest_with(key: str) -> Path:
 def recalled(options: Options) -> "tuple[Run, list[Finding]] | None":
     if not (options["earlier"] or options["key"]):
         return None
+    from rmacheck.results.harm import by_harm
     from rmacheck.results.load import load_run
     from rmacheck.results.run import finding_named
 
     run = load_run(options["earlier"] or _latest_with(options["key"]))
-    return run, [finding_named(run, options["key"])] if options["key"] else run.findings
+    return run, [finding_named(run, options["key"])] if options["key"] else by_harm(run)
 
 
 def failing_cases(run: "Run", findings: "list[Finding]", options: Options) -> "list[Case]":

@@ -108,13 +108,12 @@ def mpi_from(options: Options) -> "MpiUnderTest":
 
 def mpi_like(header: dict[str, Any], options: Options) -> "MpiUnderTest":
     """The MPI of a stored run, with the settings that the user had made for it. Options overrule what is stored."""
+    from rmacheck.results.rerunning import chosen_options, chosen_settings
     from rmacheck.results.settings import WITHHELD
 
     environment, mpi = header["environment"], mpi_from(options)
-    words = environment.get("rerun_options", [])
-    stored = dict(zip(words[::2], words[1::2]))
-    settings = environment["settings"].get("environment", {}) | environment["settings"].get("given", {})
-    mpi.settings = settings | mpi.settings
+    stored = chosen_options(environment)
+    mpi.settings = chosen_settings(environment) | mpi.settings
     mpi.mpiexec, mpi.mpicc = mpi.mpiexec or stored.get("--mpiexec"), mpi.mpicc or stored.get("--mpicc")
     mpi.ranks = mpi.ranks or int(stored.get("-n", 0)) or None
     if lacking := [f"--env {name}=..." for name, value in mpi.settings.items() if value == WITHHELD]:

@@ -8,10 +8,6 @@ from rmacheck.results.run import Finding, Workaround
 _NOTABLE_SLOWDOWN = 1.1
 
 
-def heading(finding: Finding) -> str:
-    return finding.title or finding.sentence
-
-
 def is_cure(workaround: Workaround) -> bool:
     return "of" in workaround and workaround.get("fixes") == workaround["of"]
 
@@ -19,7 +15,7 @@ def is_cure(workaround: Workaround) -> bool:
 def checked(workaround: Workaround) -> str:
     """How far a workaround was tried, and what came of it."""
     if "fixes" not in workaround or "of" not in workaround:
-        return "tried on the least program only"
+        return "tried on the least case only"
     fixes, cases = workaround["fixes"], workaround["of"]
     parts = [f"fixes {fixes:,} of the {cases:,} failing cases tried"]
     if "sampled" in workaround:
@@ -28,6 +24,10 @@ def checked(workaround: Workaround) -> str:
     if (slowdown := workaround.get("slowdown", 1)) >= _NOTABLE_SLOWDOWN:
         parts.append(f"takes {slowdown:.1f} times as long")
     return ", ".join(parts)
+
+
+def workaround_in_words(workaround: Workaround) -> str:
+    return f"{workaround['says'].rstrip('.')} ({checked(workaround)})."
 
 
 def best_first(workarounds: Iterable[Workaround]) -> list[Workaround]:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rmacheck.cases.selection import simplicity
-from rmacheck.report.advice import heading
 from rmacheck.report.text import counted, describe_death
 from rmacheck.results.diff import Difference, differing_conditions
 from rmacheck.results.fates import STILL_THERE, Fate, fates
+from rmacheck.results.harm import by_harm
 from rmacheck.results.run import Result, Run
 
 _SHOWN = 3
@@ -23,7 +23,7 @@ def _listed(results: list[Result], everything: bool) -> Iterator[str]:
 def _grouped(results: list[Result], source: Run | None, everything: bool) -> Iterator[str]:
     """By the findings of `source`, or else by the reason given."""
     sentences = {
-        case_id: heading(finding) for finding in (source.findings if source else []) for case_id in finding.cases
+        case_id: finding.heading for finding in (source.findings if source else []) for case_id in finding.cases
     }
     groups: dict[str, list[Result]] = {}
     for result in results:
@@ -38,16 +38,16 @@ def describe_fate(fate: Fate) -> str:
     numbers = {"fail": fate.failing, "pass": fate.passing, "were not judged": fate.unjudged}
     told = ", ".join(f"{number:,} {words}" for words, number in numbers.items() if number)
     symptoms = f"; new symptoms: {', '.join(fate.new_symptoms)}" if fate.new_symptoms else ""
-    return f"{fate.state}: {heading(fate.finding)}\n      {fate.finding.key}; of its cases, {told}{symptoms}"
+    return f"{fate.state}: {fate.finding.heading}\n      {fate.finding.key}; of its cases, {told}{symptoms}"
 
 
 def _findings(old: Run, new: Run) -> Iterator[str]:
     failed = {case_id for finding in old.findings for case_id in finding.cases}
-    keys, found = {finding.key for finding in old.findings}, fates(old, new)
-    fresh = [each for each in new.findings if each.key not in keys and failed.isdisjoint(each.cases)]
+    keys, found = {finding.key for finding in old.findings}, fates(old, new, by_harm(old))
+    fresh = [each for each in by_harm(new) if each.key not in keys and failed.isdisjoint(each.cases)]
     states = Counter(["new"] * len(fresh) + [fate.state for fate in found])
     yield f"Findings: {', '.join(f'{number} {state}' for state, number in states.items()) or 'none in either run'}"
-    yield from (f"  new: {heading(each)}\n      {each.key}; {counted(len(each.cases), 'case')}" for each in fresh)
+    yield from (f"  new: {each.heading}\n      {each.key}; {counted(len(each.cases), 'case')}" for each in fresh)
     yield from (f"  {describe_fate(fate)}" for fate in found if fate.state != STILL_THERE)
 
 

@@ -2,21 +2,17 @@
 
 from collections.abc import Iterator
 
+from rmacheck.report.advice import best_first, workaround_in_words
 from rmacheck.report.text import counted
-from rmacheck.results.run import Finding, Run, Workaround
+from rmacheck.results.harm import by_harm
+from rmacheck.results.run import Finding, Run, Variation
 from rmacheck.results.sentence import listing
 from rmacheck.standard.tables import clauses
 
 
-def workaround_in_words(workaround: Workaround) -> str:
-    if "fixes" not in workaround:
-        return f"{workaround['says']} This was tried on the least case only."
-    broken = f" ({workaround['broken']})" if "broken" in workaround else ""
-    cost = f" They take {workaround['slowdown']:g} times as long." if "slowdown" in workaround else ""
-    return (
-        f"{workaround['says']} It fixes {workaround['fixes']:,} of {workaround['of']:,} cases, and breaks "
-        f"{workaround['breaks']:,} of {workaround['sampled']:,} that passed{broken}.{cost}"
-    )
+def values_in_words(row: Variation, values: list[str]) -> str:
+    """Counts are all given, since they show where a fault begins and ends."""
+    return (", ".join(values) if row["what"] == "count" else listing(values)) or "none tried"
 
 
 def controls_in_words(finding: Finding) -> str:
@@ -32,18 +28,18 @@ def finding_lines(finding: Finding, run: Run) -> Iterator[str]:
     yield f"  {clause.cite(run.edition)}: {clause.says}"
     yield f"  {counted(len(finding.cases), 'case')} failed. The least: {finding.least or finding.smallest}"
     for row in finding.variations:
-        fails, passes = listing(row["fails"]), listing(row["passes"]) or "none tried"
+        fails, passes = values_in_words(row, row["fails"]), values_in_words(row, row["passes"])
         yield f"  {row['what']}: fails with {fails}; passes with {passes}"
-    yield from (
-        f"  {line}" for line in (controls_in_words(finding), *map(workaround_in_words, finding.workarounds)) if line
-    )
+    if controls := controls_in_words(finding):
+        yield f"  {controls}"
+    yield from (f"  {workaround_in_words(workaround)}" for workaround in best_first(finding.workarounds))
     yield from (f"  See also {link['key']}: {link['why']}." for link in finding.links)
 
 
 def diagnosis_lines(run: Run) -> Iterator[str]:
-    for finding in run.findings:
-        yield f"{finding.key}: {finding.title or finding.sentence}"
-        yield from (f"    {workaround_in_words(workaround)}" for workaround in finding.workarounds)
+    for finding in by_harm(run):
+        yield f"{finding.key}: {finding.heading}"
+        yield from (f"    {workaround_in_words(workaround)}" for workaround in best_first(finding.workarounds))
         yield from ["    No workaround was found."] * (not finding.workarounds)
     if run.header.get("diagnosis") == "ran out of time":
         yield "The time ran out before all experiments were done. Raise --time-limit, or name one finding."

@@ -9,7 +9,6 @@ from typing import Any
 from rmacheck.cases.case import AXES
 from rmacheck.cases.scripts import known_script
 from rmacheck.check.problem import FAILING, JUDGED, VERDICTS
-from rmacheck.report.advice import heading
 from rmacheck.report.html_columns import Columns, Gist, OutcomeColumn, packed
 from rmacheck.report.html_overview import Overview
 from rmacheck.report.html_pictures import picture
@@ -48,7 +47,7 @@ def _run(overview: Overview, outcomes: OutcomeColumn) -> dict[str, Any]:
         "programReruns": {name: rerun_command(run, f"programs/{name}") for name in run.header.get("programs", [])},
         "withheld": withheld_settings(run),
         "explored": overview.is_exploration,
-        "findings": [{"anchor": shown.anchor, "heading": heading(shown.finding)} for shown in overview.findings],
+        "findings": [{"anchor": shown.anchor, "heading": shown.finding.heading} for shown in overview.findings],
         "reasons": [reason.summary for reason in overview.reasons],
         "entries": {entry["line"]: entry["reason"] for entry in overview.entries},
         "citations": {

@@ -8,6 +8,7 @@ from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.text import describe_death, describe_failure, printable
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.gate import LIBRARY_FAILED, objection, unexcused_gaps
+from rmacheck.results.rerunning import rerun_command
 from rmacheck.results.run import Result, Run
 
 _SHOWN = 2
@@ -24,7 +25,7 @@ def _add_test(suite: Element, run: Run, results: list[Result]) -> None:
     errors = [result for result in results if result.verdict == "error"]
     failures = [result for result in results if result.verdict in FAILING and not result.outcome.get("expected")]
     if shown := (errors or failures)[:_SHOWN]:
-        details = [describe_failure(result, run.edition, run.rerun(result.case.id)) for result in shown]
+        details = [describe_failure(result, run.edition, rerun_command(run, result.case.id)) for result in shown]
         SubElement(test, "error" if errors else "failure", message=tally).text = "\n\n".join(details)
     elif verdicts.keys() & FAILING:
         SubElement(test, "skipped", message=f"expected failure: {tally}")

@@ -10,10 +10,12 @@ from rmacheck.cases.case import parse_id
 from rmacheck.cases.citing import checked_clauses
 from rmacheck.folders import REPORTS
 from rmacheck.report import text
-from rmacheck.report.diagnosed import controls_in_words, workaround_in_words
+from rmacheck.report.advice import best_first, workaround_in_words
+from rmacheck.report.diagnosed import controls_in_words, values_in_words
 from rmacheck.results.gate import stale_entries
+from rmacheck.results.harm import by_harm
+from rmacheck.results.rerunning import rerun_command, withheld_settings
 from rmacheck.results.run import Finding, Run
-from rmacheck.results.sentence import listing
 from rmacheck.results.settings import effective_settings
 from rmacheck.standard.tables import Clause, clauses
 
@@ -38,10 +40,6 @@ def interpretations(finding: Finding) -> list[Clause]:
     return [clauses()[key] for key in keys if key in clauses() and clauses()[key].interpretation]
 
 
-def _some_of(values: list[str]) -> str:
-    return listing(values) or "none tried"
-
-
 @cache
 def _environment() -> jinja2.Environment:
     made = jinja2.Environment(
@@ -52,17 +50,24 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     made.filters |= {"text": escaped, "fenced": fenced, "example": text.describe_example, "counted": text.counted}
-    made.filters |= {"workaround": workaround_in_words, "controls": controls_in_words, "listing": _some_of}
+    made.filters |= {"workaround": workaround_in_words, "controls": controls_in_words, "best_first": best_first}
     return made
 
 
 def _render(name: str, run: Run, **values: Any) -> str:
-    shared = {"clauses": clauses(), "interpretations": interpretations}
+    shared = {"clauses": clauses(), "interpretations": interpretations, "values_in_words": values_in_words}
     return _environment().get_template(name).render(run=run, **shared, **values)
 
 
 def bug_report(finding: Finding, run: Run) -> str:
-    return _render("bug_report.md.j2", run, finding=finding, settings=effective_settings(run.environment))
+    return _render(
+        "bug_report.md.j2",
+        run,
+        finding=finding,
+        settings=effective_settings(run.environment),
+        rerun=rerun_command(run, finding.smallest),
+        withheld=withheld_settings(run),
+    )
 
 
 def summary(run: Run) -> str:
@@ -70,6 +75,7 @@ def summary(run: Run) -> str:
     return _render(
         "summary.md.j2",
         run,
+        findings=by_harm(run),
         headline=text.headline(run),
         totals=text.totals_line(run),
         stale=stale_entries(run),
@@ -78,4 +84,6 @@ def summary(run: Run) -> str:
 
 
 def findings_page(run: Run) -> str:
-    return _render("findings.md.j2", run, headline=text.headline(run), totals=text.totals_line(run))
+    return _render(
+        "findings.md.j2", run, findings=by_harm(run), headline=text.headline(run), totals=text.totals_line(run)
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.advice import best_first, checked, heading
+from rmacheck.report.advice import best_first, workaround_in_words
 from rmacheck.results.deaths import Death, is_the_librarys
 from rmacheck.results.gate import stale_entries, unexcused_gaps, wide_entries
 from rmacheck.results.harm import ranked
@@ -130,11 +130,11 @@ def width_warnings(run: Run) -> Iterator[str]:
 def closing_lines(run: Run) -> Iterator[str]:
     for finding, harm, _ in ranked(run)[:_MOST_FINDINGS]:
         held = f", {finding.held_back:,} held back" if finding.held_back else ""
-        yield f"{'known' if finding.expected else 'NEW  '} {heading(finding)}"
+        yield f"{'known' if finding.expected else 'NEW  '} {finding.heading}"
         cases = counted(len(finding.cases), "case")
         yield f"      {harm.words}; {cases}{held}; {finding.clause}; {finding.confirmation}; {finding.program}"
         for workaround in best_first(finding.workarounds)[:1]:
-            yield f"      way round: {workaround['says'].rstrip('.')} ({checked(workaround)})"
+            yield f"      way round: {workaround_in_words(workaround)}"
     if len(run.findings) > _MOST_FINDINGS:
         yield f"and {len(run.findings) - _MOST_FINDINGS} more findings in the report"
     if len(run.results) == 1 and run.results[0].verdict != "pass":

@@ -1,14 +1,27 @@
-"""The command that runs a case again as it was recorded, from any shell on that machine."""
+"""How to run cases again as a stored run did: what the user had chosen, and a command that says it all."""
 
 import shlex
+from typing import Any
 
-from rmacheck.results.run import Run
+from rmacheck.results.run import PROGRAMS, Run
 from rmacheck.results.settings import WITHHELD, effective_settings
 
 _LIBRARY = "MPI4PY_LIBMPI"
 
 
-def _settings(run: Run) -> dict[str, str]:
+def chosen_options(environment: dict[str, Any]) -> dict[str, str]:
+    """What the run was given for -n, --mpiexec and --mpicc."""
+    words = environment.get("rerun_options", [])
+    return {option: value for option, value in zip(words[::2], words[1::2]) if option != "--env"}
+
+
+def chosen_settings(environment: dict[str, Any]) -> dict[str, str]:
+    """The user's own, and none that came with the build, since the cases may be meant for another."""
+    sources = environment.get("settings", {})
+    return {**sources.get("environment", {}), **sources.get("given", {})}
+
+
+def _outside_settings(run: Run) -> dict[str, str]:
     """Those that came from outside the command. The launcher's come with its options, and rmacheck adds its own."""
     sources = run.environment.get("settings", {})
     overruled = {*sources.get("given", {}), *sources.get("launcher", {})}
@@ -21,12 +34,17 @@ def _settings(run: Run) -> dict[str, str]:
 
 
 def rerun_command(run: Run, case_id: str) -> str:
-    launcher = run.environment.get("launcher")
-    if not launcher:
-        return run.rerun(case_id)
-    options = [] if "--mpiexec" in run.environment.get("rerun_options", []) else ["--mpiexec", shlex.quote(launcher[0])]
-    options += [word for name, value in _settings(run).items() for word in ("--env", f"{name}={value}")]
-    return " ".join([run.rerun(case_id), *map(shlex.quote, options)])
+    """It names the very build, so that it works from any shell on that machine."""
+    words = ["rmacheck", "run", case_id]
+    name = case_id.split("/")[1] if case_id.startswith("programs/") else None
+    if name in run.header.get("programs", []):
+        words += ["--cases", str(run.folder / PROGRAMS / f"{name}.yaml")]
+    words += run.environment.get("rerun_options", [])
+    if launcher := run.environment.get("launcher"):
+        if "--mpiexec" not in chosen_options(run.environment):
+            words += ["--mpiexec", shlex.quote(launcher[0])]  # the option's value is split into words again
+        words += [word for setting in _outside_settings(run).items() for word in ("--env", "=".join(setting))]
+    return shlex.join(words)
 
 
 def withheld_settings(run: Run) -> list[str]:

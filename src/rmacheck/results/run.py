@@ -1,7 +1,6 @@
 """A run in memory: the contents of run.json, results.jsonl and findings.json."""
 
 import hashlib
-import shlex
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -86,6 +85,10 @@ class Finding:
     workarounds: list[Workaround] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
 
+    @property
+    def heading(self) -> str:
+        return self.title or self.sentence
+
 
 @dataclass
 class Run:
@@ -116,11 +119,6 @@ class Run:
     def totals(self) -> dict[str, int]:
         counted = Counter([result.outcome["verdict"] for result in self.results])
         return {verdict: counted[verdict] for verdict in VERDICTS}
-
-    def rerun(self, case_id: str) -> str:
-        name = case_id.split("/")[1] if case_id.startswith("programs/") else None
-        file = ["--cases", str(self.folder / PROGRAMS / f"{name}.yaml")] * (name in self.header.get("programs", []))
-        return shlex.join(["rmacheck", "run", case_id, *file, *self.environment.get("rerun_options", [])])
 
 
 def finding_named(run: Run, key: str) -> Finding:
