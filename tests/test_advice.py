@@ -14,7 +14,7 @@ from rmacheck.cli import rmacheck
 from rmacheck.compile.script import unchecked_program
 from rmacheck.program.form import Call
 from rmacheck.report import markdown
-from rmacheck.report.diagnosed import diagnosis_lines
+from rmacheck.report.finding_text import diagnosis_lines
 from rmacheck.report.html_pictures import picture, wrong_steps
 from rmacheck.report.junit import junit
 from rmacheck.report.recommendation import recommendation_lines

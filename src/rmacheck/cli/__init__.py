@@ -8,7 +8,7 @@ import warnings
 import click
 
 from rmacheck import __version__
-from rmacheck.cli import diagnosing, exploring, exporting, inspecting, merging, reporting, running
+from rmacheck.cli import diagnosing, exploring, exporting, generating, inspecting, merging, reporting, running
 from rmacheck.errors import InputWarning, RmacheckError
 
 
@@ -22,6 +22,7 @@ from rmacheck.errors import InputWarning, RmacheckError
         *exporting.COMMANDS,
         *reporting.COMMANDS,
         *inspecting.COMMANDS,
+        *generating.COMMANDS,
     ],
 )
 @click.version_option(__version__, prog_name="rmacheck")

@@ -8,7 +8,7 @@ import click
 
 from rmacheck.check.problem import FAILING
 from rmacheck.report.recommendation import recommendation_lines
-from rmacheck.report.text import counted, printable
+from rmacheck.report.wording import counted, printable
 from rmacheck.results.run import Run
 
 if TYPE_CHECKING:

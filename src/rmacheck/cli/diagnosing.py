@@ -23,7 +23,7 @@ def diagnose(folder: Path, key: str | None, time_limit: float, confirm: bool, **
     """
     from rmacheck.cli.console import Console, say
     from rmacheck.diagnose.running import diagnose_stored
-    from rmacheck.report.diagnosed import diagnosis_lines
+    from rmacheck.report.finding_text import diagnosis_lines
     from rmacheck.results.load import load_header
 
     with closing(Console()) as console:

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from rmacheck.cli.console import introduce, say, warn
 from rmacheck.explore.explorer import Explorer
 from rmacheck.launch.probing import Setup
-from rmacheck.report.text import counted
+from rmacheck.report.wording import counted
 from rmacheck.results.run import Run
 
 _SECONDS_BETWEEN_LINES = 10

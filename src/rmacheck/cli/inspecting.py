@@ -29,29 +29,6 @@ def list_cases(totals: bool, **options: Any) -> None:
 
 
 @click.command()
-@click.option("--check", is_flag=True, help="Change nothing; status 1 if the generated files are stale.")
-def generate(check: bool) -> int:
-    """Write suites/ and the JSON Schemas from cases/ and generators/."""
-    from rmacheck.emit.suites import generated_files, stale_files
-
-    files = generated_files()
-    stale = stale_files(files)
-    for path in stale:
-        if check:
-            click.echo(f"{path} is stale. Run `rmacheck generate`.")
-        elif path in files:
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(files[path], encoding="utf-8")
-            click.echo(f"wrote {path}")
-        else:
-            path.unlink()
-            click.echo(f"removed {path}")
-    if not stale:
-        click.echo(f"All {len(files)} generated files are up to date.")
-    return int(check and bool(stale))
-
-
-@click.command()
 @click.argument("words", nargs=-1, metavar="CASE_ID | KEY")
 @recalling()
 @click.option("--out", "-o", type=PATH, metavar="FILE", help="Write the program here instead of printing it.")
@@ -80,8 +57,8 @@ def repro(words: tuple[str, ...], out: Path | None, **options: Any) -> None:
 def explain(words: tuple[str, ...], **options: Any) -> None:
     """Say whether a pair, a case or a program is legal, why, and what is checked; or tell of a clause or a finding."""
     from rmacheck.cli.console import say
-    from rmacheck.report.diagnosed import finding_lines
     from rmacheck.report.explaining import explain as explanation
+    from rmacheck.report.finding_text import finding_lines
 
     question, earlier = " ".join(with_key_among(words, options)), recalled(options)
     told = (line for finding in earlier[1] for line in finding_lines(finding, earlier[0])) if earlier else ()
@@ -89,4 +66,4 @@ def explain(words: tuple[str, ...], **options: Any) -> None:
         say(line)
 
 
-COMMANDS = [list_cases, generate, repro, explain]
+COMMANDS = [list_cases, repro, explain]

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from rmacheck.cases.case import LAYOUT_AXES, Case, parse_id
 from rmacheck.check.problem import FAILING
-from rmacheck.report.text import counted
+from rmacheck.report.wording import counted
 from rmacheck.results.matrix_findings import Analysis
 from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Result, Run

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rmacheck.cases.selection import simplicity
-from rmacheck.report.text import counted, describe_death
+from rmacheck.report.text import describe_death
+from rmacheck.report.wording import counted
 from rmacheck.results.diff import Difference, differing_conditions
 from rmacheck.results.fates import STILL_THERE, Fate, fates
 from rmacheck.results.harm import by_harm

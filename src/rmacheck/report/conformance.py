@@ -2,23 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.phrases import Cases, Phrase, joined
-from rmacheck.report.text import counted, how_often
+from rmacheck.report.phrases import Answer, Cases, Phrase, joined
+from rmacheck.report.wording import counted, how_often
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.gate import mostly_unjudged
 from rmacheck.results.harm import Rarity, rarest_types, rarity_of
 from rmacheck.results.run import Result, Run
 
 _MOST_TYPES = 3
-
-
-class Answer(NamedTuple):
-    mark: str  # a verdict
-    lead: str
-    reasons: list[Phrase]
 
 
 def commonest_types(results: Iterable[Result]) -> str:

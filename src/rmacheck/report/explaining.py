@@ -15,7 +15,7 @@ from rmacheck.compile import compile_case
 from rmacheck.compile.independent import rows_of
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.program.form import Load, Program, flattened
-from rmacheck.report.text import counted
+from rmacheck.report.wording import counted
 from rmacheck.script.statements import spell_parts
 from rmacheck.script.syntax import Line
 from rmacheck.standard import oracle, tables

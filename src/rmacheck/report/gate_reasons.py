@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.conformance import Answer, unjudged_suites
-from rmacheck.report.phrases import Cases, Phrase, joined
-from rmacheck.report.text import counted, how_often
+from rmacheck.report.conformance import unjudged_suites
+from rmacheck.report.phrases import Answer, Cases, Phrase, joined
+from rmacheck.report.wording import counted, how_often
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.expectations import needs_excuse
 from rmacheck.results.gate import GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT, exit_status, stale_entries

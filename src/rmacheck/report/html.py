@@ -9,13 +9,14 @@ from markupsafe import Markup
 from rmacheck.check.problem import VERDICTS
 from rmacheck.folders import REPORTS
 from rmacheck.report import advice, text
+from rmacheck.report.finding_text import interpretations
 from rmacheck.report.html_clauses import citations, standings
 from rmacheck.report.html_columns import Columns
 from rmacheck.report.html_data import filter_choices, page_data
 from rmacheck.report.html_links import cases_address, count_link, linked
 from rmacheck.report.html_overview import Overview
-from rmacheck.report.markdown import interpretations
 from rmacheck.report.recommendation import Recommendation, letter
+from rmacheck.report.wording import counted, printable
 from rmacheck.results import harm, recommending
 from rmacheck.results.rerunning import withheld_settings
 from rmacheck.results.run import Run
@@ -25,7 +26,7 @@ _FOLDER = REPORTS / "html"
 
 
 def _as_text(value: object) -> object:
-    return text.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _asset(name: str) -> Markup:
@@ -43,7 +44,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": text.counted, "number": "{:,}".format, "command": shlex.join, "linked": linked}
+    environment.filters |= {"counted": counted, "number": "{:,}".format, "command": shlex.join, "linked": linked}
     environment.globals |= {
         "asset": _asset,
         "clauses": clauses(),

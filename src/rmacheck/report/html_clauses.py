@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.html_columns import Columns, OutcomeColumn
 from rmacheck.report.phrases import Cases, Phrase
-from rmacheck.report.text import counted
+from rmacheck.report.wording import counted
 from rmacheck.standard.tables import Citation, Clause, Edition, clauses
 
 Tallies = defaultdict[str, Counter[str]]

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 from markupsafe import Markup, escape
 
 from rmacheck.report.phrases import Cases, Phrase
-from rmacheck.report.text import printable
+from rmacheck.report.wording import printable
 
 
 def cases_address(filters: dict[str, str | int]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.text import describe_death, describe_failure, printable
+from rmacheck.report.text import describe_death, describe_failure
+from rmacheck.report.wording import printable
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.gate import LIBRARY_FAILED, objection, unexcused_gaps
 from rmacheck.results.rerunning import rerun_command

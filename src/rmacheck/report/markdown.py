@@ -6,38 +6,28 @@ from typing import Any
 
 import jinja2
 
-from rmacheck.cases.case import parse_id
-from rmacheck.cases.citing import checked_clauses
 from rmacheck.folders import REPORTS
 from rmacheck.report import text
 from rmacheck.report.advice import best_first, workaround_in_words
-from rmacheck.report.diagnosed import controls_in_words, values_in_words
+from rmacheck.report.finding_text import controls_in_words, interpretations, values_in_words
+from rmacheck.report.wording import counted, printable
 from rmacheck.results.gate import stale_entries
 from rmacheck.results.harm import by_harm
 from rmacheck.results.rerunning import rerun_command, withheld_settings
 from rmacheck.results.run import Finding, Run
 from rmacheck.results.settings import effective_settings
-from rmacheck.standard.tables import Clause, clauses
+from rmacheck.standard.tables import clauses
 
 
 def escaped(words: object) -> str:
     """One line in which nothing is markup. An underscore inside a word is none."""
-    line = " ".join(text.printable(str(words)).split())
+    line = " ".join(printable(str(words)).split())
     return re.sub(r"[\\`*\[\]<>|&~$@#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", lambda found: f"\\{found[0]}", line)
 
 
 def fenced(words: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
-    return f"{fence}{language}\n{text.printable(words).strip()}\n{fence}"
-
-
-def interpretations(finding: Finding) -> list[Clause]:
-    """The clauses behind a finding that the standard does not spell out."""
-    keys = [
-        finding.clause,
-        *(key for key in checked_clauses(parse_id(finding.smallest)) if key == "ACC-DERIVED-PAIR"),
-    ]
-    return [clauses()[key] for key in keys if key in clauses() and clauses()[key].interpretation]
+    return f"{fence}{language}\n{printable(words).strip()}\n{fence}"
 
 
 @cache
@@ -49,7 +39,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    made.filters |= {"text": escaped, "fenced": fenced, "example": text.describe_example, "counted": text.counted}
+    made.filters |= {"text": escaped, "fenced": fenced, "example": text.describe_example, "counted": counted}
     made.filters |= {"workaround": workaround_in_words, "controls": controls_in_words, "best_first": best_first}
     return made
 

@@ -27,3 +27,9 @@ def joined(phrases: Sequence[Phrase], last: str = " and ") -> Phrase:
     for position, phrase in enumerate(phrases):
         pieces += [*([last if position == len(phrases) - 1 else ", "] if position else []), *phrase]
     return pieces
+
+
+class Answer(NamedTuple):
+    mark: str  # a verdict
+    lead: str
+    reasons: list[Phrase]

@@ -2,13 +2,12 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 
-from rmacheck.cases.case import Case, parse_id
+from rmacheck.cases.case import Case
 from rmacheck.program.form import Program
 from rmacheck.report import markdown
-from rmacheck.report.finding_programs import programs_for
+from rmacheck.report.finding_reproducers import Confirm, write_reproducers
 from rmacheck.report.html import html_report
 from rmacheck.report.junit import junit
 from rmacheck.results.build_facts import build_facts
@@ -16,9 +15,6 @@ from rmacheck.results.findings import find
 from rmacheck.results.gate import settle
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.results.store import RunWriter
-
-Confirm = Callable[[list[tuple[Case, Path, bool]]], list[tuple[str, str]]]
-_MOST_CONFIRMED = 60  # a library that is broken throughout should not keep the report waiting
 
 
 def close_results(writer: RunWriter, planned: list[Case], reason: str, *, cut: bool = False) -> None:
@@ -47,37 +43,6 @@ def _cite_alike(run: Run) -> bool:
     return changed
 
 
-def _write_programs(
-    writer: RunWriter, findings: list[Finding], least: dict[str, Program], confirm: Confirm | None
-) -> None:
-    """Each finding gets the shortest of its programs that shows the fault."""
-    trying = [(finding, programs_for(finding, writer.run, least.get(finding.key))) for finding in findings]
-    while trying := [(finding, rest) for finding, rest in trying if _take_next(writer, finding, rest)]:
-        tried = trying[:_MOST_CONFIRMED] if confirm else []
-        programs = [
-            (
-                parse_id(finding.least or finding.smallest),
-                writer.folder / str(finding.program),
-                "hang" in finding.verdicts,
-            )
-            for finding, _ in tried
-        ]
-        for (finding, _), verdict in zip(tried, confirm(programs) if confirm else []):
-            finding.confirmation, finding.confirmation_detail = verdict
-        trying = [
-            (finding, rest)
-            for finding, rest in tried
-            if finding.confirmation != "confirmed in C" and not finding.confirmation_detail.startswith("no mpicc")
-        ]
-
-
-def _take_next(writer: RunWriter, finding: Finding, programs: Iterator[str]) -> bool:
-    if source := next(programs, None):
-        finding.program, finding.source = f"repro/{finding.key}.c", source
-        writer.write(finding.program, [source])
-    return source is not None
-
-
 def write_findings(
     writer: RunWriter, findings: list[Finding], least: dict[str, Program], confirm: Confirm | None
 ) -> None:
@@ -86,7 +51,7 @@ def write_findings(
     seconds, began = run.header["seconds"], time.monotonic()
     if _cite_alike(run):
         writer.save_results()
-    _write_programs(writer, findings, least, confirm)
+    write_reproducers(writer, findings, least, confirm)
     for finding in (finding for finding in run.findings if finding.source):
         writer.write(f"repro/{finding.key}.c", [finding.source])
         writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run)])

@@ -5,9 +5,9 @@ from itertools import combinations, product
 from string import ascii_uppercase
 
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.conformance import Answer, commonest_types
-from rmacheck.report.phrases import Cases, Phrase, joined, plain
-from rmacheck.report.text import counted, how_often
+from rmacheck.report.conformance import commonest_types
+from rmacheck.report.phrases import Answer, Cases, Phrase, joined, plain
+from rmacheck.report.wording import counted, how_often
 from rmacheck.results.harm import Effect, Rarity, effect_of, rarity_of
 from rmacheck.results.recommending import LEVELS, Comparison, Level
 from rmacheck.results.run import Result, Run

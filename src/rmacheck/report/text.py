@@ -1,6 +1,5 @@
 """Plain text about results, for terminals and logs."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.advice import best_first, workaround_in_words
+from rmacheck.report.wording import counted, printable
 from rmacheck.results.deaths import Death, is_the_librarys
 from rmacheck.results.gate import stale_entries, unexcused_gaps, wide_entries
 from rmacheck.results.harm import ranked
@@ -23,20 +23,6 @@ SECOND_OPINIONS = {
 _MOST_FINDINGS = 30
 _MOST_REASONS = 5
 _DUE_TO: dict[str | None, str] = {"library": "the library", "machine": "the machine", "test": "the test"}
-
-
-def printable(text: str) -> str:
-    """Control bytes and what XML forbids, spelt out."""
-    forbidden = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
-    return re.sub(forbidden, lambda found: ascii(found[0])[1:-1], text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def how_often(times: int) -> str:
-    return {0: "never", 1: "once", 2: "twice"}.get(times, f"{times:,} times")
 
 
 def plain_detail(outcome: Outcome) -> str:

@@ -1,13 +1,24 @@
-"""What experiments showed of a finding, in words."""
+"""A finding and what experiments showed of it, in plain text."""
 
 from collections.abc import Iterator
 
+from rmacheck.cases.case import parse_id
+from rmacheck.cases.citing import checked_clauses
 from rmacheck.report.advice import best_first, workaround_in_words
-from rmacheck.report.text import counted
+from rmacheck.report.wording import counted
 from rmacheck.results.harm import by_harm
 from rmacheck.results.run import Finding, Run, Variation
 from rmacheck.results.sentence import listing
-from rmacheck.standard.tables import clauses
+from rmacheck.standard.tables import Clause, clauses
+
+
+def interpretations(finding: Finding) -> list[Clause]:
+    """The clauses behind a finding that the standard does not spell out."""
+    keys = [
+        finding.clause,
+        *(key for key in checked_clauses(parse_id(finding.smallest)) if key == "ACC-DERIVED-PAIR"),
+    ]
+    return [clauses()[key] for key in keys if key in clauses() and clauses()[key].interpretation]
 
 
 def values_in_words(row: Variation, values: list[str]) -> str:

@@ -1,10 +1,10 @@
-"""The C programs that may stand for a finding."""
+"""Gives each finding its C program."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from rmacheck.cases.case import parse_id
+from rmacheck.cases.case import Case, parse_id
 from rmacheck.cases.scripts import ranks_needed
 from rmacheck.compile import compile_case
 from rmacheck.emit.c import Heading, c_program
@@ -13,8 +13,12 @@ from rmacheck.emit.reproducer import reproducer
 from rmacheck.program.form import Program
 from rmacheck.results.run import Finding, Run
 from rmacheck.results.settings import effective_settings
+from rmacheck.results.store import RunWriter
 from rmacheck.standard.representation import Representation, Scalar, usual_representation
 from rmacheck.standard.tables import clauses
+
+Confirm = Callable[[list[tuple[Case, Path, bool]]], list[tuple[str, str]]]
+_MOST_CONFIRMED = 60  # a library that is broken throughout should not keep the report waiting
 
 
 def _launch_line(run: Run, ranks: int) -> str:
@@ -27,7 +31,7 @@ def _launch_line(run: Run, ranks: int) -> str:
     return shlex.join([Path(program).name, *options, *(["env", *settings] if settings else [])])
 
 
-def programs_for(finding: Finding, run: Run, least: Program | None) -> Iterator[str]:
+def _candidates(finding: Finding, run: Run, least: Program | None) -> Iterator[str]:
     """The shortest first. The last is that of a case which the run itself saw fail."""
     stored, hangs = finding.evidence.get("element"), "hang" in finding.verdicts
     element = Representation(stored["form"], tuple(Scalar(**part) for part in stored["parts"])) if stored else None
@@ -50,3 +54,34 @@ def programs_for(finding: Finding, run: Run, least: Program | None) -> Iterator[
             notes=[f"Found by rmacheck on {run.title}: {finding.sentence}"],
             hangs=hangs,
         )
+
+
+def write_reproducers(
+    writer: RunWriter, findings: list[Finding], least: dict[str, Program], confirm: Confirm | None
+) -> None:
+    """Each finding gets the shortest of its programs that shows the fault."""
+    trying = [(finding, _candidates(finding, writer.run, least.get(finding.key))) for finding in findings]
+    while trying := [(finding, rest) for finding, rest in trying if _take_next(writer, finding, rest)]:
+        tried = trying[:_MOST_CONFIRMED] if confirm else []
+        programs = [
+            (
+                parse_id(finding.least or finding.smallest),
+                writer.folder / str(finding.program),
+                "hang" in finding.verdicts,
+            )
+            for finding, _ in tried
+        ]
+        for (finding, _), verdict in zip(tried, confirm(programs) if confirm else []):
+            finding.confirmation, finding.confirmation_detail = verdict
+        trying = [
+            (finding, rest)
+            for finding, rest in tried
+            if finding.confirmation != "confirmed in C" and not finding.confirmation_detail.startswith("no mpicc")
+        ]
+
+
+def _take_next(writer: RunWriter, finding: Finding, programs: Iterator[str]) -> bool:
+    if source := next(programs, None):
+        finding.program, finding.source = f"repro/{finding.key}.c", source
+        writer.write(finding.program, [source])
+    return source is not None
