@@ -20,7 +20,7 @@ from rmacheck.report.junit import junit
 from rmacheck.report.recommendation import recommendation_lines
 from rmacheck.results.harm import by_harm
 from rmacheck.results.load import load_run
-from rmacheck.results.recommending import Comparison
+from rmacheck.results.preference import Comparison
 from rmacheck.results.rerunning import rerun_command, withheld_settings
 from rmacheck.results.settings import WITHHELD
 from rmacheck.script.statements import spell_statement
@@ -71,7 +71,7 @@ def test_the_terminal_recommends_with_reasons(recorded, tmp_path):
 def test_fewer_failures_do_not_make_up_for_deaths(run):
     usual, ucx = run("rdma-and-sm"), changed(run("cut-short"), stopped=None)
     assert len(ucx.findings) < len(usual.findings)
-    assert Comparison([usual, ucx]).matches[1, 0].obstacles == ["uncharged", "deadly"]
+    assert Comparison([usual, ucx]).matchups[1, 0].obstacles == ["uncharged", "deadly"]
     for rival in (ucx, changed(ucx, uncharged_deaths=[])):
         lines = "\n".join(recommendation_lines([usual, rival]))
         assert "no recommendation" in lines

@@ -7,7 +7,7 @@ from rmacheck.cases.citing import checked_clauses
 from rmacheck.report.advice import best_first, workaround_in_words
 from rmacheck.report.wording import counted
 from rmacheck.results.harm import by_harm
-from rmacheck.results.run import Finding, Run, Variation
+from rmacheck.results.run import Finding, Run, VariationRow
 from rmacheck.results.sentence import listing
 from rmacheck.standard.tables import Clause, clauses
 
@@ -21,7 +21,7 @@ def interpretations(finding: Finding) -> list[Clause]:
     return [clauses()[key] for key in keys if key in clauses() and clauses()[key].interpretation]
 
 
-def values_in_words(row: Variation, values: list[str]) -> str:
+def values_in_words(row: VariationRow, values: list[str]) -> str:
     """Counts are all given, since they show where a fault begins and ends."""
     return (", ".join(values) if row["what"] == "count" else listing(values)) or "none tried"
 

@@ -17,7 +17,7 @@ from rmacheck.report.html_links import cases_address, count_link, linked
 from rmacheck.report.html_overview import Overview
 from rmacheck.report.recommendation import Recommendation, letter
 from rmacheck.report.wording import counted, printable
-from rmacheck.results import harm, recommending
+from rmacheck.results import harm, preference
 from rmacheck.results.rerunning import withheld_settings
 from rmacheck.results.run import Run
 from rmacheck.standard.tables import clauses
@@ -53,8 +53,8 @@ def _template() -> jinja2.Template:
         "count": count_link,
         "cases_address": cases_address,
         "withheld_settings": withheld_settings,
-        "RANKING": harm.RULE,
-        "PREFERRING": recommending.RULE,
+        "RANKING": harm.RANKING,
+        "PREFERRING": preference.PREFERRING,
         "opinions": text.SECOND_OPINIONS,
         "VERDICTS": VERDICTS,
     }

@@ -18,7 +18,7 @@ _WHERE = re.compile(r"rank (\d+), (\w+)\[(\d+)\](?: \(line (\d+)\))?")
 LAST_CHECK = -1  # stands for the load of each variable's last value, which rmacheck adds
 
 
-class Step(NamedTuple):
+class ShownStatement(NamedTuple):
     """A statement. Its number is its place in `Script.statements`."""
 
     statement: Statement
@@ -41,13 +41,13 @@ def _members(script: Script, plan: WindowPlan | None) -> tuple[int, ...]:
     return (plan and plan.ranks) or tuple(range(script.ranks))
 
 
-def _steps(script: Script) -> Iterator[Step]:
+def _steps(script: Script) -> Iterator[ShownStatement]:
     for line in script.lines:
         for thread, part in enumerate(line.parts, 1):
             context = [f"thread {thread}"] * (len(line.parts) > 1) + [f"{part.times:,} times"] * (part.times > 1)
             for statement in part.statements:
                 ranks = line.ranks or _members(script, _window_of(script, statement))
-                yield Step(statement, ranks, line.number, ", ".join(context))
+                yield ShownStatement(statement, ranks, line.number, ", ".join(context))
 
 
 def picture(script: Script) -> dict[str, Any]:
@@ -62,7 +62,7 @@ def picture(script: Script) -> dict[str, Any]:
     }
 
 
-def _fetchers(script: Script, case: Case, steps: list[Step]) -> dict[str, int]:
+def _fetchers(script: Script, case: Case, steps: list[ShownStatement]) -> dict[str, int]:
     """By the name of each result buffer, the step that fills it."""
     taken = {name for plan in script.windows for name in _names(plan)}
     names = (name for number in count(1) if (name := f"result{number}") not in taken)

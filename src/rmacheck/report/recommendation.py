@@ -9,7 +9,7 @@ from rmacheck.report.conformance import commonest_types
 from rmacheck.report.phrases import Answer, Cases, Phrase, joined, plain
 from rmacheck.report.wording import counted, how_often
 from rmacheck.results.harm import Effect, Rarity, effect_of, rarity_of
-from rmacheck.results.recommending import LEVELS, Comparison, Level
+from rmacheck.results.preference import HARM_LEVELS, Comparison, HarmLevel
 from rmacheck.results.run import Result, Run
 
 
@@ -20,7 +20,7 @@ def letter(position: int) -> str:
 class Recommendation:
     def __init__(self, runs: list[Run]) -> None:
         self._runs, self._comparison = runs, Comparison(runs)
-        self._failing: list[dict[Level, list[Result]]] = [{level: [] for level in LEVELS} for _ in runs]
+        self._failing: list[dict[HarmLevel, list[Result]]] = [{level: [] for level in HARM_LEVELS} for _ in runs]
         for run, failing in zip(runs, self._failing):
             for result in (result for result in run.results if result.outcome["verdict"] in FAILING):
                 failing[effect_of(result.outcome), rarity_of(result.case)].append(result)
@@ -28,7 +28,7 @@ class Recommendation:
     def _name(self, position: int) -> str:
         return f"{letter(position)} ({self._runs[position].title})"
 
-    def _failed(self, position: int, level: Level, noun: str = "") -> Cases:
+    def _failed(self, position: int, level: HarmLevel, noun: str = "") -> Cases:
         filters = {"run": letter(position), "effect": level[0].value, "rarity": level[1].value}
         return Cases(len(self._failing[position][level]), dict(filters), noun)
 
@@ -44,13 +44,13 @@ class Recommendation:
         unjudged = sum(outcome["verdict"] not in JUDGED for _, outcome in self._runs[position].results)
         return Cases(unjudged, {"run": letter(position), "verdict": "unjudged"}, "")
 
-    def _advantage(self, own: int, rival: int, levels: list[Level]) -> Phrase:
+    def _advantage(self, own: int, rival: int, levels: list[HarmLevel]) -> Phrase:
         """The gravest point on which `own` does better, in counts that the table has too."""
         a, b = letter(own), letter(rival)
         if not levels:
-            ours, theirs = (how_often(self._comparison.records[at].uncharged_deaths) for at in (own, rival))
+            ours, theirs = (how_often(self._comparison.harms[at].uncharged_deaths) for at in (own, rival))
             return [f"With no case to charge, {b} died or hung {theirs}, and {a} {ours}."]
-        for level in LEVELS:
+        for level in HARM_LEVELS:
             fewer, more = self._failed(own, level), self._failed(rival, level, "case")
             if fewer.number < more.number and any(
                 level[0] <= effect and level[1] <= rarity for effect, rarity in levels
@@ -66,23 +66,23 @@ class Recommendation:
 
     def _obstacles(self, own: int, rival: int) -> list[Phrase]:
         a, b = letter(own), letter(rival)
-        deaths = how_often(self._comparison.records[own].uncharged_deaths)
+        deaths = how_often(self._comparison.harms[own].uncharged_deaths)
         sentences = {
             "partial": f"{a} is partial, so it may have more faults.",
             "unjudged": f"{a} did not judge over a tenth of what {b} did.",
             "uncharged": f"{a} died or hung {deaths} with no case to charge, which no program can steer clear of.",
             "deadly": f"{a} crashes or hangs far more often than {b}, counting the cases that this held back.",
         }
-        return [[sentences[name]] for name in self._comparison.matches[own, rival].obstacles]
+        return [[sentences[name]] for name in self._comparison.matchups[own, rival].obstacles]
 
     def _undecided(self, a: int, b: int) -> Phrase:
-        matches, both = self._comparison.matches, f"{letter(a)} and {letter(b)}"
-        if "same build" in matches[a, b].obstacles:
+        matchups, both = self._comparison.matchups, f"{letter(a)} and {letter(b)}"
+        if "same build" in matchups[a, b].obstacles:
             return [f"{both} are runs of one build with the same settings; `rmacheck diff` lists what changed."]
-        sides = [pair for pair in ((a, b), (b, a)) if matches[pair].better]
-        phrases = [self._advantage(*pair, matches[pair].better) for pair in sides]
-        if len(sides) == 1 and matches[sides[0]].worse and not matches[sides[0]].obstacles:
-            phrases.append(self._advantage(*sides[0][::-1], matches[sides[0]].worse))
+        sides = [pair for pair in ((a, b), (b, a)) if matchups[pair].better]
+        phrases = [self._advantage(*pair, matchups[pair].better) for pair in sides]
+        if len(sides) == 1 and matchups[sides[0]].worse and not matchups[sides[0]].obstacles:
+            phrases.append(self._advantage(*sides[0][::-1], matchups[sides[0]].worse))
         phrases = phrases or [[f"No failure sets {both} clearly apart."]]
         phrases += [*self._obstacles(a, b), *self._obstacles(b, a)]
         return [piece for phrase in phrases for piece in (" ", *phrase)][1:]
@@ -102,10 +102,10 @@ class Recommendation:
 
     def _deaths(self) -> Iterator[Phrase]:
         parts: list[Phrase] = []
-        for position, record in enumerate(self._comparison.records):
-            uncharged = f" (and {record.uncharged_deaths:,} uncharged)" * bool(record.uncharged_deaths)
+        for position, harm in enumerate(self._comparison.harms):
+            uncharged = f" (and {harm.uncharged_deaths:,} uncharged)" * bool(harm.uncharged_deaths)
             parts.append([self._died(position), f"{uncharged} in {letter(position)}"])
-        if any(self._died(at).number or record.uncharged_deaths for at, record in enumerate(self._comparison.records)):
+        if any(self._died(at).number or harm.uncharged_deaths for at, harm in enumerate(self._comparison.harms)):
             yield ["Crashes and hangs: ", *joined(parts), "."]
         unjudged = [self._unjudged(position) for position in range(len(self._runs))]
         if any(cases.number for cases in unjudged):
@@ -117,7 +117,7 @@ class Recommendation:
         reasons: list[Phrase] = [
             [
                 f"{letter(winner)} does less harm than {letter(loser)}. ",
-                *self._advantage(winner, loser, comparison.matches[winner, loser].better),
+                *self._advantage(winner, loser, comparison.matchups[winner, loser].better),
             ]
             for loser, winner in sorted(beaten_by.items())
         ]
@@ -138,11 +138,11 @@ class Recommendation:
         positions = range(len(self._runs))
         rows: list[tuple[str, list[Cases | int]]] = [
             (f"{level[0].words} on {level[1].words}", [self._failed(position, level) for position in positions])
-            for level in LEVELS
+            for level in HARM_LEVELS
         ]
         rows += [
             ("held back after a failure", [self._held_back(position) for position in positions]),
-            ("deaths with no case to charge", [record.uncharged_deaths for record in self._comparison.records]),
+            ("deaths with no case to charge", [harm.uncharged_deaths for harm in self._comparison.harms]),
             ("not judged, in all", [self._unjudged(position) for position in positions]),
         ]
         return (row for row in rows if any(cell if isinstance(cell, int) else cell.number for cell in row[1]))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
+from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Region, Rows, Table
 
 _MEANINGFUL_LISTS = (*OF_THE_OPERATOR, *OF_THE_TYPE, *NUMERIC, "window", "call")
-# A condition is dropped unless the rule would then cover more passes than this allows.
+# A condition is dropped unless the region would then cover more passes than this allows.
 _GROWTH = 1.3  # times the passes that it covers anyway, as it does where a fault comes and goes
 _SLACK = 0.02  # and this many more for each failure
 
@@ -18,34 +18,34 @@ def comparable_passes(table: Table, rows: Rows, passed: Mask) -> Mask:
     return passed
 
 
-def simplified(table: Table, rows: Rows, passed: Mask) -> Rule:
+def simplified(table: Table, rows: Rows, passed: Mask) -> Region:
     """What these rows share, less each condition that keeps hardly any pass out."""
-    rule = narrowest = table.shared(rows)
+    region = narrowest = table.shared(rows)
     passed = comparable_passes(table, rows, passed)
 
     def dispensability(feature: str) -> tuple[int, int]:
-        return 1 if feature in NUMERIC else len(rule[feature]), FEATURES.index(feature)
+        return 1 if feature in NUMERIC else len(region[feature]), FEATURES.index(feature)
 
-    def is_no_worse(wider: Rule) -> bool:
-        return table.count(wider, passed) <= _GROWTH * table.count(rule, passed) + _SLACK * len(rows)
+    def is_no_worse(wider: Region) -> bool:
+        return table.count(wider, passed) <= _GROWTH * table.count(region, passed) + _SLACK * len(rows)
 
-    for feature in sorted(rule, key=dispensability, reverse=True):
-        if is_no_worse(without := {name: allowed for name, allowed in rule.items() if name != feature}):
-            rule = without
+    for feature in sorted(region, key=dispensability, reverse=True):
+        if is_no_worse(without := {name: allowed for name, allowed in region.items() if name != feature}):
+            region = without
     # A long list of layouts or modes that keeps few passes out is the chance of which cases ran.
-    for feature in [name for name in rule if name not in _MEANINGFUL_LISTS and len(rule[name]) > 2]:
-        without = {name: allowed for name, allowed in rule.items() if name != feature}
-        if table.count(without, passed) - table.count(rule, passed) < len(rows) / 2:
-            rule = without
-    for feature in (feature for feature in NUMERIC if feature in rule):
-        downward = range(max(rule[feature]) + 1 if len(rule[feature]) > 1 else 0)
-        for span in (downward, range(min(rule[feature]), len(table.values[feature]))):
-            if is_no_worse(wider := rule | {feature: rule[feature].union(span)}):
-                rule = wider
+    for feature in [name for name in region if name not in _MEANINGFUL_LISTS and len(region[name]) > 2]:
+        without = {name: allowed for name, allowed in region.items() if name != feature}
+        if table.count(without, passed) - table.count(region, passed) < len(rows) / 2:
+            region = without
+    for feature in (feature for feature in NUMERIC if feature in region):
+        downward = range(max(region[feature]) + 1 if len(region[feature]) > 1 else 0)
+        for span in (downward, range(min(region[feature]), len(table.values[feature]))):
+            if is_no_worse(wider := region | {feature: region[feature].union(span)}):
+                region = wider
     # Some counts occur only in the layouts suite, and would otherwise stand in for the real condition.
-    if "count" in rule and table.having("derived", True)[rows].all() and not any("layout" in name for name in rule):
-        rule = rule | {name: narrowest[name] for name in narrowest.keys() & {"derived"}}
-    return rule
+    if "count" in region and table.having("derived", True)[rows].all() and not any("layout" in name for name in region):
+        region = region | {name: narrowest[name] for name in narrowest.keys() & {"derived"}}
+    return region
 
 
 def without_stragglers(table: Table, rows: Rows, passed: Mask) -> Rows:

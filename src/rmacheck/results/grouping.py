@@ -1,7 +1,7 @@
 """Sorts failing cases into groups by their features, where no experiment has told their causes.
 
-A rule names features, such as "BAND, 8 bytes, Win_create". Rules are grown until each covers failures and no pass.
-A fault with ragged edges takes many such rules, so the small groups are then joined to the large ones.
+A region is a set of conditions, such as "BAND, 8 bytes, Win_create". Regions are grown until each covers failures and
+no pass. A fault with ragged edges takes many of them, so the small groups are then joined to the large ones.
 
 A group's key comes from its smallest case, so a change that splits or joins other groups renames findings.
 """
@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rmacheck.results.describing import comparable_passes, simplified, without_stragglers
-from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
+from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Region, Rows, Table
 
 _ONE_VALUE_ONLY = ("op", "family")  # operators of different families run different code
 _HANDFUL = 30  # fewer failures than this may share a feature by chance
@@ -22,9 +22,9 @@ _MOST_PASSES = 1.5  # that a join may take in, for each failure that it gains
 @dataclass(eq=False)
 class Group:
     rows: Rows
-    rule: Rule  # the narrowest that covers the rows
+    region: Region  # the narrowest that covers the rows
     symptoms: set[str]
-    passes: int  # that the rule covers
+    passes: int  # that the region covers
 
 
 class _Cut(NamedTuple):
@@ -33,7 +33,7 @@ class _Cut(NamedTuple):
     allowed: Rows
 
 
-def _alike(a: Rule, b: Rule) -> bool:
+def _alike(a: Region, b: Region) -> bool:
     """Sizes need only overlap, since few cases run at each."""
     exact = (a.keys() | b.keys()) - set(NUMERIC)
     sizes_overlap = all(a[name] & b[name] for name in a.keys() & b.keys())
@@ -49,8 +49,10 @@ class Grouper:
         self._pass_tallies = {feature: table.tally(feature, self._all_passes) for feature in FEATURES}
 
     def group(self, rows: Rows) -> Group:
-        rule = self._table.shared(rows)
-        return Group(rows, rule, {self._symptoms[row] for row in rows.tolist()}, self._table.count(rule, self._passed))
+        region = self._table.shared(rows)
+        return Group(
+            rows, region, {self._symptoms[row] for row in rows.tolist()}, self._table.count(region, self._passed)
+        )
 
     def _best_cut(self, feature: str, seed: int, failing: Rows, passing: Rows) -> _Cut:
         """The values to keep, the seed's among them, that most raise the share of failures (FOIL's gain)."""
@@ -77,7 +79,7 @@ class Grouper:
         return best
 
     def _grow(self, failing: Rows) -> Rows:
-        """The failures that fall under a rule grown around the first of them."""
+        """The failures that fall under a region grown around the first of them."""
         seed, passing = failing[0], self._all_passes
         while len(passing):
             cut = max((self._best_cut(name, seed, failing, passing) for name in FEATURES), key=lambda cut: cut.gain)
@@ -92,8 +94,8 @@ class Grouper:
         families, datatypes = (self._table.codes[name][rows].tolist() for name in ("family", "datatype"))
         if len(set(families)) == 2 and len(set(zip(families, datatypes))) == len(set(datatypes)):
             return True  # two families that never fail on the same type
-        rule = simplified(self._table, rows, self._passed)
-        return any(2 * len(rule[name]) <= len(self._table.values[name]) for name in rule.keys() & {"op", "family"})
+        region = simplified(self._table, rows, self._passed)
+        return any(2 * len(region[name]) <= len(self._table.values[name]) for name in region.keys() & {"op", "family"})
 
     def _lists_unlike_types(self, rows: Rows) -> bool:
         """Whether only their names hold the types together, as with one real and one pair type."""
@@ -101,7 +103,7 @@ class Grouper:
         return bool(several_kinds and "datatype" in simplified(self._table, rows, self._passed))
 
     def _split(self, rows: Rows) -> list[Rows]:
-        """A grown rule may span families, or kinds of element, by mere chance."""
+        """A grown region may span families, or kinds of element, by mere chance."""
         families = self._table.codes["family"][rows] * (len(rows) < _HANDFUL and self._minds_operator(rows))
         kinds = self._table.codes["kind"][rows] * self._lists_unlike_types(rows)
         parts = families * len(self._table.values["kind"]) + kinds
@@ -121,13 +123,13 @@ class Grouper:
         """The passes that joining would take in, for each failure that it gains. Infinite if they must stay apart."""
 
         def meet(name: str) -> bool:
-            return name not in large.rule or name not in small.rule or bool(large.rule[name] & small.rule[name])
+            return name not in large.region or name not in small.region or bool(large.region[name] & small.region[name])
 
         # One fault may show in several ways, but then on the same operators, types and windows.
         alike = bool(large.symptoms & small.symptoms)
         if not alike and not all(map(meet, ("op", "datatype", "window"))):
             return np.inf
-        joined = self._table.joined(large.rule, small.rule)
+        joined = self._table.joined(large.region, small.region)
         if not meet("family"):
             # Only a fault that ignores the operator spans families.
             if not meet("datatype"):
@@ -144,7 +146,7 @@ class Grouper:
 
     def _take_in(self, group: Group, rows: Rows) -> None:
         whole = self.group(np.concatenate([group.rows, rows]))
-        group.rows, group.rule, group.symptoms, group.passes = whole.rows, whole.rule, whole.symptoms, whole.passes
+        group.rows, group.region, group.symptoms, group.passes = whole.rows, whole.region, whole.symptoms, whole.passes
 
     def _joined(self, groups: list[Group]) -> list[Group]:
         kept: list[Group] = []
@@ -157,13 +159,13 @@ class Grouper:
                 self._take_in(large, small.rows)
         return kept
 
-    def _home(self, hosts: list[tuple[Group, Rule]], row: int, *, any_window: bool) -> Group | None:
+    def _home(self, hosts: list[tuple[Group, Region]], row: int, *, any_window: bool) -> Group | None:
         """The nearest group on whose very operators and types a straggler lies, with its window or else its symptom."""
 
-        def misfits(rule: Rule) -> set[str]:
-            return {name for name, allowed in rule.items() if self._table.codes[name][row] not in allowed}
+        def misfits(region: Region) -> set[str]:
+            return {name for name, allowed in region.items() if self._table.codes[name][row] not in allowed}
 
-        apart = [(misfits(rule), group) for group, rule in hosts]
+        apart = [(misfits(region), group) for group, region in hosts]
         near = [entry for entry in apart if entry[0].isdisjoint(OF_THE_TYPE + OF_THE_OPERATOR)]
         if not near:
             return None
@@ -174,7 +176,7 @@ class Grouper:
     def _with_stragglers_adopted(self, groups: list[Group], *, any_window: bool) -> list[Group]:
         """A group is dissolved if each of its cases has a home in a group of twice its size or more."""
         kept: list[Group] = []
-        hosts: list[tuple[Group, Rule]] = []
+        hosts: list[tuple[Group, Region]] = []
         adopted: dict[Group | None, list[int]] = {}
         for group in sorted(groups, key=lambda group: -len(group.rows)):
             larger = [host for host in hosts if len(host[0].rows) >= 2 * len(group.rows)]
@@ -186,9 +188,9 @@ class Grouper:
                 continue
             kept.append(group)
             # Only a fault of particular types can claim all failures on them.
-            rule = simplified(self._table, group.rows, self._passed)
-            if rule.keys() & OF_THE_TYPE:
-                hosts.append((group, rule))
+            region = simplified(self._table, group.rows, self._passed)
+            if region.keys() & OF_THE_TYPE:
+                hosts.append((group, region))
         for group in (group for group in kept if group in adopted):
             self._take_in(group, np.array(adopted[group]))
         return kept
@@ -198,33 +200,33 @@ class Grouper:
         table, owner = self._table, np.full(len(self._passed), -1)
         for number, group in enumerate(groups):
             owner[group.rows] = number
-        rules = [
+        regions = [
             simplified(table, without_stragglers(table, group.rows, self._passed), self._passed) for group in groups
         ]
         strays = owner >= 0
-        for number, rule in enumerate(rules):
-            strays &= ~table.covered(rule, owner == number)
-        for number, (group, rule) in enumerate(zip(groups, rules)):
-            fitting = np.flatnonzero(table.covered(rule, strays)).tolist()
+        for number, region in enumerate(regions):
+            strays &= ~table.covered(region, owner == number)
+        for number, (group, region) in enumerate(zip(groups, regions)):
+            fitting = np.flatnonzero(table.covered(region, strays)).tolist()
             owner[[row for row in fitting if self._symptoms[row] in group.symptoms]] = number
         return [self.group(np.flatnonzero(owner == number)) for number in range(len(groups))]
 
     def _across_operators(self, groups: list[Group]) -> list[Group]:
         """Joins groups whose conditions are the same but for the operator."""
-        kept: list[tuple[Group, Rule]] = []
+        kept: list[tuple[Group, Region]] = []
         for group in sorted(groups, key=lambda group: -len(group.rows)):
-            rule = simplified(self._table, group.rows, self._passed)
-            rule = {name: allowed for name, allowed in rule.items() if name not in OF_THE_OPERATOR}
+            region = simplified(self._table, group.rows, self._passed)
+            region = {name: allowed for name, allowed in region.items() if name not in OF_THE_OPERATOR}
             twins = (
                 other
-                for other, its_rule in kept
-                if _alike(rule, its_rule)
-                and (group.symptoms & other.symptoms or rule.keys() - {*OF_THE_TYPE, "window"})
+                for other, its_region in kept
+                if _alike(region, its_region)
+                and (group.symptoms & other.symptoms or region.keys() - {*OF_THE_TYPE, "window"})
             )
             if twin := next(twins, None):
                 self._take_in(twin, group.rows)
             else:
-                kept.append((group, rule))
+                kept.append((group, region))
         return [group for group, _ in kept]
 
     def groups(self) -> list[Group]:

@@ -11,7 +11,7 @@ from rmacheck.check.problem import FAILING
 from rmacheck.results.run import Finding, Result, Run
 from rmacheck.standard.tables import DATATYPES, SYNC_MODES
 
-RULE = (
+RANKING = (
     "Silently wrong data comes before a crash or hang, and that before a refusal. "
     "Within each, common types come before rare ones, and plain calls before special ones."
 )
@@ -105,7 +105,7 @@ class Ranked(NamedTuple):
 
 
 def ranked(run: Run) -> list[Ranked]:
-    """New findings before known ones, then by `RULE`, then the larger first."""
+    """New findings before known ones, then by `RANKING`, then the larger first."""
     failing = {result.case.id: result for result in run.results if result.outcome["verdict"] in FAILING}
     entries = []
     for finding in run.findings:

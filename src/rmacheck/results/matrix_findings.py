@@ -16,8 +16,8 @@ from rmacheck.results.describing import comparable_passes, simplified, without_s
 from rmacheck.results.grouping import Grouper
 from rmacheck.results.run import Finding, Result
 from rmacheck.results.sentence import Allowed, phrase, sentence, subject_in_words
-from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Rows, Rule, Table
-from rmacheck.results.titles import effect, fitted
+from rmacheck.results.table import FEATURES, NUMERIC, OF_THE_OPERATOR, OF_THE_TYPE, Mask, Region, Rows, Table
+from rmacheck.results.titles import fitted, symptom_in_brief
 from rmacheck.standard.tables import SUITES
 
 Causes = Mapping[Case, Hashable]  # failing cases with equal values have one cause
@@ -62,25 +62,25 @@ class Analysis:
         low = values[min(codes)] if min(codes) else 0
         return [range(low, (values[max(codes)] if max(codes) < len(values) - 1 else LARGEST_NUMBER) + 1)]
 
-    def allowed(self, rule: Rule) -> Allowed:
-        return {feature: self._values(feature, rule[feature]) for feature in FEATURES if feature in rule}
+    def allowed(self, region: Region) -> Allowed:
+        return {feature: self._values(feature, region[feature]) for feature in FEATURES if feature in region}
 
-    def _right_beside(self, rule: Rule, passed: Mask) -> Allowed:
+    def _right_beside(self, region: Region, passed: Mask) -> Allowed:
         """For each condition, the other values under which every case that meets the rest passed."""
         right = {}
-        for feature in (feature for feature in FEATURES if feature in rule):
-            rest = {name: allowed for name, allowed in rule.items() if name != feature}
+        for feature in (feature for feature in FEATURES if feature in region):
+            rest = {name: allowed for name, allowed in region.items() if name != feature}
             passes, others = (
                 self.table.tally(feature, self.table.covered(rest, among)) for among in (passed, ~self.passed)
             )
             clean = [
-                code for code in np.flatnonzero((passes > 0) & (others == 0)).tolist() if code not in rule[feature]
+                code for code in np.flatnonzero((passes > 0) & (others == 0)).tolist() if code not in region[feature]
             ]
             if feature in NUMERIC and clean:
                 # The nearest unbroken stretch of sizes, above if there is one.
-                tried = [code for code in np.flatnonzero(passes + others).tolist() if code not in rule[feature]]
-                above = [code for code in tried if code > max(rule[feature])]
-                below = [code for code in reversed(tried) if code < min(rule[feature])]
+                tried = [code for code in np.flatnonzero(passes + others).tolist() if code not in region[feature]]
+                above = [code for code in tried if code > max(region[feature])]
+                below = [code for code in reversed(tried) if code < min(region[feature])]
                 stretches = (sorted(takewhile(clean.__contains__, side)) for side in (above, below))
                 if sizes := [self.table.values[feature][code] for code in next(filter(None, stretches), [])]:
                     right[feature] = [sizes[0] if len(sizes) == 1 else range(sizes[0], sizes[-1] + 1)]
@@ -107,21 +107,21 @@ class Analysis:
         members = [self.results[row] for row in ordered]
         smallest, evidence = members[0]
         typical = without_stragglers(self.table, rows, self.passed)
-        rule = simplified(self.table, typical, self.passed)
-        stragglers = len(rows) - self.table.count(rule, np.isin(np.arange(len(self.passed)), rows))
+        region = simplified(self.table, typical, self.passed)
+        stragglers = len(rows) - self.table.count(region, np.isin(np.arange(len(self.passed)), rows))
         symptoms = Counter(member.outcome["symptom"] for member in members).most_common(3)
         leading = [name for name, times in symptoms if times >= _MINOR_SYMPTOM * len(members) or name == symptoms[0][0]]
         passed = comparable_passes(self.table, rows, self.passed)
         sure_passes = passed if self.table.racing[rows].all() else passed & ~self.table.racing
-        always = self.table.count(rule, sure_passes) <= _OFTEN * len(rows)
+        always = self.table.count(region, sure_passes) <= _OFTEN * len(rows)
         opinions = Counter(member.outcome["reduce_local"] for member in members if "reduce_local" in member.outcome)
         nearest, ids = self.nearest_pass(ordered[0]), [member.case.id for member in members]
-        named = self.allowed(rule)
+        named = self.allowed(region)
         # In a narrow run, nothing may set the one operator or type apart, but the reader still wants it named.
         for feature, kin in (("op", OF_THE_OPERATOR), ("datatype", OF_THE_TYPE)):
-            if not rule.keys() & kin and len({getattr(member.case, feature) for member in members}) == 1:
+            if not region.keys() & kin and len({getattr(member.case, feature) for member in members}) == 1:
                 named[feature] = [getattr(smallest, feature)]
-        # A rule may reach beyond the sizes that failed, and a finding must not.
+        # A region may reach beyond the sizes that failed, and a finding must not.
         for feature in named.keys() & {"count", "bytes"}:
             sizes = [self.table.values[feature][code] for code in self.table.codes[feature][typical].tolist()]
             named[feature] = [range(min(sizes), max(sizes) + 1) if min(sizes) < max(sizes) else sizes[0]]
@@ -129,8 +129,8 @@ class Analysis:
         name = f"{smallest.op or 'cas'}-{smallest.datatype}".lower()
         return Finding(
             key=f"{name}-{hashlib.sha256(smallest.id.encode()).hexdigest()[:6]}",
-            sentence=sentence(named, leading, self._right_beside(rule, passed), always=always, stragglers=stragglers),
-            title=fitted(f"{subject_in_words(named)} {effect(leading[0])}", needs),
+            sentence=sentence(named, leading, self._right_beside(region, passed), always=always, stragglers=stragglers),
+            title=fitted(f"{subject_in_words(named)} {symptom_in_brief(leading[0])}", needs),
             conditions=Conditions(self.conditions(rows)).spelt(),
             clause=evidence["clause"],
             verdicts=dict(Counter(member.verdict for member in members)),

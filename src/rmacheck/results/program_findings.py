@@ -11,7 +11,7 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, SYMPTOMS
 from rmacheck.results.run import Finding, Result
 from rmacheck.results.sentence import listing, phrase
-from rmacheck.results.titles import effect, fitted
+from rmacheck.results.titles import fitted, symptom_in_brief
 from rmacheck.script.syntax import VARIED
 
 WRONG = "wrong"
@@ -49,7 +49,7 @@ def _finding(members: list[Result], results: list[Result]) -> Finding:
     return Finding(
         key=program_key(smallest),
         title=fitted(
-            f"The program {names[0]} {effect(evidence['symptom'])}", [*map(_condition, needs, needs.values())]
+            f"The program {names[0]} {symptom_in_brief(evidence['symptom'])}", [*map(_condition, needs, needs.values())]
         ),
         sentence=", ".join([f"{subject} {SYMPTOMS[evidence['symptom']]}", *map(_condition, needs, needs.values())])
         + "."

@@ -32,7 +32,7 @@ class Result(NamedTuple):
         return self.outcome["verdict"]
 
 
-class Variation(TypedDict):
+class VariationRow(TypedDict):
     """What came of changing one thing in a finding's least program. Values are in words."""
 
     what: str
@@ -79,7 +79,7 @@ class Finding:
     confirmation_detail: str = ""
     title: str = ""  # runs stored by release 0.1.0 have none
     least: str | None = None  # the id of the least case that still fails, which need not be one of the run's
-    variations: list[Variation] = field(default_factory=list)
+    variations: list[VariationRow] = field(default_factory=list)
     controls: dict[str, str] = field(default_factory=dict)  # the same data by other calls: right, wrong and so on
     window_name: str = ""  # which tells the component, in Open MPI
     workarounds: list[Workaround] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""The features of many cases as columns, and rules that pick rows out of them."""
+"""The features of many cases as columns, and regions: conditions on features, which pick rows."""
 
 from functools import lru_cache
 from typing import Any
@@ -12,7 +12,7 @@ from rmacheck.results.numbering import Numbering
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Rule = dict[str, frozenset[int]]  # for each feature, the codes of the values that it allows
+Region = dict[str, frozenset[int]]  # for each feature, the codes of the values that it allows
 
 OF_THE_OPERATOR = ("op", "family", "updates")
 OF_THE_TYPE = ("datatype", "unnamed", "padded_pair", "padded", "integer", "kind", "size", "group")
@@ -67,24 +67,24 @@ class Table:
         """How many of these rows have each value."""
         return np.bincount(self.codes[feature][rows], minlength=len(self.values[feature]))
 
-    def covered(self, rule: Rule, among: Mask) -> Mask:
+    def covered(self, region: Region, among: Mask) -> Mask:
         bits = np.packbits(among)
-        for feature, allowed in rule.items():
+        for feature, allowed in region.items():
             bits &= self._allowing(feature, allowed)
         return np.unpackbits(bits, count=len(among)).view(bool)
 
-    def count(self, rule: Rule, among: Mask) -> int:
-        return int(np.count_nonzero(self.covered(rule, among)))
+    def count(self, region: Region, among: Mask) -> int:
+        return int(np.count_nonzero(self.covered(region, among)))
 
-    def _narrowing(self, present: dict[str, frozenset[int]]) -> Rule:
+    def _narrowing(self, present: dict[str, frozenset[int]]) -> Region:
         spans = {
             name: frozenset(range(min(present[name]), max(present[name]) + 1)) for name in present if name in NUMERIC
         }
         return {name: codes for name, codes in (present | spans).items() if len(codes) < len(self.values[name])}
 
-    def shared(self, rows: Rows) -> Rule:
-        """The narrowest rule that covers these rows."""
+    def shared(self, rows: Rows) -> Region:
+        """The narrowest region that covers these rows."""
         return self._narrowing({name: frozenset(np.flatnonzero(self.tally(name, rows)).tolist()) for name in FEATURES})
 
-    def joined(self, a: Rule, b: Rule) -> Rule:
+    def joined(self, a: Region, b: Region) -> Region:
         return self._narrowing({name: a[name] | b[name] for name in a if name in b})

@@ -5,13 +5,13 @@ from itertools import combinations, groupby
 from typing import Any, NamedTuple
 
 from rmacheck.cases.features import datatype_features
-from rmacheck.results.run import Variation
+from rmacheck.results.run import VariationRow
 from rmacheck.results.sentence import listing, phrase, types_in_words, word
 from rmacheck.standard.tables import CALLS
 
 LONGEST = 100
 # For one subject. With several, the verb loses its s.
-_EFFECTS = {
+_IN_BRIEF = {
     "no_window": "gets no window",
     "refused": "is refused",
     "unchanged": "does nothing",
@@ -60,8 +60,8 @@ class Bounds(NamedTuple):
         return f"for {self.low:,} elements or more" if self.low else f"for {self.tried:,} elements" * (self.tried != 1)
 
 
-def effect(symptom: str, *, plural: bool = False) -> str:
-    verb, space, rest = _EFFECTS[symptom].partition(" ")
+def symptom_in_brief(symptom: str, *, plural: bool = False) -> str:
+    verb, space, rest = _IN_BRIEF[symptom].partition(" ")
     return (_PLURALS.get(verb, verb.removesuffix("s")) if plural else verb) + space + rest
 
 
@@ -138,7 +138,9 @@ def title_and_sentence(rows: dict[str, Split], bounds: Bounds, symptom: str) -> 
 
     def parts(most: int) -> tuple[str, list[str]]:
         subject, plural = _subject(rows, most)
-        return f"{subject} {effect(symptom, plural=plural)}", list(filter(None, _conditions(rows, bounds, most)))
+        return f"{subject} {symptom_in_brief(symptom, plural=plural)}", list(
+            filter(None, _conditions(rows, bounds, most))
+        )
 
     start, conditions = parts(5)
     lines = [" ".join([short, *its_conditions]) for short, its_conditions in map(parts, (3, 2, 1))]
@@ -153,14 +155,16 @@ def _stretches(counts: list[int]) -> list[str]:
     ]
 
 
-def variations(rows: dict[str, Split]) -> list[Variation]:
+def variations(rows: dict[str, Split]) -> list[VariationRow]:
     """The rows in which more than the least case itself was tried."""
 
     def words(name: str, values: list[Any]) -> list[str]:
         return _stretches(values) if name == "count" else [word(name, value) for value in values]
 
     return [
-        Variation(what=_NAMES.get(name, name.replace("_", " ")), fails=words(name, fails), passes=words(name, passes))
+        VariationRow(
+            what=_NAMES.get(name, name.replace("_", " ")), fails=words(name, fails), passes=words(name, passes)
+        )
         for name, (fails, passes) in rows.items()
         if len(fails) + len(passes) > 1
     ]

@@ -157,7 +157,7 @@ class Representation:
 
     @cached_property
     def _hash(self) -> int:
-        """Kept, since every case looks its traffic up by it."""
+        """Kept, since every case looks its pattern up by it."""
         return hash((self.form, self.parts))
 
     @property

@@ -13,7 +13,7 @@ from rmacheck.results.harm import Effect, Rarity, effect_of, rarity_of
 from rmacheck.results.run import Run
 from rmacheck.results.settings import effective_settings
 
-RULE = (
+PREFERRING = (
     "One run is preferred to another if it does less harm, whatever weights you give that follow the ranking of "
     "findings. A difference of a tenth or less is none. A held-back case counts like the case that held it back, and a "
     "case that was not judged counts as failed if the other run failed it. A run is never preferred if it was cut "
@@ -21,20 +21,20 @@ RULE = (
     "crashes and hangs outnumber the other's by over a tenth of all the other's failures."
 )
 _MARGIN = 0.1
-Level = tuple[Effect, Rarity]
-LEVELS: list[Level] = list(product(Effect, Rarity))
+HarmLevel = tuple[Effect, Rarity]
+HARM_LEVELS: list[HarmLevel] = list(product(Effect, Rarity))
 
 
 def _harms(outcome: Outcome) -> bool:
     return outcome["verdict"] in FAILING or (outcome["verdict"] == "not-run" and outcome.get("due_to") == "library")
 
 
-class Record:
+class RunHarm:
     """What one run showed."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.harmed: dict[Case, Level] = {
+        self.harmed: dict[Case, HarmLevel] = {
             case: (effect_of(outcome), rarity_of(case)) for case, outcome in run.results if _harms(outcome)
         }
         self.answered = {case for case, outcome in run.results if outcome["verdict"] in JUDGED} | self.harmed.keys()
@@ -42,12 +42,12 @@ class Record:
         self.uncharged_deaths = sum(map(is_the_librarys, run.deaths))
 
 
-def _at_or_above(levels: Iterable[Level]) -> dict[Level, int]:
+def _at_or_above(levels: Iterable[HarmLevel]) -> dict[HarmLevel, int]:
     """For each level, the cases whose effect is as bad or worse, on types as common or more so."""
     times = Counter(levels)
     return {
         (effect, rarity): sum(number for own, number in times.items() if own[0] <= effect and own[1] <= rarity)
-        for effect, rarity in LEVELS
+        for effect, rarity in HARM_LEVELS
     }
 
 
@@ -61,11 +61,11 @@ def _build(run: Run) -> tuple[object, ...]:
     return *about, effective_settings(environment)
 
 
-class Match(NamedTuple):
+class Matchup(NamedTuple):
     """One run held against a rival."""
 
-    better: list[Level]  # where it does clearly less harm
-    worse: list[Level]
+    better: list[HarmLevel]  # where it does clearly less harm
+    worse: list[HarmLevel]
     dies_less: bool  # with no case to charge
     obstacles: list[str]  # what keeps it from being preferred, whatever its harm
 
@@ -74,7 +74,7 @@ class Match(NamedTuple):
         return bool(self.better or self.dies_less) and not self.worse and not self.obstacles
 
 
-def _match(own: Record, rival: Record) -> Match:
+def _matchup(own: RunHarm, rival: RunHarm) -> Matchup:
     unjudged = rival.answered - own.answered
     assumed = [level for case, level in rival.harmed.items() if case in unjudged]
     ours, theirs = _at_or_above([*own.harmed.values(), *assumed]), _at_or_above(rival.harmed.values())
@@ -85,9 +85,9 @@ def _match(own: Record, rival: Record) -> Match:
         "uncharged": own.uncharged_deaths > rival.uncharged_deaths,
         "deadly": own.deadly - rival.deadly > _MARGIN * len(rival.harmed),
     }
-    return Match(
-        [level for level in LEVELS if _clearly_fewer(ours[level], theirs[level])],
-        [level for level in LEVELS if _clearly_fewer(theirs[level], ours[level])],
+    return Matchup(
+        [level for level in HARM_LEVELS if _clearly_fewer(ours[level], theirs[level])],
+        [level for level in HARM_LEVELS if _clearly_fewer(theirs[level], ours[level])],
         own.uncharged_deaths < rival.uncharged_deaths,
         [name for name, holds in obstacles.items() if holds],
     )
@@ -97,10 +97,10 @@ class Comparison:
     """Runs are named by their positions."""
 
     def __init__(self, runs: list[Run]) -> None:
-        self.records = list(map(Record, runs))
+        self.harms = list(map(RunHarm, runs))
         positions = range(len(runs))
-        self.matches = {(a, b): _match(self.records[a], self.records[b]) for a, b in permutations(positions, 2)}
-        self.wins = [pair for pair, match in self.matches.items() if match.is_won]
+        self.matchups = {(a, b): _matchup(self.harms[a], self.harms[b]) for a, b in permutations(positions, 2)}
+        self.wins = [pair for pair, matchup in self.matchups.items() if matchup.is_won]
         self.unbeaten = [position for position in positions if all(loser != position for _, loser in self.wins)]
         wins_of = Counter(winner for winner, _ in self.wins)
         self.recommended = next((position for position in positions if wins_of[position] == len(runs) - 1), None)
