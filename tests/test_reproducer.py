@@ -45,7 +45,7 @@ def evaluate(expression, **names):
     "text", ["*/ int x; /*", "??/", "a\\", "*\\\n/", "\x00\x1b\r\n#error", "{{ 7 * 7 }}\u202e", "/"]
 )
 def test_hostile_text_stays_in_the_comment(text):
-    source = render(PLAIN, notes=[text, f"{text} " * 80], build=text, launch=text, name=text)
+    source = render(PLAIN, notes=[text, f"{text} " * 80], launch=text, name=text)
     comment = source.partition("*/")[0]
     assert code(source) == code(render(PLAIN))
     assert re.fullmatch(r"[ -~\n]*", comment)
@@ -53,9 +53,16 @@ def test_hostile_text_stays_in_the_comment(text):
 
 
 def test_the_comment_says_what_is_checked_and_how_to_run_it():
-    comment = top_comment(render(PLAIN, edition=(3, 1), notes=["Seen on A."], build="cc", launch="srun", name="bug"))
+    comment = top_comment(render(PLAIN, edition=(3, 1), notes=["Seen on A."], launch="srun", name="bug"))
     clause = clauses()["ACC-PREDEFINED-OP"]
-    for text in (PLAIN, clause.cite((3, 1)), clause.says, "Seen on A.", "cc -Wall -Werror bug.c -o bug", "srun ./bug"):
+    for text in (
+        PLAIN,
+        clause.cite((3, 1)),
+        clause.says,
+        "Seen on A.",
+        "mpicc -Wall -Werror bug.c -o bug",
+        "srun ./bug",
+    ):
         assert text in comment
     assert "never a failure" not in comment
 

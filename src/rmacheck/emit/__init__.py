@@ -1,1 +1,1 @@
-"""Renders the templates of generators/: pytest modules, and C reproducers."""
+"""Prints programs as C or as pytest modules, through the templates of generators/."""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
@@ -43,7 +43,7 @@ class Overview:
         self.findings = [ShownFinding(run, entry, number, letter) for number, entry in enumerate(ranked(run), 1)]
         self.by_key = {shown.finding.key: shown for shown in self.findings}
         self.cures = cures(shown.finding for shown in self.findings)
-        self.entries: list[dict[str, Any]] = run.header.get("expectations", {}).get("entries", [])
+        self.entries = run.entries
         others = [outcome for _, outcome in run.results if outcome["verdict"] != "pass"]
         self.excused = Counter(outcome["excused_by"] for outcome in others if "excused_by" in outcome)
         self._causes = Counter(outcome["cause"] for outcome in others if "cause" in outcome)

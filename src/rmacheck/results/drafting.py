@@ -112,7 +112,7 @@ def update_expectations(run: Run, path: Path, *, prune: bool) -> Iterator[str]:
     entries, removed = [] if is_new else read_entries(path, library), set[int]()
     known = Expectations(path.name, [entry for entry in entries if entry.applies_to(run.environment)])
     settle(run, known)
-    standings = zip(known.entries, run.header["expectations"]["entries"])
+    standings = zip(known.entries, run.entries)
     news = []
     for entry in (entry for entry, standing in standings if standing["state"] == "now passes"):
         if run.header["stopped"] or not _saw_all_of(entry, run):

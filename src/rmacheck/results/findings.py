@@ -29,7 +29,7 @@ def find(run: Run, causes: Causes | None = None, only: Container[str] | None = N
 
 def note_deaths(run: Run, findings: list[Finding] | None = None) -> None:
     """Notes in each uncharged death the finding, if any, whose cases alone bring it about."""
-    findings = findings or run.findings
+    findings = run.findings if findings is None else findings
     for finding in findings:
         finding.uncharged_deaths = 0
     owner = {case_id: finding for finding in findings for case_id in finding.cases}

@@ -73,17 +73,13 @@ def settle(run: Run, expectations: Expectations) -> None:
     run.header["unexpected"] = failures + sum(not death["expected"] and is_the_librarys(death) for death in run.deaths)
 
 
-def _standings(run: Run) -> list[dict[str, Any]]:
-    return run.header.get("expectations", {}).get("entries", [])  # type: ignore[no-any-return]
-
-
 def stale_entries(run: Run) -> list[dict[str, Any]]:
-    return [entry for entry in _standings(run) if entry["state"] in ("now passes", "matches nothing")]
+    return [entry for entry in run.entries if entry["state"] in ("now passes", "matches nothing")]
 
 
 def wide_entries(run: Run) -> list[dict[str, Any]]:
     """Those under which most cases pass, so that a new fault could hide there."""
-    live = (entry for entry in _standings(run) if entry["state"] != "now passes" and "tried" in entry)
+    live = (entry for entry in run.entries if entry["state"] != "now passes" and "tried" in entry)
     return [entry for entry in live if entry["passes"] > _MOST_PASSING * entry["tried"]]
 
 

@@ -26,7 +26,7 @@ def _whole(run: Run) -> dict[str, Any]:
 
 
 def _entries(run: Run) -> list[tuple[int, str]]:
-    return [(entry["line"], entry["reason"]) for entry in run.header.get("expectations", {}).get("entries", [])]
+    return [(entry["line"], entry["reason"]) for entry in run.entries]
 
 
 def _check(parts: list[Run]) -> None:

@@ -108,6 +108,11 @@ class Run:
         return self.header["uncharged_deaths"]  # type: ignore[no-any-return]
 
     @property
+    def entries(self) -> list[dict[str, Any]]:
+        """How each entry of the expectations stood."""
+        return self.header.get("expectations", {}).get("entries", [])  # type: ignore[no-any-return]
+
+    @property
     def edition(self) -> Edition:
         return parse_edition(self.environment["library"]["edition"])
 
