@@ -6,40 +6,28 @@ from typing import Any
 
 import jinja2
 
-from rmacheck.cases.case import parse_id
-from rmacheck.cases.citing import checked_clauses
 from rmacheck.folders import REPORTS
 from rmacheck.report import text
-from rmacheck.report.diagnosed import controls_in_words, workaround_in_words
+from rmacheck.report.advice import best_first, workaround_in_words
+from rmacheck.report.finding_text import controls_in_words, interpretations, values_in_words
+from rmacheck.report.wording import counted, printable
 from rmacheck.results.gate import stale_entries
+from rmacheck.results.harm import by_harm
+from rmacheck.results.rerunning import rerun_command, withheld_settings
 from rmacheck.results.run import Finding, Run
-from rmacheck.results.sentence import listing
 from rmacheck.results.settings import effective_settings
-from rmacheck.standard.tables import Clause, clauses
+from rmacheck.standard.tables import clauses
 
 
 def escaped(words: object) -> str:
     """One line in which nothing is markup. An underscore inside a word is none."""
-    line = " ".join(text.printable(str(words)).split())
+    line = " ".join(printable(str(words)).split())
     return re.sub(r"[\\`*\[\]<>|&~$@#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])", lambda found: f"\\{found[0]}", line)
 
 
 def fenced(words: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
-    return f"{fence}{language}\n{text.printable(words).strip()}\n{fence}"
-
-
-def interpretations(finding: Finding) -> list[Clause]:
-    """The clauses behind a finding that the standard does not spell out."""
-    keys = [
-        finding.clause,
-        *(key for key in checked_clauses(parse_id(finding.smallest)) if key == "ACC-DERIVED-PAIR"),
-    ]
-    return [clauses()[key] for key in keys if key in clauses() and clauses()[key].interpretation]
-
-
-def _some_of(values: list[str]) -> str:
-    return listing(values) or "none tried"
+    return f"{fence}{language}\n{printable(words).strip()}\n{fence}"
 
 
 @cache
@@ -51,18 +39,25 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    made.filters |= {"text": escaped, "fenced": fenced, "example": text.describe_example, "counted": text.counted}
-    made.filters |= {"workaround": workaround_in_words, "controls": controls_in_words, "listing": _some_of}
+    made.filters |= {"text": escaped, "fenced": fenced, "example": text.describe_example, "counted": counted}
+    made.filters |= {"workaround": workaround_in_words, "controls": controls_in_words, "best_first": best_first}
     return made
 
 
 def _render(name: str, run: Run, **values: Any) -> str:
-    shared = {"clauses": clauses(), "interpretations": interpretations}
+    shared = {"clauses": clauses(), "interpretations": interpretations, "values_in_words": values_in_words}
     return _environment().get_template(name).render(run=run, **shared, **values)
 
 
 def bug_report(finding: Finding, run: Run) -> str:
-    return _render("bug_report.md.j2", run, finding=finding, settings=effective_settings(run.environment))
+    return _render(
+        "bug_report.md.j2",
+        run,
+        finding=finding,
+        settings=effective_settings(run.environment),
+        rerun=rerun_command(run, finding.smallest),
+        withheld=withheld_settings(run),
+    )
 
 
 def summary(run: Run) -> str:
@@ -70,6 +65,7 @@ def summary(run: Run) -> str:
     return _render(
         "summary.md.j2",
         run,
+        findings=by_harm(run),
         headline=text.headline(run),
         totals=text.totals_line(run),
         stale=stale_entries(run),
@@ -78,4 +74,6 @@ def summary(run: Run) -> str:
 
 
 def findings_page(run: Run) -> str:
-    return _render("findings.md.j2", run, headline=text.headline(run), totals=text.totals_line(run))
+    return _render(
+        "findings.md.j2", run, findings=by_harm(run), headline=text.headline(run), totals=text.totals_line(run)
+    )

@@ -1,13 +1,13 @@
 """Plain text about results, for terminals and logs."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.advice import best_first, checked, heading
+from rmacheck.report.advice import best_first, workaround_in_words
+from rmacheck.report.wording import counted, printable
 from rmacheck.results.deaths import Death, is_the_librarys
 from rmacheck.results.gate import stale_entries, unexcused_gaps, wide_entries
 from rmacheck.results.harm import ranked
@@ -23,20 +23,6 @@ SECOND_OPINIONS = {
 _MOST_FINDINGS = 30
 _MOST_REASONS = 5
 _DUE_TO: dict[str | None, str] = {"library": "the library", "machine": "the machine", "test": "the test"}
-
-
-def printable(text: str) -> str:
-    """Control bytes and what XML forbids, spelt out."""
-    forbidden = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
-    return re.sub(forbidden, lambda found: ascii(found[0])[1:-1], text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def how_often(times: int) -> str:
-    return {0: "never", 1: "once", 2: "twice"}.get(times, f"{times:,} times")
 
 
 def plain_detail(outcome: Outcome) -> str:
@@ -130,11 +116,11 @@ def width_warnings(run: Run) -> Iterator[str]:
 def closing_lines(run: Run) -> Iterator[str]:
     for finding, harm, _ in ranked(run)[:_MOST_FINDINGS]:
         held = f", {finding.held_back:,} held back" if finding.held_back else ""
-        yield f"{'known' if finding.expected else 'NEW  '} {heading(finding)}"
+        yield f"{'known' if finding.expected else 'NEW  '} {finding.heading}"
         cases = counted(len(finding.cases), "case")
         yield f"      {harm.words}; {cases}{held}; {finding.clause}; {finding.confirmation}; {finding.program}"
         for workaround in best_first(finding.workarounds)[:1]:
-            yield f"      way round: {workaround['says'].rstrip('.')} ({checked(workaround)})"
+            yield f"      way round: {workaround_in_words(workaround)}"
     if len(run.findings) > _MOST_FINDINGS:
         yield f"and {len(run.findings) - _MOST_FINDINGS} more findings in the report"
     if len(run.results) == 1 and run.results[0].verdict != "pass":

@@ -1,7 +1,6 @@
 """A run in memory: the contents of run.json, results.jsonl and findings.json."""
 
 import hashlib
-import shlex
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -33,7 +32,7 @@ class Result(NamedTuple):
         return self.outcome["verdict"]
 
 
-class Variation(TypedDict):
+class VariationRow(TypedDict):
     """What came of changing one thing in a finding's least program. Values are in words."""
 
     what: str
@@ -80,11 +79,15 @@ class Finding:
     confirmation_detail: str = ""
     title: str = ""  # runs stored by release 0.1.0 have none
     least: str | None = None  # the id of the least case that still fails, which need not be one of the run's
-    variations: list[Variation] = field(default_factory=list)
+    variations: list[VariationRow] = field(default_factory=list)
     controls: dict[str, str] = field(default_factory=dict)  # the same data by other calls: right, wrong and so on
     window_name: str = ""  # which tells the component, in Open MPI
     workarounds: list[Workaround] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+
+    @property
+    def heading(self) -> str:
+        return self.title or self.sentence
 
 
 @dataclass
@@ -105,6 +108,11 @@ class Run:
         return self.header["uncharged_deaths"]  # type: ignore[no-any-return]
 
     @property
+    def entries(self) -> list[dict[str, Any]]:
+        """How each entry of the expectations stood."""
+        return self.header.get("expectations", {}).get("entries", [])  # type: ignore[no-any-return]
+
+    @property
     def edition(self) -> Edition:
         return parse_edition(self.environment["library"]["edition"])
 
@@ -116,11 +124,6 @@ class Run:
     def totals(self) -> dict[str, int]:
         counted = Counter([result.outcome["verdict"] for result in self.results])
         return {verdict: counted[verdict] for verdict in VERDICTS}
-
-    def rerun(self, case_id: str) -> str:
-        name = case_id.split("/")[1] if case_id.startswith("programs/") else None
-        file = ["--cases", str(self.folder / PROGRAMS / f"{name}.yaml")] * (name in self.header.get("programs", []))
-        return shlex.join(["rmacheck", "run", case_id, *file, *self.environment.get("rerun_options", [])])
 
 
 def finding_named(run: Run, key: str) -> Finding:
