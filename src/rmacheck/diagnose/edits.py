@@ -19,6 +19,7 @@ WINDOWS = list(AXES["window"].values)
 OPS = list(dict.fromkeys(["REPLACE", "SUM", *OPERATORS]))
 TYPES = [name for name in dict.fromkeys(["INT", "LONG", "DOUBLE", *DATATYPES]) if DATATYPES[name].group != "character"]
 UNLIKE_TYPES = list({usual_representation(name): name for name in reversed(TYPES)}.values())
+UNPADDED_TYPES = [name for name in TYPES if name in UNLIKE_TYPES and not usual_representation(name).padded]
 LAYOUTS = [name for name in layout.NAMED if name != "plain"]
 
 

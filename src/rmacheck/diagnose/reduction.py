@@ -21,6 +21,8 @@ from rmacheck.standard.tables import OPERATORS
 
 Needs = frozenset[tuple[str, object]]
 _MANY, _DERIVED = ("count", "many"), ("derived", True)
+# What may make a case pass. A padded type seldom does, and is apt to crash.
+_CURES = {"window": edits.WINDOWS, "datatype": edits.UNPADDED_TYPES, "op": edits.OPS}
 
 
 def needs(case: Case) -> Needs:
@@ -48,6 +50,7 @@ class Reducer:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._settled, self._canonical = cache(self._with_what_it_needs), cache(self._substituted)
+        self._cure = cache(self._first_that_passes)
         self._on_the_way: set[Case] = set()
         self._models = defaultdict[str, list[Case]](list)  # what each datatype's failures came to, the plainest first
 
@@ -81,13 +84,16 @@ class Reducer:
         """A crash may be a wrong value that has grown, or another fault that merely meets it."""
         if case.axes.contest:
             return True  # what else goes wrong in a race shows nothing while one origin alone fails
-        for name, values in (("window", edits.WINDOWS), ("datatype", edits.TYPES), ("op", edits.OPS)):
-            others = (other for other in varied(plain, name, values) if name == "op" or self._lab.is_safe(other))
-            cure = next(filter(self._lab.passes, others), None)
+        for name in _CURES:
+            cure = self._cure(plain, name)
             changed = cure and edited(case, **{name: value_of(cure, name)})
             if changed and self._lab.way(changed) == way:
                 return False
         return True
+
+    def _first_that_passes(self, plain: Case, name: str) -> Case | None:
+        others = (other for other in varied(plain, name, _CURES[name]) if name == "op" or self._lab.is_safe(other))
+        return next(filter(self._lab.passes, others), None)
 
     def _with_what_it_needs(self, case: Case) -> Case:
         lab = self._lab

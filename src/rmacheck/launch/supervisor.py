@@ -149,11 +149,11 @@ class Supervisor:
     def _rerun(self, cases: list[Case], like: Case, settings: dict[str, str]) -> Ending:
         return self._watch(cases, like, lambda *_: None, settings)
 
-    def _start(self, batch: list[Case], record: Record) -> Ending:
+    def _start(self, batch: list[Case], record: Record, *, hasty: bool) -> Ending:
         """Tries until a launch reaches its first case, or three have not."""
         deaths = []
         for _ in range(_MOST_STARTS):
-            ending = self._watch(batch, batch[0], record, self._heap, hasty=True)
+            ending = self._watch(batch, batch[0], record, self._heap, hasty=hasty)
             if ending.kind != "no start":
                 break
             if ending.fatal_signal:
@@ -173,7 +173,7 @@ class Supervisor:
         first, waiting = batch[0], list[Outcome]()
         isolated = SUITES[first.suite].isolated
         record = (lambda _, outcome: waiting.append(outcome)) if isolated else self._record
-        ending = self._start(batch, record)
+        ending = self._start(batch, record, hasty=SUITES[first.suite].binding and not second_try)
         for settings in _OTHER_HEAPS:
             if ending.kind == "error" and not ending.finished:
                 batch = [first]
@@ -220,7 +220,8 @@ class Supervisor:
     def _is_doubtful(self, case: Case, ending: Ending) -> bool:
         """The machine too can stall or kill a rank, so it takes a second such death to make a new failure."""
         harmless = not SUITES[case.suite].binding or self._expectations.excusing(case, ending.kind)
-        return not (ending.self_inflicted or harmless)
+        rushed = ending.hasty and not self._is_expected_to_hang(case)
+        return rushed or not (ending.self_inflicted or harmless)
 
     def _skip(self, cases: list[Case], detail: str) -> int:
         skipped = list(takewhile(lambda case: item_of(case) == item_of(cases[0]), cases))

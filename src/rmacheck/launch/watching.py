@@ -82,7 +82,7 @@ class Watch:
         if not self._ready:
             return start_allowance(self._timeout, ranks)
         case = self._cases[ending.finished] if ending.finished < len(self._cases) else None
-        wary = ending.suspects or (ending.finished and case and case.datatype in self._deadly_datatypes)
+        wary = ending.suspects or (case and case.datatype in self._deadly_datatypes)
         ending.hasty = (self._hasty and bool(wary)) or (case is not None and self._is_expected_to_hang(case))
         return allowance(self._timeout * (_IMPATIENCE if ending.hasty else 1), case, ranks)
 
