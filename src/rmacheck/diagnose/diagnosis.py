@@ -13,6 +13,7 @@ from rmacheck.check.problem import FAILING
 from rmacheck.diagnose import edits, locating, programs, workarounds
 from rmacheck.diagnose.lab import DEADLY, WRONG, Lab, OutOfTime, way_of
 from rmacheck.diagnose.least_program import as_program, rows_for, witness
+from rmacheck.diagnose.races import cause_of_race
 from rmacheck.diagnose.reduction import Reducer, identity, key_of
 from rmacheck.diagnose.switches import Setting, settings_to_try
 from rmacheck.diagnose.variations import Survey, Surveyor
@@ -41,7 +42,7 @@ class Diagnosis:
         self._setup, self._writer, self._timeout, self._stop, self._say = setup, writer, timeout, stop, say
         self._run, self._deadline = writer.run, min(time.monotonic() + seconds, stop.deadline)
         binding = [result for result in self._run.results if SUITES[result.case.suite].binding]
-        self.lab = Lab(self._bench([]), self._deadline, binding)
+        self.lab = Lab(self._bench([]), self._deadline, binding, writer.expectations)
         self._reducer = Reducer(self.lab)
         self._least: dict[str, Case] = {}  # by the id of a failing case
         self._surveys: dict[str, Survey] = {}  # by key
@@ -58,7 +59,7 @@ class Diagnosis:
         return Bench(self._setup.launcher, scratch, self._timeout, self._stop, dict(settings), patience)
 
     def causes(self, failures: list[Result]) -> dict[Case, Hashable]:
-        """Without those that need a race, and those for which the time did not last."""
+        """Without those for which the time did not last."""
         failures = [each for each in failures if each.verdict in FAILING and not each.case.axes.program]
         failures.sort(key=lambda result: (result.verdict != "fail", simplicity(result.case)))
         assertions: dict[str, Case | None] = {}
@@ -78,6 +79,10 @@ class Diagnosis:
                 if least := least or self._reducer.least(case, way_of(outcome) or ""):
                     self._least[case.id], causes[case] = least, identity(least)
                     assertions |= {place[0]: least} if place else {}
+            # Races come last, since they are slow. If the time ends among them, features group them all.
+            racing = [case for case, outcome in failures if case not in causes and case.axes.contest and way_of(outcome) == WRONG]
+            self.lab.expects_deaths = False
+            causes |= {case: cause_of_race(self.lab, case) for case in racing}
         except OutOfTime:
             self.ran_out = True
         return causes

@@ -48,7 +48,7 @@ def _suite(named: Aspects, call: str) -> str:
     return "values"
 
 
-def _made(op: str | None, datatype: str, window: str, count: int, named: Aspects) -> Case | None:
+def made(op: str | None, datatype: str, window: str, count: int, named: Aspects) -> Case | None:
     call = named.get("call", _plainest_call(op))
     op = None if CALLS[call].groups else op or "REPLACE"
     axes = make_axes({"sync": _plainest_sync(call), **named, "window": window, "count": count})
@@ -64,7 +64,7 @@ def edited(case: Case, **changes: Any) -> Case | None:
     if case.op == "NO_OP" and "op" in changes:
         named.setdefault("call", case.call)  # it was the fetch that was tried
     head |= {name: changes[name] for name in head.keys() & changes.keys()}
-    return None if "op" in changes and not case.op else _made(named=named, **head)
+    return None if "op" in changes and not case.op else made(named=named, **head)
 
 
 def varied(case: Case, name: str, values: Iterable[Any]) -> list[Case]:
@@ -81,14 +81,14 @@ def counts_up_to(count: int) -> list[int]:
 
 def bare(case: Case) -> Case | None:
     """The plainest call on its operator, type and window."""
-    return _made(case.op, case.datatype, case.axes.window, 1, {})
+    return made(case.op, case.datatype, case.axes.window, 1, {})
 
 
 def first_steps(case: Case) -> Iterator[Case | None]:
     """Those that most cases take, which cost less when they are all tried together."""
     calls = [{}, {"call": case.call}] if CALLS[case.call].single else [{}]
     for named, op, window in product(calls, (case.op, OPS[0]), (case.axes.window, WINDOWS[0])):
-        yield _made(op, case.datatype, window, 1, named)
+        yield made(op, case.datatype, window, 1, named)
 
 
 def modelled_on(case: Case, model: Case) -> Case | None:
@@ -103,7 +103,7 @@ def modelled_on(case: Case, model: Case) -> Case | None:
 
     if not all(has(*aspect) for aspect in aspects(model).items()):
         return None
-    return _made(case.op, case.datatype, case.axes.window, min(model.axes.count, case.axes.count), aspects(model))
+    return made(case.op, case.datatype, case.axes.window, min(model.axes.count, case.axes.count), aspects(model))
 
 
 def plainer_cases(case: Case) -> Iterator[Case]:
@@ -116,8 +116,8 @@ def plainer_cases(case: Case) -> Iterator[Case]:
     pool += [("layout", "vector")] * (known["noncontiguous"] and not known["derived"])
     subsets = [dict(kept) for size in range(len(pool) + 1) for kept in combinations(pool, size)]
     for counts in ([1], [count for count in counts_up_to(case.axes.count) if count != 1]):
-        made = (_made(case.op, case.datatype, case.axes.window, count, kept) for kept in subsets for count in counts)
-        yield from filter(None, made)
+        cases = (made(case.op, case.datatype, case.axes.window, count, kept) for kept in subsets for count in counts)
+        yield from filter(None, cases)
 
 
 def _earlier(values: Iterable[Any], own: Any) -> list[Any]:
@@ -147,4 +147,8 @@ def plainer_values(case: Case, name: str) -> list[Case]:
     own = value_of(case, name)
     if name == "pending":
         return varied(case, name, counts_up_to(own)[:-1])
-    return varied(case, name, _earlier(CALLS if name == "call" else AXES[name].values, own))
+    values = _earlier(CALLS if name == "call" else AXES[name].values, own)
+    if name == "order":  # the plainer orders take a call that fetches, and rar takes a race
+        orders = (edited(case, order=order, call=call) for order in values if order != "rar" for call in (case.call, "get_accumulate"))
+        return list(filter(None, orders))
+    return varied(case, name, values)

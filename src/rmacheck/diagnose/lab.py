@@ -9,6 +9,7 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.explore.bench import Bench
 from rmacheck.results.errands import Errand, Experiment
+from rmacheck.results.expectations import Expectations
 from rmacheck.results.run import Result
 
 DEADLY = ("crash", "hang")
@@ -31,9 +32,14 @@ def way_of(outcome: Outcome) -> str | None:
 
 
 class Lab:
-    def __init__(self, bench: Bench, deadline: float, results: Iterable[Result] = ()) -> None:
-        """`results` were seen under the same settings, and are not tried again."""
-        self.bench, self.deadline = bench, deadline
+    def __init__(
+        self, bench: Bench, deadline: float, results: Iterable[Result] = (), known: Expectations | None = None
+    ) -> None:
+        """`results` were seen under the same settings, and are not tried again.
+
+        A case that fails as is `known` shows nothing about a new fault, so here it neither fails nor passes.
+        """
+        self.bench, self.deadline, self._known = bench, deadline, known or Expectations()
         self._seen: dict[tuple[object, ...], Outcome] = {}
         self._deadly: set[tuple[str, str]] = set()  # datatypes that have killed in a plain call, each with its window
         for case, outcome in (result for result in results if result.verdict in JUDGED):
@@ -42,7 +48,8 @@ class Lab:
         self._failures = self._refusals = 0  # of the present launch
 
     def _note(self, case: Case, outcome: Outcome) -> None:
-        self._seen[case[1:]] = outcome
+        excused = outcome["verdict"] in FAILING and self._known.excusing(case, outcome["symptom"])
+        self._seen[case[1:]] = {"verdict": "inconclusive"} if excused else outcome
         if outcome["verdict"] in DEADLY and case.suite == "values":
             self._deadly.add((case.datatype, case.axes.window))
 

@@ -112,6 +112,7 @@ class Reducer:
                 (other for other in self._on(case, earlier(case, "window")) if needs(other) == needs(case)),
                 self._with_other_ops(case),
                 self._on_other_types(case),
+                self._with_both_plainer(case),
                 self._with_less_on_another_window(case),
                 (other for other in laid_out if _DERIVED in needs(other)),
             )
@@ -124,6 +125,12 @@ class Reducer:
         lab = self._lab
         safe = (other for other in others if lab.is_safe(other) or not lab.is_safe(case))
         return map(self._settled, lab.failing(safe, lab.way(case)))
+
+    def _with_both_plainer(self, case: Case) -> Iterator[Case]:
+        """Pair types have operators of their own, so neither can change alone."""
+        if aspects(case) and OPERATORS[case.op or "SUM"].family == "location":
+            plain = list(filter(None, [edited(case, op="SUM", datatype=edits.TYPES[0])]))
+            yield from (other for other in self._on(case, plain) if needs(other) == needs(case))
 
     def _with_less_on_another_window(self, case: Case) -> Iterator[Case]:
         """A fault that takes a detour on one kind of window may show at once on another."""

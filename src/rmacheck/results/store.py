@@ -73,11 +73,11 @@ class RunWriter:
     """Holds a folder against other runs. Nothing in it is touched before `begin`."""
 
     run: Run
-    expectations: Expectations
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.work = folder.absolute() / _WORK  # what the launcher and the ranks exchange
+        self.expectations = Expectations()
         self._results: TextIO | None = None
 
     def __enter__(self) -> Self:
