@@ -51,9 +51,9 @@ class Quiet(Console):
         pass
 
 
-def timed(*arguments: object) -> Timed:
+def timed(*arguments: object, python: str = sys.executable) -> Timed:
     began = time.perf_counter()
-    line = [sys.executable, "-m", "rmacheck", *map(str, arguments)]
+    line = [python, "-m", "rmacheck", *map(str, arguments)]
     process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
@@ -104,9 +104,13 @@ def checked_seconds(cases: list[Case], work: Path) -> float:
     return spent["launches"] - spent["starting"]
 
 
-def small_cases(quick: Path, work: Path) -> Rows:
+def small_among(quick: Path) -> list[Case]:
     passed = (result.case for result in load_run(quick, with_findings=False).results if result.verdict == "pass")
-    small = [case for case in passed if case.suite == "values" and case.axes.count <= 8 and len(case.axes.named) == 3]
+    return [case for case in passed if case.suite == "values" and case.axes.count <= 8 and len(case.axes.named) == 3]
+
+
+def small_cases(quick: Path, work: Path) -> Rows:
+    small = small_among(quick)
     turns = [(floor_seconds(small, work), checked_seconds(small, work)) for _ in range(REPEATS)]
     floor, seconds = map(median, zip(*turns))
     yield f"floor, on {len(small):,} small value cases", f"{len(small) / floor:,.0f} a second"

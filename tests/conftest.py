@@ -12,6 +12,7 @@ from rmacheck.cases.selection import Selection, select
 from rmacheck.launch.installation import find_installation
 
 collect_ignore = ["released"]
+os.environ.setdefault("OMPI_MCA_btl", "^ofi")  # rmacheck adds it after its probe, which takes a second longer without
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
 
@@ -62,7 +63,7 @@ def on_mpich(library):
         pytest.skip("runs on MPICH")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def on_open_mpi(library):
     if library["name"] != "Open MPI":
         pytest.skip("runs on Open MPI")

@@ -1,4 +1,4 @@
-"""After a death, its family is held back, and little else."""
+"""After a death, its kin is held back, and little else."""
 
 from stored import PASS
 

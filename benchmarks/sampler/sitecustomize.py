@@ -12,7 +12,7 @@ from types import FrameType
 # The innermost frame whose file and function match one of these decides.
 ACTIVITIES = (
     ("importlib", "launch"),
-    ("results/journal.py", "journal"),
+    ("exchange/journal.py", "journal"),
     ("check/compare.py", "checking"),
     ("check/races.py", "checking"),
     ("check/history.py", "checking"),

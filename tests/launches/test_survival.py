@@ -52,7 +52,7 @@ def test_a_death_in_win_free_counts_against_the_library_and_no_case(harmed):
     assert [death["during"] for death in finished.header["uncharged_deaths"]] == ["MPI_Win_free"]
 
 
-def test_a_hang_holds_its_family_back(harmed):
+def test_a_hang_holds_its_kin_back(harmed):
     finished = harmed("stall", case("MIN"), case("SUM"), case("SUM", count=1), "--no-confirm")
     assert {result["id"]: (result["verdict"], result.get("cause")) for result in finished.results} == {
         case("MIN"): ("hang", None),
@@ -61,7 +61,7 @@ def test_a_hang_holds_its_family_back(harmed):
     }
 
 
-def test_a_family_that_is_expected_to_crash_runs_only_its_smallest_case(harmed, tmp_path):
+def test_of_cases_that_are_expected_to_crash_only_the_smallest_runs(harmed, tmp_path):
     known = tmp_path / "known.yaml"
     known.write_text(json.dumps({"expected": [{"reason": "it dies", "match": {"op": "MIN"}, "outcome": "crash"}]}))
     cases = [*THREE, case("MIN", count=1), case("MIN", count=5003)]

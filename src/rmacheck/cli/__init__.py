@@ -8,7 +8,17 @@ import warnings
 import click
 
 from rmacheck import __version__
-from rmacheck.cli import diagnosing, exploring, exporting, generating, inspecting, merging, reporting, running
+from rmacheck.cli import (
+    diagnosing,
+    exploring,
+    exporting,
+    generating,
+    inspecting,
+    merging,
+    reporting,
+    running,
+    surveying,
+)
 from rmacheck.errors import InputWarning, RmacheckError
 
 
@@ -16,6 +26,7 @@ from rmacheck.errors import InputWarning, RmacheckError
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     commands=[
         *running.COMMANDS,
+        *surveying.COMMANDS,
         *exploring.COMMANDS,
         *diagnosing.COMMANDS,
         *merging.COMMANDS,

@@ -22,7 +22,7 @@ def diagnose(folder: Path, key: str | None, time_limit: float, confirm: bool, **
     The ranks are started as they were for the run, unless options say otherwise.
     """
     from rmacheck.cli.console import Console, say
-    from rmacheck.diagnose.running import diagnose_stored
+    from rmacheck.diagnose.stored import diagnose_stored
     from rmacheck.report.finding_text import diagnosis_lines
     from rmacheck.results.load import load_header
 

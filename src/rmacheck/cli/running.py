@@ -1,4 +1,4 @@
-"""The commands that start MPI jobs."""
+"""The command `run`."""
 
 import time
 from contextlib import closing
@@ -50,7 +50,7 @@ def _diagnose(*arguments: Any) -> Any:
     return diagnose_new_failures(*arguments)
 
 
-def _plan(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":
+def plan_from(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":
     from rmacheck.cases.selection import select
     from rmacheck.compile.script import check_own_scripts
     from rmacheck.launch.running import RunPlan
@@ -73,7 +73,7 @@ def _plan(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":
 def _plan_again(earlier: "Run", findings: "list[Finding]", options: Options) -> "RunPlan":
     from rmacheck.diagnose.running import carry_over
 
-    plan = _plan(options, failing_cases(earlier, findings, options))
+    plan = plan_from(options, failing_cases(earlier, findings, options))
     if plan.folder.resolve() == earlier.folder.resolve():
         raise InputError(f"this would replace {earlier.folder} with only its failing cases. Name another folder.")
     plan.selection.profile, plan.selection.origin = (
@@ -93,7 +93,7 @@ def _keep_shard(plan: "RunPlan", part: int, of: int) -> None:
     plan.cases = part_of(plan.cases, Shard(part, of))
 
 
-def _carry_out(plan: "RunPlan", stop: "Stop") -> "Run":
+def run_and_tell(plan: "RunPlan", stop: "Stop") -> "Run":
     from rmacheck.cli.console import Console, say, warn
     from rmacheck.launch.running import carry_out
     from rmacheck.report.answers import answers
@@ -121,7 +121,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
     if options["shard"] and (options["strict"] or options["require"]):
         raise InputError("--strict and --require judge a whole run. Give them to `rmacheck merge`.")
     required, earlier = [suite_name(text) for text in options["require"]], recalled(options)
-    plan = _plan_again(*earlier, options) if earlier else _plan(options)
+    plan = _plan_again(*earlier, options) if earlier else plan_from(options)
     plan.resume, plan.hold_back = options["resume"], options["hold_back"]
     if options["bisect"]:
         plan.confirm, plan.diagnose = False, plan.diagnose if earlier else None
@@ -129,7 +129,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
         _keep_shard(plan, *options["shard"])
     if limit := options["time_limit"]:
         stop.deadline = began + limit - min(_REPORT_SECONDS + _REPORT_SECONDS_PER_CASE * len(plan.cases), limit / 2)
-    finished = _carry_out(plan, stop)
+    finished = run_and_tell(plan, stop)
     for line in (
         *mostly_unjudged(finished, required),
         *map(describe_fate, fates(earlier[0], finished, earlier[1]) if earlier else ()),
@@ -149,7 +149,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
 @writing
 @click.option("--resume", is_flag=True, help="Carry on with the run in --out.")
 @click.option("--time-limit", type=Seconds(), help="Stop in time to write a partial report.")
-@click.option("--hold-back/--no-hold-back", default=True, help="Skip the family of a case that crashed or hung.")
+@click.option("--hold-back/--no-hold-back", default=True, help="Skip cases like one that crashed or hung.")
 @click.option("--bisect", is_flag=True, help="End as `git bisect run` wants: 125 for a build that cannot be tried.")
 @confirming
 @diagnosing
@@ -174,55 +174,4 @@ def run(**options: Any) -> int:
     return _END_THE_BISECTION if stop.signal else _SKIP_THE_COMMIT if status == NOT_CARRIED_OUT else status
 
 
-@click.command()
-@selecting()
-@launching()
-@click.option("--path", "wanted", multiple=True, metavar="NAME", help="Only this code path. May repeat.")
-@click.option("--paths", "file", type=PATH, metavar="FILE", help="Your own list of code paths.")
-@expecting
-@writing
-@confirming
-@diagnosing
-def sweep(wanted: tuple[str, ...], file: Path | None, **options: Any) -> int:
-    """Run each code path that this build has, write one side-by-side report, and say which to choose."""
-    from dataclasses import replace
-
-    from rmacheck.cli.console import recommend, say
-    from rmacheck.launch.code_paths import Sweep, read_code_paths
-    from rmacheck.launch.stopping import Stop
-    from rmacheck.results.gate import NOT_CARRIED_OUT, exit_status
-
-    paths, plan, stop = read_code_paths(file, wanted), _plan(options), Stop()
-    statuses = []
-    with stop.on_signals():
-        survey = Sweep(plan.folder, plan.mpi, stop)
-        for path in survey.of_this_library(paths):
-            mpi = survey.take(path, asked_for=bool(wanted))
-            say(f"\n== {path.name}: {survey.untested.get(path.name, path.says)}")
-            if mpi:
-                own = replace(plan, mpi=mpi, folder=plan.folder / path.name, code_path=path.name)
-                survey.runs.append(_carry_out(own, stop))
-                statuses.append(exit_status(survey.runs[-1]))
-        if report := survey.publish():
-            say("")
-            recommend(survey.runs)
-            say(f"Side by side: {report}")
-    if stop.reason:
-        return NOT_CARRIED_OUT
-    if not statuses and not survey.statuses:
-        raise RunError("this build took none of the code paths.")
-    return max([*statuses, *survey.statuses])
-
-
-@click.command()
-@launching()
-def doctor(**options: Any) -> None:
-    """Check that the launcher, the library, mpi4py and the compiler belong together."""
-    from rmacheck.cli.console import say
-    from rmacheck.launch.doctor import examine
-
-    for line in examine(mpi_from(options)):
-        say(line)
-
-
-COMMANDS = [run, sweep, doctor]
+COMMANDS = [run]

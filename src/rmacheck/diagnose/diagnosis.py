@@ -17,12 +17,12 @@ from rmacheck.diagnose.races import cause_of_race
 from rmacheck.diagnose.reduction import Reducer, identity, key_of
 from rmacheck.diagnose.switches import Setting, settings_to_try
 from rmacheck.diagnose.variations import Survey, Surveyor
-from rmacheck.explore.bench import Bench
+from rmacheck.exchange.errands import Errand, Experiment
+from rmacheck.launch.bench import Bench
 from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
 from rmacheck.program.form import Program
 from rmacheck.results import titles
-from rmacheck.results.errands import Errand, Experiment
 from rmacheck.results.program_findings import program_key
 from rmacheck.results.run import Finding, Link, Result, Run
 from rmacheck.results.store import RunWriter
@@ -80,7 +80,11 @@ class Diagnosis:
                     self._least[case.id], causes[case] = least, identity(least)
                     assertions |= {place[0]: least} if place else {}
             # Races come last, since they are slow. If the time ends among them, features group them all.
-            racing = [case for case, outcome in failures if case not in causes and case.axes.contest and way_of(outcome) == WRONG]
+            racing = [
+                case
+                for case, outcome in failures
+                if case not in causes and case.axes.contest and way_of(outcome) == WRONG
+            ]
             self.lab.expects_deaths = False
             causes |= {case: cause_of_race(self.lab, case) for case in racing}
         except OutOfTime:

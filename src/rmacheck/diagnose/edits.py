@@ -149,6 +149,11 @@ def plainer_values(case: Case, name: str) -> list[Case]:
         return varied(case, name, counts_up_to(own)[:-1])
     values = _earlier(CALLS if name == "call" else AXES[name].values, own)
     if name == "order":  # the plainer orders take a call that fetches, and rar takes a race
-        orders = (edited(case, order=order, call=call) for order in values if order != "rar" for call in (case.call, "get_accumulate"))
+        orders = (
+            edited(case, order=order, call=call)
+            for order in values
+            if order != "rar"
+            for call in (case.call, "get_accumulate")
+        )
         return list(filter(None, orders))
     return varied(case, name, values)

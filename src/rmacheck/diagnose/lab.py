@@ -7,8 +7,8 @@ from itertools import islice
 from rmacheck.cases.case import Case
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.explore.bench import Bench
-from rmacheck.results.errands import Errand, Experiment
+from rmacheck.exchange.errands import Errand, Experiment
+from rmacheck.launch.bench import Bench
 from rmacheck.results.expectations import Expectations
 from rmacheck.results.run import Result
 

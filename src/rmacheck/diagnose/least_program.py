@@ -8,8 +8,8 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.compile.script import InvalidProgram, compile_script
 from rmacheck.diagnose.edits import aspects
 from rmacheck.diagnose.lab import Lab, way_of
+from rmacheck.exchange.errands import Compiled
 from rmacheck.program.operands import Row, misfit, own_rows, telling_rows
-from rmacheck.results.errands import Compiled
 from rmacheck.script.syntax import ONLY_WINDOW, Line, Part, Place, Script, Statement, Variable, WindowPlan
 from rmacheck.standard import layout, oracle
 from rmacheck.standard.representation import Value, usual_representation

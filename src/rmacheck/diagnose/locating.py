@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rmacheck.cases.case import Case
 from rmacheck.diagnose.edits import edited
 from rmacheck.diagnose.lab import Lab, way_of
-from rmacheck.results.errands import Experiment
+from rmacheck.exchange.errands import Experiment
 
 _VERDICTS = {None: "right", "refused": "refused", "crash": "crashes", "hang": "hangs"}
 

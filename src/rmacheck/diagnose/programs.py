@@ -7,11 +7,11 @@ from rmacheck.cases.scripts import cases_of, script_of
 from rmacheck.cases.selection import simplicity
 from rmacheck.compile.script import InvalidProgram
 from rmacheck.diagnose.lab import DEADLY, Lab, way_of
+from rmacheck.exchange.errands import Compiled
 from rmacheck.explore.candidates import Candidate, candidate
 from rmacheck.explore.pursuit import Pursuit
 from rmacheck.explore.steering import Steering
 from rmacheck.explore.traits import window_of
-from rmacheck.results.errands import Compiled
 from rmacheck.results.run import Result
 from rmacheck.results.titles import Split
 from rmacheck.script.statements import SYNC_VERBS

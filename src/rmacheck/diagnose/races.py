@@ -12,7 +12,9 @@ from rmacheck.diagnose.edits import aspects, edited, varied
 from rmacheck.diagnose.lab import WRONG, Lab
 from rmacheck.standard.tables import CALLS
 
-_KINDS = [name for name, about in AXES["race"].values.items() if name not in ("none", "threads") and not about.algorithm]
+_KINDS = [
+    name for name, about in AXES["race"].values.items() if name not in ("none", "threads") and not about.algorithm
+]
 _COUNTS = (1, 64, 256)
 _CONTESTS = [
     {"call": call, "race": kind, "count": count} for kind, call, count in product(_KINDS, CALLS, (*_COUNTS, 1024))
@@ -39,7 +41,9 @@ def _races_of_its_calls(algorithm: Case) -> Iterator[Case | None]:
     for op, (call, kind) in product(
         ("SUM", "REPLACE"), [(algorithm.call, "serial"), ("compare_and_swap", "one_winner")]
     ):
-        yield edits.made(op, algorithm.datatype, algorithm.axes.window, 1, {"call": call, "race": kind, "sync": "lock_all"})
+        yield edits.made(
+            op, algorithm.datatype, algorithm.axes.window, 1, {"call": call, "race": kind, "sync": "lock_all"}
+        )
 
 
 def _first_failing(lab: Lab, races: Iterator[Case | None], tried: set[Case]) -> Case | None:

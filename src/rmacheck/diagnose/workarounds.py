@@ -13,7 +13,7 @@ from rmacheck.diagnose.lab import Lab, way_of
 from rmacheck.diagnose.switches import Setting
 from rmacheck.diagnose.variations import Survey
 from rmacheck.errors import RunError
-from rmacheck.results.errands import Errand
+from rmacheck.exchange.errands import Errand
 from rmacheck.results.run import Result, Workaround
 from rmacheck.results.sentence import listing, word
 from rmacheck.standard.representation import usual_representation

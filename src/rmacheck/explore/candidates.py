@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from rmacheck.cases.scripts import scripts_in
 from rmacheck.compile.script import compile_script
+from rmacheck.exchange.errands import Compiled
 from rmacheck.explore.naming import named
-from rmacheck.results.errands import Compiled
 from rmacheck.script.syntax import Script
 
 

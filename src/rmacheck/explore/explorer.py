@@ -12,7 +12,6 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.compile.script import InvalidProgram
 from rmacheck.errors import RunError
-from rmacheck.explore.bench import Bench
 from rmacheck.explore.candidates import Candidate, candidate, validated
 from rmacheck.explore.coverage import Coverage
 from rmacheck.explore.generator import Company, generate
@@ -21,10 +20,11 @@ from rmacheck.explore.naming import named
 from rmacheck.explore.pursuit import Fault, Pursuit
 from rmacheck.explore.steering import Steering
 from rmacheck.explore.traits import Traits, traits_of
+from rmacheck.launch.bench import Bench
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.inquest import Inquests, new_death
 from rmacheck.results.deaths import IN_A_CASE
-from rmacheck.results.program_findings import way_of_failing
+from rmacheck.results.program_findings import symptom_in_a_program
 from rmacheck.results.store import RunWriter
 from rmacheck.script.syntax import Script
 
@@ -122,7 +122,7 @@ class Explorer:
             self.coverage.judged(traits)
         if outcome["verdict"] not in FAILING:
             self.ledger.record(program.script, program.text, outcome)
-        elif self._steering.foresaw(traits, way_of_failing(outcome)):
+        elif self._steering.foresaw(traits, symptom_in_a_program(outcome)):
             self.tally["avoided"] += 1
         else:
             self.shrinking = True
@@ -166,13 +166,13 @@ class Explorer:
         def is_kin(known: Fault) -> bool:
             if known.smallest.script.name == fault.smallest.script.name:
                 return True
-            return way_of_failing(known.outcome) == way_of_failing(fault.outcome) and any(
+            return symptom_in_a_program(known.outcome) == symptom_in_a_program(fault.outcome) and any(
                 trigger.pulled_by(traits_of(other.smallest.draft))
                 for one, other in ((known, fault), (fault, known))
                 for trigger in one.triggers
             )
 
-        self._steering.learn(fault.triggers, way_of_failing(fault.outcome))
+        self._steering.learn(fault.triggers, symptom_in_a_program(fault.outcome))
         first = next(filter(is_kin, self.faults), fault)
         if first is fault:
             self.faults.append(fault)

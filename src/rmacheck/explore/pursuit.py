@@ -8,13 +8,13 @@ from typing import NamedTuple
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.compile.script import InvalidProgram
-from rmacheck.explore.bench import Bench
 from rmacheck.explore.candidates import Candidate, candidate
 from rmacheck.explore.shrinker import Shrinker
 from rmacheck.explore.steadying import steadied, with_one_late_rank
 from rmacheck.explore.steering import Steering, Trigger
 from rmacheck.explore.traits import Traits, traits_of
-from rmacheck.results.program_findings import WRONG, way_of_failing
+from rmacheck.launch.bench import Bench
+from rmacheck.results.program_findings import WRONG, symptom_in_a_program
 from rmacheck.script.syntax import Script
 
 _HASTE = 0.05  # of the timeout, for the hangs of smaller programs; the last one gets all of it
@@ -44,7 +44,7 @@ class Pursuit:
         self, bench: Bench, steering: Steering, seen: Outcome, deadline: float, tick: Callable[[], None]
     ) -> None:
         self._bench, self._steering, self._tick = bench, steering, tick
-        self._way, self._tries = way_of_failing(seen), 1
+        self._way, self._tries = symptom_in_a_program(seen), 1
         self._deadline = min(deadline, time.monotonic() + _SECONDS_TO_SHRINK)
         self._accepted: list[Script] = []
 
@@ -55,7 +55,7 @@ class Pursuit:
         """The first failure, if it is of the kind pursued, and the tries that it took."""
         outcomes = self._bench.run([program.compiled] * tries, timeout)
         self._tick()
-        alike = outcomes[-1]["verdict"] in FAILING and way_of_failing(outcomes[-1]) == self._way
+        alike = outcomes[-1]["verdict"] in FAILING and symptom_in_a_program(outcomes[-1]) == self._way
         return outcomes[-1] if alike else None, len(outcomes)
 
     def _recurs(self, program: Candidate) -> bool:

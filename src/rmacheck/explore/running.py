@@ -7,8 +7,8 @@ from typing import Protocol
 
 from rmacheck.cases.selection import Selection
 from rmacheck.errors import RunError
-from rmacheck.explore.bench import Bench, Interrupted
 from rmacheck.explore.explorer import Explorer
+from rmacheck.launch.bench import Bench, Interrupted
 from rmacheck.launch.confirming import Confirmer
 from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
 from rmacheck.launch.stopping import Stop

@@ -9,12 +9,12 @@ from rmacheck.cases.case import parse_id
 from rmacheck.cases.timeouts import allowance, script_allowance, start_allowance
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
+from rmacheck.exchange.errands import Compiled, Errand, errand_file, hand_over, journal_file
+from rmacheck.exchange.journal import JournalReader
 from rmacheck.launch import tuning
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.job import PYTHON, Job, Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.results.errands import Compiled, Errand, errand_file, hand_over, journal_file
-from rmacheck.results.journal import JournalReader
 
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.0005, 0.02
 

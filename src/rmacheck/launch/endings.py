@@ -7,8 +7,8 @@ from rmacheck.cases.case import Case
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_problems, shortage
+from rmacheck.exchange.journal import LEFT_A_CASE, OWN_ERROR
 from rmacheck.launch.job import Job
-from rmacheck.results.journal import LEFT_A_CASE, OWN_ERROR
 from rmacheck.results.run import Run
 
 # In the words of Python's faulthandler, or of a launcher.

@@ -23,6 +23,7 @@ from rmacheck.launch.stopping import Stop
 from rmacheck.results.settings import WITHHELD
 
 TICK = 0.02
+MOST_STARTS = 3  # tries of a launch that ends before its first case
 PYTHON = (sys.executable, "-P")  # -P keeps the user's folder off the import path
 _SCAFFOLDING = re.compile(
     r"^(.*(/_pytest/|/pluggy/|/pytest/|runpy|libpython).*|(Extension modules|rmacheck-rank):.*|\s*)\n", re.MULTILINE
@@ -148,21 +149,21 @@ class Job:
 
     def __exit__(self, *_: object) -> None:
         process, launcher = self._process, self._launcher
-        family: list[psutil.Process] = []
+        children: list[psutil.Process] = []
         if process.poll() is None:
             if not self._record["processes"]:
                 self.wait(self._began + _SPAWNING - time.monotonic())
             with suppress(psutil.Error):
-                family = psutil.Process(process.pid).children(recursive=True)
+                children = psutil.Process(process.pid).children(recursive=True)
             if launcher.spans_hosts or not Path(launcher.command[0]).name.startswith("mpi"):
                 # Only the launcher can end its own helpers on other hosts, or its step in a batch system.
                 process.terminate()
                 self.wait(5)
-            elif any(map(_is_hydra, family)):
+            elif any(map(_is_hydra, children)):
                 # Hydra keeps a file in /tmp, and removes it only if it outlives its ranks, which takes it no time.
-                leftovers.end([member for member in family if not _is_hydra(member)])
+                leftovers.end([member for member in children if not _is_hydra(member)])
                 self.wait(1)
-            leftovers.end(family)
+            leftovers.end(children)
             process.kill()
         assert process.stdin
         process.stdin.close()

@@ -47,7 +47,7 @@ class RunPlan:
     hold_back: bool = True
     confirm: bool = True
     code_path: str | None = None
-    diagnose: Diagnose | None = None  # without it, labels group the failures
+    diagnose: Diagnose | None = None  # without it, features group the failures
 
 
 @contextmanager

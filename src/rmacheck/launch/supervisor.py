@@ -16,9 +16,9 @@ from rmacheck.check.problem import FAILING
 from rmacheck.errors import RunError
 from rmacheck.launch import tuning
 from rmacheck.launch.endings import Ending
-from rmacheck.launch.holding import HeldBack, deadly_families
+from rmacheck.launch.holding import HeldBack, expected_deaths
 from rmacheck.launch.inquest import Inquests, new_death
-from rmacheck.launch.job import Launcher
+from rmacheck.launch.job import MOST_STARTS, Launcher
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.watching import Record, Timeouts, Watch
 from rmacheck.results.deaths import IN_A_CASE, Death, excusing_entries, is_the_librarys
@@ -30,7 +30,6 @@ _LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10
-_MOST_STARTS = 3
 
 
 def _company(case: Case) -> tuple[str, bool, int]:
@@ -75,13 +74,13 @@ class Supervisor:
 
     def _try_expected_deaths(self, cases: list[Case]) -> None:
         outcomes = dict(self._run.results)
-        families = deadly_families(self._expectations.entries, cases)
-        for _, example, _ in families:
+        expected = expected_deaths(self._expectations.entries, cases)
+        for _, example, _ in expected:
             if example not in outcomes:
                 self._work_through(deque([example]), alone=True)
                 outcomes |= dict(self._run.results[-1:])
-        for entry, example, covered in families:
-            # Unless its example fails as expected, the whole family runs, to show what has become of the fault.
+        for entry, example, covered in expected:
+            # Unless its example fails as expected, all of its cases run, to show what has become of the fault.
             seen = outcomes.get(example)
             if seen and seen["verdict"] in FAILING and entry.admits(seen["symptom"]):
                 self._held.hold_expected(covered, example, entry)
@@ -152,13 +151,13 @@ class Supervisor:
     def _start(self, batch: list[Case], record: Record, *, hasty: bool) -> Ending:
         """Tries until a launch reaches its first case, or three have not."""
         deaths = []
-        for _ in range(_MOST_STARTS):
+        for _ in range(MOST_STARTS):
             ending = self._watch(batch, batch[0], record, self._heap, hasty=hasty)
             if ending.kind != "no start":
                 break
             if ending.fatal_signal:
                 deaths.append(new_death(batch, ending, self._run.header["launches"]))
-        if len(deaths) == _MOST_STARTS:
+        if len(deaths) == MOST_STARTS:
             outcome = not_run(f"the library dies as it starts: {ending.fatal_signal}", "library")
             self._unstartable[_company(batch[0])] = outcome | {"symptom": "crash", "log": ending.log}
         elif ending.kind == "no start":
@@ -263,7 +262,7 @@ class Supervisor:
             return
         self._is_red |= is_the_librarys(death) and not excusing_entries(death, self._expectations)
         if needs:
-            # Holding back is only thrift, so a guess will do for it. It takes two to hold a family.
+            # Holding back is only thrift, so a guess will do for it. It takes two to hold its kin.
             failed = [case for case in needs if case in ending.suspects]
             if len(needs) in (1, len(failed)):
                 self._blame((failed or needs)[-1], ending.kind, confirmed=failed == needs)

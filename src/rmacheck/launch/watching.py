@@ -9,12 +9,12 @@ from rmacheck.cases.case import Case
 from rmacheck.cases.timeouts import allowance, start_allowance
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
+from rmacheck.exchange.journal import JournalReader, Orders
 from rmacheck.folders import DATA, SUITES
 from rmacheck.launch import tuning
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.results.journal import JournalReader, Orders
 
 _PYTEST = (
     *("-m", "rmacheck.ranks.start", "-c", "/dev/null", "--rootdir", str(DATA), "--confcutdir", str(DATA)),

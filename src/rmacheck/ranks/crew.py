@@ -13,12 +13,12 @@ from rmacheck.cases.case import Case, parse_id, program_case
 from rmacheck.cases.scripts import registered
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
+from rmacheck.exchange.errands import Compiled, Errand, errand_file, journal_file
 from rmacheck.execute.world import World
 from rmacheck.ranks.controls import send_and_receive
 from rmacheck.ranks.leaving import finish, leave_on
 from rmacheck.ranks.reporting import report_in
 from rmacheck.ranks.runner import Runner
-from rmacheck.results.errands import Compiled, Errand, errand_file, journal_file
 
 _NAP = 0.0003
 

@@ -8,10 +8,10 @@ from typing import NoReturn
 
 from mpi4py import MPI
 
+from rmacheck.exchange.journal import OWN_ERROR, JournalWriter
 from rmacheck.execute.errors import describe_error
 from rmacheck.execute.windows import WindowPool
 from rmacheck.execute.world import World
-from rmacheck.results.journal import OWN_ERROR, JournalWriter
 
 
 def leave(message: str) -> NoReturn:

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from rmacheck.exchange.journal import JournalWriter
 from rmacheck.ranks.identity import describe_process
 from rmacheck.ranks.leaving import leave, leave_with_launcher
 from rmacheck.ranks.runner import Runner
 from rmacheck.ranks.watchdog import watch
-from rmacheck.results.journal import JournalWriter
 
 _PATIENCE = 6  # times the launcher's: this watchdog only matters if the launcher cannot reach the rank
 

@@ -9,10 +9,10 @@ from rmacheck.cases.case import Case
 from rmacheck.cases.items import Item
 from rmacheck.cases.scripts import add_script, scripts_in
 from rmacheck.check.outcome import Outcome, not_run
+from rmacheck.exchange.journal import LEFT_A_CASE, Orders
 from rmacheck.ranks.leaving import finish, leave, leave_on
 from rmacheck.ranks.reporting import report_in
 from rmacheck.ranks.session import Session, why_left
-from rmacheck.results.journal import LEFT_A_CASE, Orders
 
 _MOST_ABANDONED = 48 << 20  # bytes of windows, each with its buffers; a fresh launch is the only way to be rid of them
 

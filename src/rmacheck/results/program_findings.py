@@ -68,7 +68,7 @@ def _finding(members: list[Result], results: list[Result]) -> Finding:
     )
 
 
-def way_of_failing(outcome: Outcome) -> str:
+def symptom_in_a_program(outcome: Outcome) -> str:
     """In a program, one wrong value shows wherever it is next read, so all such symptoms count as one."""
     return WRONG if outcome["symptom"] in ("wrong_value", "wrong_fetch", "no_fetch") else outcome["symptom"]
 
@@ -83,7 +83,7 @@ def program_findings(results: list[Result]) -> list[Finding]:
         script = known_script(case.axes.program or "")
         kin = script.rules[0] if script and script.rules and script.varied else case.axes.program
         kin = outcome["shrunk_to"].partition("/")[2] if "shrunk_to" in outcome else kin
-        groups.setdefault((outcome.get("expected", False), kin, way_of_failing(outcome)), []).append(
+        groups.setdefault((outcome.get("expected", False), kin, symptom_in_a_program(outcome)), []).append(
             Result(case, outcome)
         )
     return [_finding(members, results) for members in groups.values()]

@@ -6,15 +6,13 @@ from rmacheck.cases.case import parse_id, program_case
 from rmacheck.cases.scripts import registered
 from rmacheck.check.outcome import Outcome
 from rmacheck.errors import RunError
+from rmacheck.exchange.errands import Compiled, Errand, Experiment
 from rmacheck.launch import tuning
 from rmacheck.launch.crew import Crew
 from rmacheck.launch.endings import Ending
-from rmacheck.launch.job import Launcher
+from rmacheck.launch.job import MOST_STARTS, Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.results.errands import Compiled, Errand, Experiment
 from rmacheck.results.run import Run
-
-_MOST_STARTS = 3
 
 
 class Interrupted(Exception):
@@ -85,7 +83,7 @@ class Bench:
         keep_going: bool = False,
     ) -> list[Outcome]:
         """The outcomes up to the first failure or death. The programs have one size and thread level."""
-        for _ in range(1 if self._patience else _MOST_STARTS):
+        for _ in range(1 if self._patience else MOST_STARTS):
             outcomes = self._crew_for(programs[0]).run(programs, timeout, meanwhile, keep_going=keep_going)
             if self.ending.kind != "done":
                 self.clear()

@@ -1,0 +1,108 @@
+"""Measures the speed goals as ratios within one run, and prints a Markdown table.
+
+Start it with a Python that has the `mpich` extra, on an idle machine. The works of a ratio take turns, since the speed
+of a virtual machine drifts.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import click
+from measure import ONE_CASE, checked_seconds, floor_seconds, run_cases, small_among, timed
+
+from rmacheck.cases.case import parse_id
+from rmacheck.check.problem import JUDGED
+from rmacheck.folders import SUITES
+
+ONE_TEST = "test_accumulate_fence[SUM-INT]"
+Row = tuple[str, str, str]
+
+
+def header(folder: Path) -> Any:
+    return json.loads((folder / "run.json").read_text())
+
+
+def in_turns(turns: int, *works: Callable[[int], float]) -> list[float]:
+    return list(map(median, zip(*([work(turn) for work in works] for turn in range(turns)))))
+
+
+def ratio(ours: float, theirs: float, unit: str = "s") -> str:
+    return f"{ours / theirs:.2f} ({ours:.3g} {unit} over {theirs:.3g} {unit})"
+
+
+def whole_runs(work: Path, openmpi: str, released: str, turns: int) -> Iterator[Row]:
+    def quick(name: str, python: str) -> Callable[[int], float]:
+        return lambda turn: timed("run", "--out", work / f"{name}{turn}", python=python).seconds
+
+    seconds = in_turns(turns, quick("mpich", sys.executable), quick("openmpi", openmpi), quick("released", released))
+    judged = [sum(header(work / f"{name}0")["totals"][verdict] for verdict in JUDGED) for name in ("mpich", "openmpi")]
+    on_mpich, on_open_mpi = (1000 * spent / cases for spent, cases in zip(seconds, judged))
+    yield "time for each judged case of `quick`, Open MPI over MPICH", "1.75", ratio(on_open_mpi, on_mpich, "ms")
+    yield "`quick` on MPICH, over `quick` at commit 76d5767", "1.15", ratio(seconds[0], seconds[2])
+
+
+def under_expectations(work: Path, released: str, turns: int) -> Iterator[Row]:
+    def launches(python: str, *options: str) -> float:
+        timed("run", *options, "--expect=known", "--no-confirm", "--out", work / "known", python=python)
+        return float(header(work / "known")["seconds"]["launches"])
+
+    listed = subprocess.run([released, "-m", "rmacheck", "list"], capture_output=True, text=True, check=True).stdout
+    old_cases = list(map(parse_id, listed.split()))
+    now, then, programs, whole = in_turns(
+        turns,
+        lambda _: run_cases(old_cases, work / "old").header["seconds"]["launches"],
+        lambda _: launches(released),
+        lambda _: launches(sys.executable, "--suite=programs"),
+        lambda _: launches(sys.executable),
+    )
+    yield "launches for the cases of commit 76d5767, now over then", "1.1", ratio(now, then)
+    yield "launches for `programs`, over those for the rest of `quick`", "0.25", ratio(programs, whole - programs)
+    small = small_among(work / "known")
+    checked, floor = in_turns(3, lambda _: checked_seconds(small, work), lambda _: floor_seconds(small, work))
+    yield "small cases over the bare mpi4py loop", "3", ratio(checked, floor)
+
+
+def one_test(work: Path) -> Iterator[Row]:
+    def by_pytest(_: int) -> float:
+        began, line = time.perf_counter(), [sys.executable, "-m", "pytest", "--with-mpi", SUITES, "-k", ONE_TEST]
+        mpiexec = Path(sys.executable).with_name("mpiexec")
+        subprocess.run([mpiexec, "-n", "2", *line], capture_output=True, check=True, timeout=120)
+        return time.perf_counter() - began
+
+    seconds = in_turns(3, by_pytest, lambda _: timed("run", ONE_CASE, "--out", work / "one").seconds)
+    yield "one test by `mpiexec pytest -k`, over one case by id", "2", ratio(*seconds)
+
+
+def memory(work: Path) -> Iterator[Row]:
+    seconds, megabytes = timed("run", "--profile=full", "--out", work / "full")
+    yield "peak memory of a process in `full`", "446 MB", f"{megabytes:.0f} MB, in a run of {seconds:.0f} s"
+
+
+@click.command(help=__doc__)
+@click.option("--openmpi", metavar="PYTHON", help="One that has the `openmpi` extra.")
+@click.option("--released", metavar="PYTHON", help="One that has commit 76d5767 and the `mpich` extra.")
+@click.option("--full", is_flag=True, help="Also run the full profile, for its memory.")
+@click.option("--turns", default=3, help="Of each long work; the median counts.")
+@click.option("--keep", type=click.Path(exists=True, file_okay=False), help="A folder to keep the runs in.")
+def main(openmpi: str | None, released: str | None, full: bool, turns: int, keep: str | None) -> None:
+    with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        parts = [one_test(work)]
+        parts += [under_expectations(work, released, turns)] if released else []
+        parts += [whole_runs(work, openmpi, released, turns)] if openmpi and released else []
+        parts += [memory(work)] if full else []
+        print("| Work | Goal | Measured |\n|---|--:|---|")
+        for row in (row for part in parts for row in part):
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What the launcher and the ranks hand to each other."""
