@@ -27,7 +27,7 @@ def main(pairs, seed):
         print("| Faults | Findings |\n|---|---|")
         for names in (chance.sample(sorted(FAULTS), 2) for _ in range(pairs)):
             cases = in_run_order(case for name in names for case in some_cases(FAULTS[name], quick))
-            run = run_cases(cases, folder, injector, names, timeout=2, diagnosing=True)
+            run = run_cases(cases, folder, injector, names, diagnosing=True)
             titles = [finding.title for finding in run.findings if not finding.expected]
             right += len(titles) == 2
             print(f"| {', '.join(names)} | {len(titles)}: {'<br>'.join(titles)} |", flush=True)

@@ -98,3 +98,16 @@ def test_merged_shards_are_the_whole_run(tmp_path, on_mpich):
     header["environment"]["settings"]["given"] = {"MPIR_CVAR_NOLOCAL": "1"}
     (parts[1] / "run.json").write_text(json.dumps(header))
     assert "MPIR_CVAR_NOLOCAL" in command("merge", *parts, "--out", tmp_path / "merged").stderr
+
+
+def test_a_race_is_one_finding_whatever_its_symptom_and_a_known_fault_takes_no_new_one_in(tmp_path, on_mpich, injector):
+    races = [
+        "atomicity/accumulate/SUM/INT/window=shared,sync=fence,count=1024,race=wide",
+        "atomicity/get_accumulate/SUM/DOUBLE/window=shared,sync=lock_all,count=256,race=serial",
+    ]
+    rounded = "values/accumulate/SUM/LONG_DOUBLE/window=create,sync=fence,count=1"
+    faults = [f"--env=LD_PRELOAD={injector}", "--env=RMACHECK_FAULT=wide_sum_unlocked,sum_long_double_rounded"]
+    finished = run(tmp_path, *races, rounded, *faults, "--expect=known", "--no-confirm", diagnosing=True)
+    failed = [result["id"] for result in finished.results if result["verdict"] == "fail" and result["id"] in races]
+    assert sorted(sorted(finding["cases"]) for finding in finished.findings) == [sorted(failed), [rounded]]
+    assert not any("REAL2" in finding["sentence"] for finding in finished.findings)

@@ -11,11 +11,12 @@ import pytest
 pytestmark = pytest.mark.launches
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]  # tox itself is the README's commands
-FEW = "'values/*/LAND/INT/window=create*' 'atomicity/accumulate/SUM/INT/*'"
+FAILING = "values/accumulate/LAND/INT/window=create,sync=fence,count=1"
+FEW = f"{FAILING} atomicity/accumulate/SUM/INT/window=allocate,sync=fence,count=1024,race=wide"
 KEY = "land-int-54550d"
 EDITS = {
     r"\bKEY\b": KEY,
-    r"\bCASE_ID\b": "values/accumulate/LAND/INT/window=create,sync=fence,count=1",
+    r"\bCASE_ID\b": FAILING,
     r"BAD GOOD": "HEAD HEAD~2",
     r"\.mpich\b": "",
     r"lock_flushed": "lock_shared",
@@ -23,9 +24,9 @@ EDITS = {
     r"^rmacheck sweep .*": r"\g<0> --path rdma-and-sm --no-diagnose --no-confirm",
     r"^rmacheck run .*--cases .*": r"\g<0> --window allocate",
     r"^rmacheck run --op .*": r"\g<0> --suite values --window create",
-    r"^rmacheck diagnose .*": r"\g<0> --time-limit 4 --no-confirm",
+    r"^rmacheck diagnose .*": r"\g<0> --time-limit 2 --no-confirm",
     r"^rmacheck explore.*": r"\g<0> --programs 10 --seed 1 --expect known",
-    r'-k "MAXLOC and 2INT"': r"\g<0> --rma-window allocate --rma-sync fence",
+    r'-k "MAXLOC and 2INT"': r"\g<0> --rma-case values --rma-window allocate",
 }
 A_LIBRARYS_CHECKOUT = """git init -q . && echo install: > Makefile && for n in 1 2 3; do
 git -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m $n; done"""

@@ -26,14 +26,14 @@ def under_mpiexec(tmp_path, installation):
         pytest.skip("plain pytest needs mpi4py to find the library by itself")
     shutil.copytree(SUITES, tmp_path / "suites")
 
-    def run_pytest(*arguments, settings=()):
+    def run_pytest(*arguments, settings=(), tests="suites/test_values.py"):
         pytest_line = [
             sys.executable,
             "-m",
             "pytest",
             "--with-mpi",
             "--color=no",
-            "suites/",
+            tests,
             "--rma-out=out",
             *arguments,
         ]
@@ -47,8 +47,12 @@ def under_mpiexec(tmp_path, installation):
     return run_pytest
 
 
-def test_k_selects_by_call_operator_and_datatype_and_one_rank_prints(under_mpiexec):
-    finished = under_mpiexec("-k", "test_values and test_fetch_and_op_fence and SUM-UINT16_T")
+def test_the_installed_suites_are_narrowed_by_k_and_options_and_one_rank_prints(under_mpiexec):
+    narrow = ["--rma-case=values", "--rma-window=shared", "--rma-sync=fence"]
+    # In an editable install, the suites lie outside the package.
+    first, *rest = ["--pyargs", "rmacheck"] if DATA.parent == Path(rmacheck.__file__).parent else ["suites"]
+    finished = under_mpiexec(*rest, *narrow, "-k", "test_fetch_and_op and SUM-UINT16_T", tests=first)
+    assert {(result["window"], result["sync"]) for result in finished.results} == {("shared", "fence")}
     assert finished.status == 0
     assert finished.output.count("1 passed") == finished.output.count("test session starts") == 1
     assert {(result["call"], result["op"], result["datatype"]) for result in finished.results} == {
@@ -60,7 +64,7 @@ def test_k_selects_by_call_operator_and_datatype_and_one_rank_prints(under_mpiex
 def test_a_copy_of_the_first_releases_suites_still_runs(on_mpich, under_mpiexec, sabotage, tmp_path):
     shutil.rmtree(tmp_path / "suites")
     shutil.copytree(Path(__file__).parents[1] / "released" / "format-1-suites", tmp_path / "suites")
-    finished = under_mpiexec("-k", "SUM-INT16_T or SUM-SHORT", "--rma-expect=known")
+    finished = under_mpiexec("-k", "SUM-INT16_T or SUM-SHORT", "--rma-expect=known", tests="suites")
     suites = {result["suite"] for result in finished.results if result["verdict"] == "pass"}
     assert (finished.status, suites >= {"values", "sync", "atomicity"}) == (0, True)
     assert under_mpiexec(*THREE, settings=sabotage("scribble")).verdicts == ["pass", "fail", "pass"]

@@ -120,14 +120,15 @@ def plainer_cases(case: Case) -> Iterator[Case]:
         yield from filter(None, cases)
 
 
-def _earlier(values: Iterable[Any], own: Any) -> list[Any]:
+def before(own: Any, values: Iterable[Any]) -> list[Any]:
+    """All of them, if `own` is not among them."""
     listed = list(values)
     return listed[: listed.index(own)] if own in listed else listed
 
 
 def earlier(case: Case, name: str) -> list[Case]:
     """The same case with a plainer window, operator or datatype."""
-    return varied(case, name, _earlier({"window": WINDOWS, "op": OPS, "datatype": TYPES}[name], value_of(case, name)))
+    return varied(case, name, before(value_of(case, name), {"window": WINDOWS, "op": OPS, "datatype": TYPES}[name]))
 
 
 def plainer_layouts(case: Case) -> Iterator[Case]:
@@ -135,7 +136,7 @@ def plainer_layouts(case: Case) -> Iterator[Case]:
     derived = [(name, value) for name, value in aspects(case).items() if name in LAYOUT_AXES]
     places = [(axis, name) for axis in LAYOUT_AXES for name in LAYOUTS] * (len(derived) == 1)
     for call in dict.fromkeys([_plainest_call(case.op), case.call] if places else []):
-        for axis, name in _earlier(places, derived[0] if call == case.call else None):
+        for axis, name in before(derived[0] if call == case.call else None, places):
             changes = {derived[0][0]: "plain"} | {axis: name, "call": call}
             yield from filter(
                 None, (edited(case, count=count, **changes) for count in dict.fromkeys([1, 12, case.axes.count]))
@@ -147,7 +148,7 @@ def plainer_values(case: Case, name: str) -> list[Case]:
     own = value_of(case, name)
     if name == "pending":
         return varied(case, name, counts_up_to(own)[:-1])
-    values = _earlier(CALLS if name == "call" else AXES[name].values, own)
+    values = before(own, CALLS if name == "call" else AXES[name].values)
     if name == "order":  # the plainer orders take a call that fetches, and rar takes a race
         orders = (
             edited(case, order=order, call=call)

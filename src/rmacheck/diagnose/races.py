@@ -15,25 +15,25 @@ from rmacheck.standard.tables import CALLS
 _KINDS = [
     name for name, about in AXES["race"].values.items() if name not in ("none", "threads") and not about.algorithm
 ]
-_COUNTS = (1, 64, 256)
-_CONTESTS = [
-    {"call": call, "race": kind, "count": count} for kind, call, count in product(_KINDS, CALLS, (*_COUNTS, 1024))
-]
+_COUNTS = (1, 64, 256, 1024)
+_MODES = ("fence", "lock_all")
 
 
 def _plainer_races(case: Case) -> Iterator[Case | None]:
-    own = {"call": case.call, "race": case.axes.race, "count": case.axes.count}
-    for name in sorted(aspects(case).keys() - {"call", "race", "order"}):
-        yield edited(case, **{name: "fence" if name == "sync" else AXES[name].default})
-    yield from varied(case, "count", [count for count in _COUNTS if count < case.axes.count])
+    axes = case.axes
+    for name in sorted(aspects(case).keys() - {"call", "race", "order", "sync"}):
+        yield edited(case, **{name: AXES[name].default})
+    yield from varied(case, "sync", edits.before(axes.sync, _MODES))
+    yield from varied(case, "count", [count for count in _COUNTS if count < axes.count])
     yield from edits.earlier(case, "window")
-    yield edited(case, op="SUM", datatype="INT") if (case.op, case.datatype) != ("SUM", "INT") else None
-    yield edited(case, op="SUM") if case.op not in ("SUM", "REPLACE") else None
+    yield edited(case, op="SUM", datatype="INT")
+    yield edited(case, op="SUM") if case.op != "REPLACE" else None
     yield from (other for other in edits.earlier(case, "datatype") if other.datatype in edits.UNLIKE_TYPES)
-    if case.axes.race != "none":
-        earlier = _CONTESTS[: _CONTESTS.index(own)] if own in _CONTESTS else _CONTESTS
-        yield from (edited(case, **contest) for contest in earlier if contest["count"] in (1, case.axes.count))
-        yield from (edited(case, op="SUM", **contest) for contest in earlier if contest["count"] == 1)
+    contests = list(product([axes.race] if axes.order == "rar" else _KINDS, CALLS, _COUNTS))
+    for kind, call, count in edits.before((axes.race, case.call, axes.count), contests):
+        contest = {"race": kind, "call": call, "count": count, "sync": axes.sync}
+        yield edited(case, **contest) if count in (1, axes.count) else None
+        yield edited(case, op="SUM", **contest) if count == 1 else None
 
 
 def _races_of_its_calls(algorithm: Case) -> Iterator[Case | None]:
