@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rmacheck.cases.scripts import scripts_in, shipped_scripts
+from rmacheck.cases.scripts import cases_of, registered, scripts_in, shipped_scripts
 from rmacheck.cases.selection import Selection, select
+from rmacheck.check.problem import Problem
+from rmacheck.check.verdict import judge_problems
 from rmacheck.compile.script import check_own_scripts
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.errors import InputError
@@ -161,3 +163,25 @@ def test_a_garbled_program_is_explained_or_refused(explained, edits):
     except InputError as refusal:
         told = str(refusal)
     assert "is a valid program" in told or "mine.yaml" in told
+
+
+TESTING = "1: post 0 on=a; test on=a", "0: start 1 on=a; complete on=a"
+UPDATE = "all: fence on=b", "0: accumulate y@1 SUM 1"
+
+
+@pytest.mark.parametrize(
+    ("windows", "steps", "before_mpi_4_1"),
+    [
+        ("a: {variables: {x: INT}}", TESTING, "hang"),
+        ("a: {variables: {x: INT}}, b: {variables: {y: INT}}", (*UPDATE, *TESTING, UPDATE[0]), "advisory"),
+        ("b: {variables: {y: INT}}", (*UPDATE, "0: send 1", "1: receive 0 by=iprobe", UPDATE[0]), "advisory"),
+        ("b: {variables: {y: INT}}", (*UPDATE, "0: send 1", "1: receive 0", UPDATE[0]), "hang"),
+    ],
+)
+def test_a_rank_that_polls_need_serve_other_epochs_only_since_mpi_4_1(windows, steps, before_mpi_4_1):
+    text = f"program: mine\nwindows: {{{windows}}}\nsteps:\n" + "".join(f"- {step}\n" for step in steps)
+    (script,) = scripts_in(text, Path("mine.yaml"))
+    with registered(script):
+        case = next(iter(cases_of(script)))
+        verdicts = [judge_problems(case, [Problem("hang", "")], edition)["verdict"] for edition in ((3, 1), (4, 1))]
+    assert verdicts == [before_mpi_4_1, "hang"]

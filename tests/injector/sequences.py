@@ -3,6 +3,7 @@
 import sys
 import tempfile
 
+import click
 import yaml
 from score import HERE, build_injector, new_failures, run_cases
 
@@ -17,6 +18,8 @@ def programs_that_catch(name, programs, folder, injector):
     return sorted({result.case.axes.program for result in new_failures(run)})
 
 
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(list(SEQUENCE_FAULTS)), metavar="[FAULT]...")
 def main(names):
     programs, missed = select(Selection(filters={"suite": ["programs"]})), []
     with tempfile.TemporaryDirectory() as folder:
@@ -27,8 +30,8 @@ def main(names):
             missed += [name] * (not caught)
             print(f"| {name} | {', '.join(caught)} |", flush=True)
     print(f"\nMissed: {missed or 'none'}.")
-    return bool(missed)
+    sys.exit(bool(missed))
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main()

@@ -93,12 +93,11 @@ class Script:
 
     @cached_property
     def polls(self) -> bool:
-        """Whether a rank may have to serve a lock while it only calls test procedures."""
-        testing = any(
-            statement.verb in ("poll", "test") or (statement.by and not statement.by.startswith("wait"))
-            for statement in self.statements
-        )
-        return testing and any(statement.verb.startswith("lock") for statement in self.statements)
+        """Whether a rank that only calls test procedures may have to serve an epoch other than the one that it tests."""
+        verbs = {statement.verb for statement in self.statements}
+        for_messages = any(statement.by and not statement.by.startswith("wait") for statement in self.statements)
+        other_epochs = len(self.windows) > 1 or not verbs.isdisjoint(("lock", "lock_all"))
+        return for_messages or "poll" in verbs or ("test" in verbs and other_epochs)
 
     def variations(self) -> Iterator[Variation]:
         names = [name for name in VARIED if name in self.varied]
