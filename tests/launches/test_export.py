@@ -26,10 +26,12 @@ def check(folder, installation, ids, style, settings=()):
     return status, {words[1]: words[0] for words in lines}
 
 
-def test_a_crash_names_its_case_and_the_rest_still_run(tmp_path, installation, sabotage):
-    ids = [case("MAX"), case("MIN"), case("SUM"), RACE, LAYOUT, PROGRAM]
+def test_a_crash_names_its_case_and_the_rest_still_run(tmp_path, installation, library, sabotage):
+    remote, newer = case("SUM", ",target=remote"), case("LAND").replace("INT", "LOGICAL4")
+    ids = [case("MAX"), case("MIN"), case("SUM"), RACE, LAYOUT, PROGRAM, remote, newer]
     status, verdicts = check(tmp_path, installation, ids, "plain", sabotage("kill"))
-    assert status and verdicts == dict.fromkeys(ids, "pass") | {case("MIN"): "died"}
+    skipped = [remote] if library["name"] == "MPICH" else [remote, newer]  # Open MPI claims MPI-3.1
+    assert status and verdicts == dict.fromkeys(ids, "pass") | dict.fromkeys(skipped, "skip") | {case("MIN"): "died"}
 
 
 def test_in_the_style_of_mpich_a_right_case_says_only_no_errors(tmp_path, installation, on_mpich):

@@ -15,11 +15,11 @@ from rmacheck.emit.c.values import Spelling
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.emit.templates import environment
 from rmacheck.errors import InputError
-from rmacheck.standard.tables import DATATYPES, SUITES
+from rmacheck.standard.tables import DATATYPES, SUITES, parse_edition
 
 MOST_CASES = 20_000
 _IN_A_FILE = 100
-_LATEST = (5, 0)
+_EARLIEST, _LATEST = (3, 1), (5, 0)
 
 
 class Exported(NamedTuple):
@@ -29,6 +29,7 @@ class Exported(NamedTuple):
     seconds: int
     binding: bool
     races: bool
+    remote: bool  # it needs two hosts
     needs: str  # a condition for the preprocessor
     source: str
 
@@ -37,6 +38,9 @@ def _exported(number: int, case: Case) -> Exported:
     source, program = reproducer(case), compile_case(case)
     types = [DATATYPES[name] for name in dict.fromkeys(array.datatype for array in program.arrays.values())]
     needs = [f"defined(MPI_{each.name})" for each in types if each.optional and not each.make]
+    # A library may offer a type ahead of the edition that binds it.
+    if (since := max(parse_edition(each.since) for each in types)) > _EARLIEST:
+        needs += [f"MPI_VERSION * 10 + MPI_SUBVERSION >= {since[0]}{since[1]}"]
     for array in program.arrays.values():
         spelling = Spelling(array.datatype, array.element)
         needs += spelling.compiler_needs
@@ -52,6 +56,7 @@ def _exported(number: int, case: Case) -> Exported:
         math.ceil(allowance(DEFAULT_TIMEOUT, case, ranks_needed(case))),
         SUITES[case.suite].binding and not open_point and not may_refuse_locks(case, _LATEST),
         bool(case.axes.contest),
+        case.axes.target == "remote",
         " && ".join(dict.fromkeys(needs)) or "1",
         numbered(source, number),
     )
