@@ -93,7 +93,7 @@ class Script:
 
     @cached_property
     def polls(self) -> bool:
-        """Whether a rank that only calls test procedures may have to serve an epoch other than the one that it tests."""
+        """Whether a rank that only calls test procedures may have to serve another epoch than the one it tests."""
         verbs = {statement.verb for statement in self.statements}
         for_messages = any(statement.by and not statement.by.startswith("wait") for statement in self.statements)
         other_epochs = len(self.windows) > 1 or not verbs.isdisjoint(("lock", "lock_all"))
