@@ -1,6 +1,7 @@
 import os
 import subprocess
 import tarfile
+import zlib
 from pathlib import Path
 
 import launching
@@ -15,6 +16,16 @@ collect_ignore = ["released"]
 os.environ.setdefault("OMPI_MCA_btl", "^ofi")  # rmacheck adds it after its probe, which takes a second longer without
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def on_one_library(request):
+    """With EACH_TEST_ONCE=1, the two libraries share out the tests that do not ask which one they are on."""
+    shared = request.node.get_closest_marker("launches") and "library" not in request.fixturenames
+    if shared and os.environ.get("EACH_TEST_ONCE"):
+        name = ("MPICH", "Open MPI")[zlib.crc32(request.node.nodeid.encode()) % 2]
+        if request.getfixturevalue("library")["name"] != name:
+            pytest.skip(f"runs on {name} this time")
 
 
 @pytest.fixture(scope="session")

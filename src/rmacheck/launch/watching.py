@@ -128,7 +128,7 @@ class Watch:
         orders.write_text(Orders.for_cases(self._cases, self._timeout, platform.node()).spell())
         journal = JournalReader(orders.with_suffix(".journal"))
         suites = list(dict.fromkeys(case.suite for case in self._cases)) or ["values"]
-        own = [f"--rma-orders={orders}", "-o", f"cache_dir={work / 'cache'}"]
+        own = [f"--rma-orders={orders}", "-o", f"cache_dir={work.resolve() / 'cache'}"]  # pytest refuses a ".." there
         program = [*PYTHON, *_PYTEST, *own, *(str(SUITES / f"test_{suite}.py") for suite in suites)]
         self._began = time.monotonic()
         settings = _PYTEST_SETTINGS | tuning.lasting_heap() | tuning.thread_level(threaded=self._threaded) | settings
