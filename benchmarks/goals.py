@@ -4,6 +4,7 @@ Start it with a Python that has the `mpich` extra, on an idle machine. The works
 of a virtual machine drifts.
 """
 
+import gc
 import json
 import subprocess
 import sys
@@ -19,6 +20,7 @@ import click
 from measure import ONE_CASE, checked_seconds, floor_seconds, run_cases, small_among, timed
 
 from rmacheck.cases.case import parse_id
+from rmacheck.cases.selection import in_run_order
 from rmacheck.check.problem import JUDGED
 from rmacheck.folders import SUITES
 
@@ -55,7 +57,7 @@ def under_expectations(work: Path, released: str, turns: int) -> Iterator[Row]:
         return float(header(work / "known")["seconds"]["launches"])
 
     listed = subprocess.run([released, "-m", "rmacheck", "list"], capture_output=True, text=True, check=True).stdout
-    old_cases = list(map(parse_id, listed.split()))
+    old_cases = in_run_order(map(parse_id, listed.split()))
     now, then, programs, whole = in_turns(
         turns,
         lambda _: run_cases(old_cases, work / "old").header["seconds"]["launches"],
@@ -95,6 +97,7 @@ def memory(work: Path) -> Iterator[Row]:
 def main(openmpi: str | None, released: str | None, full: bool, turns: int, keep: str | None) -> None:
     with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
+        gc.disable()  # as the command does
         parts = [one_test(work)]
         parts += [under_expectations(work, released, turns)] if released else []
         parts += [whole_runs(work, openmpi, released, turns)] if openmpi and released else []

@@ -1,5 +1,6 @@
 """The pytest plugin. It stays out of the way, and imports no MPI, until it collects a generated test."""
 
+import gc
 import inspect
 import io
 import os
@@ -7,6 +8,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Generator, Iterator
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,11 +78,15 @@ def _session(config: pytest.Config) -> Any:
         asked = {"window": option.rma_window, "sync": option.rma_sync}
         filters = {name: [part for text in texts for part in text.split(",")] for name, texts in asked.items()}
         selection = Selection(option.rma_case, filters, profile_name(option.rma_profile), option.rma_cases)
+        gc.disable()  # cases are many, long-lived and free of cycles
         session = StandaloneSession(
             selection, option.rma_expect, option.rma_timeout, lambda text: _say_now(config, text)
         )
     except RmacheckError as error:
         pytest.exit(str(error), error.status)
+    finally:
+        gc.freeze()
+        gc.enable()
     return config.stash.setdefault(_SESSION, session)
 
 
@@ -142,8 +148,12 @@ def _asked_for(metafunc: pytest.Metafunc, ids: list[str]) -> list[str]:
     if not words or not _is_ordinary(metafunc):
         return ids
     expression = _parse_expression(words, "Wrong expression passed to '-k'")
-    shared = {*KeywordMatcher.from_item(test)._names, "parametrize"}
-    return [text for text in ids if expression.evaluate(KeywordMatcher({*shared, f"{test.name}[{text}]"}))]
+    in_shared_names = cache(KeywordMatcher({*KeywordMatcher.from_item(test)._names, "parametrize"}))
+
+    def is_kept(name: str) -> bool:
+        return expression.evaluate(lambda word, /, **given: in_shared_names(word, **given) or word.lower() in name)
+
+    return [text for text in ids if is_kept(f"{test.name}[{text}]".lower())]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -153,7 +163,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         if "test" not in marker.kwargs and not metafunc.config.option.rma_orders:
             session.regroup_for_released_test(suite, test, call)
         names = ("op", "datatype") if call is not None else ("call", "op", "datatype")
-        own = [item[-len(names) :] for item in session.items if item[:2] == (suite, test) and call in (None, item.call)]
+        own = [item[-len(names) :] for item in session.items_of(suite, test) if call in (None, item.call)]
         by_id = {"-".join(filter(None, values)) or "all": values for values in own}
         ids = _asked_for(metafunc, list(by_id))
         metafunc.parametrize(names, [by_id[text] for text in ids], ids=ids)

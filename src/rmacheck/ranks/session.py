@@ -34,6 +34,13 @@ class Session(ABC):
         self._recorded = 0
         self._voted = False
         self._objection: str | None = None
+        self._by_test: dict[tuple[str, str], list[Item]] = {}
+
+    def items_of(self, suite: str, test: str) -> list[Item]:
+        if not self._by_test:
+            for item in self.items:
+                self._by_test.setdefault(item[:2], []).append(item)
+        return self._by_test.get((suite, test), [])
 
     @abstractmethod
     def begin(self, item: Item) -> None: ...

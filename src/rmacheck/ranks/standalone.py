@@ -68,6 +68,7 @@ class StandaloneSession(Session):
             its_own = (item.suite, item.call) == (suite, call) and (cases[0].axes.algorithm or RELEASED) == test
             regrouped.setdefault(item._replace(test=test) if its_own else item, []).extend(cases)
         self._by_item, self.items = regrouped, list(regrouped)
+        self._by_test.clear()
 
     def plan(self, items: list[Item], folder: Path | None) -> None:
         """`items` are those that pytest has kept. Only rank 0 writes to the folder."""
