@@ -168,7 +168,7 @@ class Diagnosis:
                 checked = [workarounds.checked_setting(self.lab, labs[each], each, cases, sample) for each in settings]
                 for change in workarounds.changes_that_cure(self.lab, survey, thorough=True):
                     checked.append(workarounds.checked_change(self.lab, change, survey.least, cases, sample))
-                finding.workarounds = checked
+                finding.workarounds = [each for each in checked if each.get("fixes") or not each.get("of")]
         self.ran_out |= time.monotonic() > self._deadline
 
     def _shared_bounds(self, a: Survey, b: Survey) -> Iterator[str]:

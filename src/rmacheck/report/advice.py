@@ -18,7 +18,7 @@ def checked(workaround: Workaround) -> str:
         return "tried on the least case only"
     fixes, cases = workaround["fixes"], workaround["of"]
     parts = [f"fixes {fixes:,} of the {cases:,} failing cases tried"]
-    if "sampled" in workaround:
+    if workaround.get("sampled"):
         which = f" ({workaround['broken']})" if "broken" in workaround else ""
         parts.append(f"breaks {workaround.get('breaks') or 'none'} of {workaround['sampled']:,} that passed{which}")
     if (slowdown := workaround.get("slowdown", 1)) >= _NOTABLE_SLOWDOWN:

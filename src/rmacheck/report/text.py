@@ -74,6 +74,8 @@ def headline(run: Run) -> str:
     new_keys = {finding.key for finding in run.findings if not finding.expected}
     if deaths := sum(is_the_librarys(death) and death.get("finding") not in new_keys for death in unexcused):
         text += f", but {counted(deaths, 'time')} it died or hung with no case to charge"
+        if explained := sum(map(is_the_librarys, unexcused)) - deaths:
+            text += f", besides {counted(explained, 'such death')} that the findings account for"
     if doubtful := sum(not is_the_librarys(death) for death in unexcused):
         text += f". {counted(doubtful, 'time')} a launch stalled or was killed, perhaps by the machine"
     if gaps := _untold_gaps(run):
