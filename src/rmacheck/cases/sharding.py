@@ -10,7 +10,7 @@ from rmacheck.cases.scripts import ranks_needed
 from rmacheck.errors import InputError
 from rmacheck.standard.representation import usual_representation
 
-# In units of the smallest case, as measured on shared memory.
+# Rough costs on shared memory, in units of the smallest case.
 _RACE, _PROGRAM_FOR_EACH_RANK, _DERIVED, _BYTES, _CALLS = 35, 45, 3, 12_000, 20
 
 
