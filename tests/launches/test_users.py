@@ -54,7 +54,8 @@ def test_a_launcher_of_another_mpi_is_status_3_and_loses_no_earlier_run(tmp_path
     assert "world of one" in finished.output
 
 
-def test_the_users_settings_are_kept_and_recorded_but_not_the_environment(tmp_path, library):
+def test_the_users_settings_are_kept_and_recorded_but_not_the_environment(tmp_path, library, monkeypatch):
+    monkeypatch.delenv("OMPI_MCA_btl")
     (tmp_path / ".openmpi").mkdir()
     (tmp_path / ".openmpi" / "mca-params.conf").write_text("btl = ^ofi,tcp\n")
     own = {"HOME": str(tmp_path), "UCX_TLS": "self,sm", "PRIVATE_MATTER": "private"}

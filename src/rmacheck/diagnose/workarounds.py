@@ -9,7 +9,7 @@ from typing import Any
 from rmacheck.cases.case import AXES, Case
 from rmacheck.diagnose import edits
 from rmacheck.diagnose.edits import edited, value_of, varied
-from rmacheck.diagnose.lab import Lab, way_of
+from rmacheck.diagnose.lab import WRONG, Lab, way_of
 from rmacheck.diagnose.switches import Setting
 from rmacheck.diagnose.variations import Survey
 from rmacheck.errors import RunError
@@ -126,7 +126,7 @@ class SettingsSearch:
     """Flips many settings at once, and halves those that cure something or break the library."""
 
     def __init__(self, lab_with: LabWith, sound: list[Errand], tick: Callable[[], None]) -> None:
-        """The errands `sound` must still pass."""
+        """The errands `sound` tell whether the library still works."""
         self._lab_with, self._sound, self._tick = lab_with, sound, tick
         self.cures: dict[str, list[Setting]] = {}
 
@@ -135,8 +135,10 @@ class SettingsSearch:
         self._tick()
         with closing(self._lab_with(settings)) as lab:
             try:
-                if any(outcome["verdict"] != "pass" for outcome in lab.run(self._sound)):
-                    return None
+                # A cure may give wrong values elsewhere, which its check reports. In a group, they could hide a cure.
+                for outcome in lab.run(self._sound, keep_going=True):
+                    if outcome["verdict"] != "pass" and (len(settings) > 1 or way_of(outcome) != WRONG):
+                        return None
                 return {key: errand for key, errand in failing.items() if _always_passes(lab, errand)}
             except RunError:
                 return None
