@@ -178,3 +178,13 @@ def test_a_diff_fails_on_a_new_death_and_if_strict_on_a_case_no_longer_judged(tm
         [False, False],
         [False, True],
     ]
+
+
+@pytest.mark.parametrize(("window", "is_wide"), [("allocate", False), ("[create, allocate, shared]", True)])
+def test_an_entry_is_not_too_wide_for_covering_every_late_rank(tmp_path, known, window, is_wide):
+    def fails(case):
+        return "wrong_value" if (case.axes.window, case.axes.named["late"]) == ("allocate", 1) else None
+
+    known.write_text(f"expected: [{{reason: timing, match: {{program: start-each-in-turn, window: {window}}}}}]")
+    cases = select(Selection(patterns=["programs/start-each-in-turn/*"]))
+    assert bool(wide_entries(store(tmp_path / "run", cases, fails, known))) == is_wide

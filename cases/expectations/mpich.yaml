@@ -44,7 +44,7 @@ expected:
 
   - reason: Under post and start, an update reaches a target before its post if another target has posted.
     symptoms: [unchanged, wrong_value]
-    match: {program: start-each-in-turn, window: [allocate, shared], late: 1}
+    match: {program: start-each-in-turn, window: [allocate, shared]}
 
   - reason: Win_start hangs if a target of a later epoch has posted too.
     symptoms: hang

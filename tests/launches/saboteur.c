@@ -63,6 +63,15 @@ int MPI_Accumulate_c(const void *origin, MPI_Count n, MPI_Datatype type, int ran
 }
 #endif
 
+/* A machine may hold up any rank. */
+int MPI_Barrier(MPI_Comm comm) {
+    int rank, status = PMPI_Barrier(comm);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (is("1 is held up") && rank == 1)
+        usleep(30000);
+    return status;
+}
+
 int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
     int rank;
     MPI_Comm_rank(comm, &rank);

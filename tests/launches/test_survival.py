@@ -130,3 +130,10 @@ def test_a_small_dev_shm_runs_what_fits_and_says_what_does_not(tmp_path):
     )
     assert (finished.status, sorted(finished.verdicts)) == (3, ["not-run"] + ["pass"] * 4)
     assert "does not fit in /dev/shm" in finished.output
+
+
+def test_a_known_fault_stays_known_whichever_rank_the_machine_holds_up(on_mpich, tmp_path, sabotage):
+    settings = [f"--env={setting}" for setting in sabotage("1 is held up")]
+    finished = run(tmp_path / "run", "programs/start-each-in-turn/*", "--expect=known", "--no-confirm", *settings)
+    assert any(result["verdict"] == "fail" and result["late"] != 1 for result in finished.results)
+    assert finished.status == 0

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from rmacheck.cases.case import Case, program_case
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.deaths import excusing_entries, is_the_librarys
@@ -23,8 +24,23 @@ def objection(outcome: Outcome) -> int:
     return LIBRARY_FAILED if outcome["verdict"] in FAILING or outcome.get("due_to") == "library" else NOT_CARRIED_OUT
 
 
+def _passes(results: list[Result]) -> int:
+    """Any rank may be late on a busy machine, so a program that failed with another late rank passed only by luck."""
+
+    def but_for_lateness(case: Case) -> Case:
+        return program_case(
+            case.axes.program or "", {key: one for key, one in case.axes.named.items() if key != "late"}
+        )
+
+    timed = [result for result in results if "late" in result.case.axes.named]
+    failed = {but_for_lateness(result.case) for result in timed if result.verdict in FAILING}
+    lucky = sum(result.verdict == "pass" and but_for_lateness(result.case) in failed for result in timed)
+    return sum(result.verdict == "pass" for result in results) - lucky
+
+
 def _standing(entry: Entry, run: Run, *, excuses_a_death: bool) -> dict[str, Any]:
-    outcomes = [outcome for case, outcome in run.results if entry.covers(case)]
+    results = [result for result in run.results if entry.covers(result.case)]
+    outcomes = [result.outcome for result in results]
     verdicts = Counter(outcome["verdict"] for outcome in outcomes)
     if verdicts.keys() & FAILING or excuses_a_death:
         state = "fails"
@@ -48,7 +64,7 @@ def _standing(entry: Entry, run: Run, *, excuses_a_death: bool) -> dict[str, Any
         "upstream": entry.upstream,
         "state": state,
         "failures": sum(outcome["verdict"] in FAILING and entry.admits(symptom_of(outcome)) for outcome in outcomes),
-        "passes": verdicts["pass"],
+        "passes": _passes(results),
         # A held-back case is taken to share the fault of its cause.
         "tried": sum(outcome["verdict"] in JUDGED or "cause" in outcome for outcome in outcomes),
     }
