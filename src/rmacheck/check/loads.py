@@ -1,6 +1,7 @@
 """Holds the elements that a program loads against the values that they may have."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from rmacheck.check.compare import MOST_EXAMPLES
@@ -8,12 +9,14 @@ from rmacheck.check.outcome import Example
 from rmacheck.check.problem import Problem
 from rmacheck.program.form import ANY_TRUE, Array
 from rmacheck.standard import oracle
-from rmacheck.standard.representation import Value
+from rmacheck.standard.representation import Representation, Value
 
 _MOST_SHOWN = 4
 
 
-def _allows(allowed: tuple[Value, ...], observed: Value) -> bool:
+@lru_cache(maxsize=1 << 12)
+def _allows(allowed: tuple[Value, ...], element: Representation, data: bytes) -> bool:
+    observed = element.decode(data)
     return any(observed != 0 if value == ANY_TRUE else oracle.same(value, observed) for value in allowed)
 
 
@@ -24,9 +27,7 @@ def wrong_loads(
     data = bytes(memory[at * extent : (at + len(expected)) * extent])
     raw = [data[start : start + extent] for start in range(0, len(data), extent)]
     # Decoding is slow, and a long array holds few distinct values.
-    misfits = {
-        (allowed, item) for allowed, item in set(zip(expected, raw)) if not _allows(allowed, element.decode(item))
-    }
+    misfits = {(allowed, item) for allowed, item in set(zip(expected, raw)) if not _allows(allowed, element, item)}
     wrong = [index for index, pair in enumerate(zip(expected, raw)) if pair in misfits] if misfits else []
     if not wrong:
         return []

@@ -1,8 +1,8 @@
 """Turns the statements of a script into steps and arrays."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.program import form
@@ -32,6 +32,24 @@ def held(datatype: str, element: Representation, value: Value) -> Value:
     if element.kind in ("signed", "unsigned", "logical"):
         return numbers[0] * element.parts[0].true
     return element.nearest(numbers if len(numbers) > 1 else numbers[0])
+
+
+@lru_cache(maxsize=1 << 12)
+def _by_peers(names: tuple[str, ...], takers: Ranks, members: Ranks, symbolic: bool) -> dict[Ranks, Ranks]:
+    """The ranks that take a step, by the peers that these names mean to them."""
+    grouped: dict[Ranks, Ranks] = {}
+    for rank in takers:
+        own = members.index(rank)
+        relative = {
+            "self": (OWN if symbolic else rank,),
+            "next": (members[(own + 1) % len(members)],),
+            "previous": (members[own - 1],),
+            "all": members,
+            "others": members[:own] + members[own + 1 :],
+        }
+        peers = tuple(peer for name in names for peer in (relative[name] if name in relative else (int(name),)))
+        grouped[peers] = (*grouped.get(peers, ()), rank)
+    return grouped
 
 
 class Steps:
@@ -81,31 +99,13 @@ class Steps:
             raise InputError(f"rank {min(strangers)} is not in the group of this step's window.")
         takers = line.ranks or tuple(sorted(members))
         names = (statement.place.rank,) if statement.place and statement.place.rank else statement.peers
-        by_peers: dict[Hashable, list[int]] = {}
-        for rank in takers:
-            by_peers.setdefault(self._peers(names, rank, members, statement), []).append(rank)
-        make, steps = self._maker(statement, window, times, len(takers)), []
-        for peers, ranks in by_peers.items():
-            assert isinstance(peers, tuple)
-            taking = None if len(ranks) == len(self._everyone) else tuple(ranks)
-            steps.append(make(peers)(ranks=taking, line=line.number))
-            self.statements[steps[-1]] = statement
-        return steps
-
-    def _peers(self, names: tuple[str, ...], rank: int, members: Ranks, statement: Statement) -> Ranks:
-        if all(map(str.isdigit, names)):
-            return tuple(map(int, names))
-        own = members.index(rank)
         # A group is clearer in numbers, and on another communicator the own rank has another number.
         symbolic = members == self._everyone and statement.verb not in ("post", "start", "send", "receive")
-        relative = {
-            "self": (OWN if symbolic else rank,),
-            "next": (members[(own + 1) % len(members)],),
-            "previous": (members[own - 1],),
-            "all": members,
-            "others": members[:own] + members[own + 1 :],
-        }
-        return tuple(peer for name in names for peer in (relative[name] if name in relative else (int(name),)))
+        make, steps = self._maker(statement, window, times, len(takers)), []
+        for peers, ranks in _by_peers(names, takers, members, symbolic).items():
+            steps.append(make(peers)(ranks=None if len(ranks) == len(self._everyone) else ranks, line=line.number))
+            self.statements[steps[-1]] = statement
+        return steps
 
     def _maker(
         self, statement: Statement, window: Window | None, times: int, takers: int

@@ -179,7 +179,7 @@ class RaceTrial(Trial):
         self.ran = True
 
     def judge(self) -> bool:
-        """Collective over the team. Returns whether this trial's contenders overlapped."""
+        """Collective over the team. Returns False on the target unless this trial's contenders overlapped."""
         team, race = self.role.team, self.race
         if not team:
             return True
@@ -189,14 +189,16 @@ class RaceTrial(Trial):
         span = time.perf_counter() - self._span_began
         own = array("d", [span, inside, self._issued - self._began, cpu, self.parallelism, self.refused])
         everyone = own * team.Get_size()
-        team.Allgather((own, MPI.DOUBLE), (everyone, MPI.DOUBLE))
-        *timings, of_threads, refusals = (everyone[field :: len(own)] for field in range(len(own)))
-        self.parallelism = of_threads[1] if race.kind == "threads" else parallelism(list(map(Timing, *timings)))
+        team.Gather((own, MPI.DOUBLE), (everyone, MPI.DOUBLE))
         if self._gathered is not None and race.kind == "threads":
             team.Bcast((self._gathered if self._checker else self._result, MPI.BYTE), root=1)
         elif self._gathered is not None:
             team.Gather((self._result, MPI.BYTE), (self._gathered, MPI.BYTE))
-        if self._checker and not any(refusals):
+        if not self._checker:
+            return True
+        *timings, of_threads, refusals = (everyone[field :: len(own)] for field in range(len(own)))
+        self.parallelism = of_threads[1] if race.kind == "threads" else parallelism(list(map(Timing, *timings)))
+        if not any(refusals):
             self.problems += self._checker.judge(self._final, self._gathered)
         return self.parallelism > LEAST_PARALLELISM
 

@@ -22,7 +22,7 @@ _PROMISED = ctypes.alignment(ctypes.c_longdouble)  # the widest alignment that a
 
 def aligned_bytes(size: int) -> memoryview:
     block = np.empty(size + 64, np.uint8)
-    start = -block.ctypes.data % 64
+    start = -MPI.Get_address(block) % 64
     return block.data[start : start + size]
 
 

@@ -1,6 +1,7 @@
 """The steps of a program that is being generated, in an order in which they could happen."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rmacheck.explore.dice import Dice
 from rmacheck.explore.window import DraftWindow
@@ -10,6 +11,11 @@ from rmacheck.standard.tables import RMA_CALLS
 
 _LONG = 0.04  # the share of programs with long epochs, which are slow to validate
 _MOST_UNORDERED = 3  # turns of a call whose window keeps no order
+
+
+@lru_cache(maxsize=1 << 12)
+def _sync_line(window: str, rank: int, verb: str, peers: tuple[int, ...], flags: tuple[str, ...]) -> Line:
+    return Line((rank,), (Part((Statement(verb, peers=tuple(map(str, peers)), flags=flags, on=window),)),))
 
 
 class Draft:
@@ -23,7 +29,7 @@ class Draft:
         self.lines += [Line((rank,), (Part((statement,)),)) for statement in statements if statement]
 
     def sync(self, window: DraftWindow, rank: int, verb: str, peers: Iterable[int] = (), *flags: str) -> None:
-        self.add(rank, Statement(verb, peers=tuple(map(str, peers)), flags=flags, on=window.name))
+        self.lines.append(_sync_line(window.name, rank, verb, tuple(peers), flags))
         self.since_barrier.add(window.name)
         if not verb.startswith("flush"):
             window.stored.discard(rank)

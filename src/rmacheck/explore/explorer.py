@@ -1,6 +1,7 @@
 """Generates and runs programs, round after round, and follows each failure."""
 
 import math
+import os
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
@@ -28,7 +29,7 @@ from rmacheck.results.program_findings import symptom_in_a_program
 from rmacheck.results.store import RunWriter
 from rmacheck.script.syntax import Script
 
-_FIRST_ROUND, _GROWTH, _LONGEST_ROUND = 140, 20, 800  # in programs; short ones reach every kind of launch sooner
+_FIRST_ROUND, _LONGEST_ROUND = 400, 4_000  # in programs times ranks; short ones reach every kind of launch sooner
 _HANDFUL = 40
 _IMPATIENCE = 0.2  # of the timeout, once the run has failed anyway
 _GRACE = 10  # seconds past the time limit, for shrinking the failure in hand
@@ -39,8 +40,9 @@ def rounds(most_ranks: int) -> Iterator[tuple[Company, range]]:
     """Each has a launch of its own, and the programs with these numbers."""
     sizes, first = sorted(range(2, most_ranks + 1), key=lambda ranks: ranks != 3), 0
     for number in count():
-        length = min(_FIRST_ROUND + _GROWTH * number**2, _LONGEST_ROUND)
-        yield Company(sizes[number % len(sizes)], (number + number // 28) % 4 == 1), range(first, first + length)
+        ranks = sizes[number % len(sizes)]
+        length = min(_FIRST_ROUND + 20 * number**3, _LONGEST_ROUND) // ranks
+        yield Company(ranks, (number + number // 28) % 4 == 1), range(first, first + length)
         first += length
 
 
@@ -92,11 +94,13 @@ class Explorer:
             ):
                 ready.extend(filter(None, [self._next(number, company)]))
 
+        # Where ranks far outnumber the cores, taking turns with them is quicker than competing.
+        meanwhile = prepare if company.ranks < 2 * len(os.sched_getaffinity(0)) else None
         prepare()
         while ready and time.monotonic() < self._deadline:
             handful = [ready.popleft() for _ in range(min(len(ready), _HANDFUL))]
             timeout = self._bench.timeout * (_IMPATIENCE if self.ledger.is_red else 1)
-            outcomes = self._bench.run([program.compiled for program, _ in handful], timeout, prepare)
+            outcomes = self._bench.run([program.compiled for program, _ in handful], timeout, meanwhile)
             ready.extendleft(reversed(handful[len(outcomes) :]))
             for (program, traits), outcome in zip(handful, outcomes):
                 self._settle(program, traits, outcome)

@@ -4,6 +4,7 @@ from rmacheck.explore.dice import Dice
 from rmacheck.standard import layout
 
 _NAMED = [name for name in layout.NAMED if name != "plain"]
+_WITHOUT_REPEATS = [name for name in _NAMED if not layout.repeats(name)]
 
 
 def _level(dice: Dice) -> str:
@@ -23,5 +24,5 @@ def _level(dice: Dice) -> str:
 def random_layout(dice: Dice, *, may_repeat: bool = False) -> str:
     """Only an origin may name a location twice."""
     if dice.chance(0.5):
-        return dice.choice([name for name in _NAMED if may_repeat or not layout.repeats(name)])
+        return dice.choice(_NAMED if may_repeat else _WITHOUT_REPEATS)
     return layout.layout_name("+".join(_level(dice) for _ in range(dice.randint(1, 3))) + "+")

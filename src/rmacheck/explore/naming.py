@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from itertools import groupby
 
-from rmacheck.script.syntax import Line, Part, Script
+from rmacheck.script.syntax import Line, Part, Script, Statement
 from rmacheck.script.writing import script_text
 
 PREFIX = "explored-"
@@ -13,6 +13,10 @@ _MOST_IN_A_LINE = 5
 
 def _is_single(line: Line) -> bool:
     return len(line.parts) == 1 and line.parts[0].times == 1
+
+
+def _unplaced(statement: Statement) -> Statement:
+    return statement._replace(on=None) if statement.on else statement
 
 
 def _joined(script: Script) -> Script:
@@ -27,7 +31,7 @@ def _joined(script: Script) -> Script:
         ]
     if len(script.windows) == 1:
         lines = [
-            Line(ranks, tuple(Part(tuple(each._replace(on=None) for each in steps), times) for steps, times in parts))
+            Line(ranks, tuple(Part(tuple(map(_unplaced, steps)), times) for steps, times in parts))
             for ranks, parts, _ in lines
         ]
     return replace(script, lines=tuple(lines))

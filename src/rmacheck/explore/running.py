@@ -43,7 +43,7 @@ class ExplorationPlan:
 def explore(plan: ExplorationPlan, listener: Listener) -> Run:
     began, stop = time.monotonic(), Stop()
     with stop.on_signals(), RunWriter(plan.folder) as writer:
-        setup = prepare(plan.mpi, writer.work, stop)
+        setup = prepare(plan.mpi, writer.work, stop, own_cores=1)
         expectations = load_expectations(plan.expect, setup.environment, setup.withheld)
         run = Run(new_header(Selection(profile=EXPLORING), [], setup.environment))
         most_ranks = min(setup.launcher.with_at_least(_USUAL_RANKS).ranks, MOST_RANKS)

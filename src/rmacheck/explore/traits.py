@@ -73,7 +73,8 @@ def _of_call(statement: Statement, datatype: str, rank: int) -> Iterator[str]:
 def _of_sequence(syncs: list[Statement]) -> Iterator[str]:
     """One rank's synchronisation calls on one window."""
     mode, held, unchecked, groups = None, 0, False, dict[str, tuple[str, ...]]()
-    yield from (f"{verb}=again" for verb in _MODES if verb != "fence" and sum(sync.verb == verb for sync in syncs) > 1)
+    verbs = [sync.verb for sync in syncs]
+    yield from (f"{verb}=again" for verb in _MODES if verb != "fence" and verbs.count(verb) > 1)
     for sync in syncs:
         verb = sync.verb
         yield from (f"{verb}={flag}" for flag in sync.flags)

@@ -1,5 +1,7 @@
 """A window of the program that is being generated, and the accesses to it that are valid at each point."""
 
+from functools import cache
+
 from rmacheck.explore.claims import Claim, Claims
 from rmacheck.explore.dice import Dice
 from rmacheck.explore.layouts import random_layout
@@ -32,6 +34,19 @@ def _info(dice: Dice, kind: str, *, locked: bool) -> Info:
     return checked_info({key: value for key, value in keys.items() if dice.chance(0.35)})
 
 
+@cache
+def _able(calls: tuple[str, ...], op: str, *, single: bool, passive: bool) -> list[str]:
+    """Those of the calls that can apply this operator. `single`: to one plain element."""
+    return [
+        call
+        for call in calls
+        if (passive or not RMA_CALLS[call].request)
+        and (RMA_CALLS[call].fetches or op != "NO_OP")
+        and (single or not RMA_CALLS[call].single)
+        and {"put": "REPLACE", "get": "NO_OP"}.get(call, op) == op
+    ]
+
+
 class DraftWindow:
     def __init__(self, dice: Dice, name: str, ranks: int, *, locked: bool) -> None:
         self._dice, self.name, self.kind = dice, name, dice.choice(WINDOW_KINDS)
@@ -49,6 +64,7 @@ class DraftWindow:
         self.stale: set[int] = set()  # those that may not yet see the updates of a passive epoch
         self._detached: set[tuple[int, str]] = set()
         self._flags = 0
+        self._calls: tuple[str, ...] = ()
 
     def plan(self) -> WindowPlan:
         variables = [operands.variable for operands in self._operands.values()]
@@ -62,14 +78,8 @@ class DraftWindow:
     def _verb(self, op: str | None, count: int, *, plain: bool, passive: bool) -> str | None:
         if op is None:
             return "compare_and_swap" if plain and count == 1 and self._dice.allows("compare_and_swap", 0.6) else None
-        verbs = [
-            verb
-            for verb in ("accumulate", *self._dice.allowed(_BESIDE_ACCUMULATE, 0.55))
-            if (passive or not RMA_CALLS[verb].request)
-            and (RMA_CALLS[verb].fetches or op != "NO_OP")
-            and (not RMA_CALLS[verb].single or (plain and count == 1))
-            and {"put": "REPLACE", "get": "NO_OP"}.get(verb, op) == op
-        ]
+        self._calls = self._calls or ("accumulate", *self._dice.allowed(_BESIDE_ACCUMULATE, 0.55))
+        verbs = _able(self._calls, op, single=plain and count == 1, passive=passive)
         return self._dice.choice(verbs) if verbs else None
 
     def _extent(self, length: int) -> tuple[int, int, str]:

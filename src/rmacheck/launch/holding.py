@@ -122,7 +122,7 @@ def expected_deaths(entries: list[Entry], cases: list[Case]) -> list[tuple[Entry
     """For each entry that expects a crash or a hang: the one case that stands for it, and all that it covers."""
     expected = []
     for entry in (entry for entry in entries if entry.deadly):
-        if covered := list(filter(entry.covers, cases)):
+        if covered := entry.among(cases):
             example = entry.example if entry.example and entry.example in covered else min(covered, key=simplicity)
             expected.append((entry, example, covered))
     return expected

@@ -95,7 +95,10 @@ def _warnings(installation: Installation, library: dict[str, Any], cpus: list[Si
         )
 
 
-def prepare(mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] | None = None) -> Setup:
+def prepare(
+    mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] | None = None, *, own_cores: int = 0
+) -> Setup:
+    """rmacheck itself will keep `own_cores` busy while the ranks run."""
     inherited = dict(os.environ) | mpi.settings
     installation = find_installation(mpi.mpiexec, mpi.mpicc, inherited)
     counts_itself = any(map(_RANK_OPTION.fullmatch, installation.launcher[1:]))
@@ -109,7 +112,7 @@ def prepare(mpi: MpiUnderTest, work: Path, stop: Stop, probe_options: list[str] 
     launcher = Launcher(command, work, tuning.to_start() | tuning.for_srun(command), dict(mpi.settings))
     launcher.secrets = secrets_among(in_environment | in_command | mpi.settings)
     sweep(launcher)
-    busy = tuning.busy_cores()
+    busy = tuning.busy_cores() + own_cores
     search_path = {SEARCH_PATH: inherited[SEARCH_PATH]} if folders and SEARCH_PATH in inherited else {}
     funneled = tuning.thread_level(threaded=False)
     defaults = {_SHOW_PARAMETERS: "file,enviro"} | funneled | in_environment | loading | search_path

@@ -100,5 +100,5 @@ def for_ranks(library: str, processes: list[dict[str, Any]], own: dict[str, str]
             settings["UCX_TLS"] = "sm,self"
         if is_crowded(processes, busy):
             settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1"
-            settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = "16"
+            settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = "4"
     return {name: value for name, value in settings.items() if name not in own}

@@ -8,6 +8,8 @@ from rmacheck.program.form import Attach, Program, Window
 from rmacheck.program.pattern import Pattern
 from rmacheck.program.values import keeps_order
 
+_STORE_AND_UPDATE = {pair for update in ("put", "accumulate") for pair in (("store", update), (update, "store"))}
+
 
 def _displacement(access: Access) -> Hashable:
     assert access.target
@@ -30,13 +32,13 @@ def _between_accumulates(window: Window, a: Access, b: Access) -> tuple[str, str
 
 def _in_window(window: Window, a: Access, b: Access) -> tuple[str, str] | None:
     """The rule that the two would break if nothing kept them apart."""
-    kinds = {a.kind, b.kind}
-    if not (a.remote or b.remote):
-        return None
     if a.array != b.array or not a.elements & b.elements:
-        if "store" in kinds and kinds & {"put", "accumulate"} and not window.unified:
+        if (a.kind, b.kind) in _STORE_AND_UPDATE and not window.unified:
             return "USE-SEPARATE", "a store may meet an update of its window, which the separate memory model forbids"
         return None
+    if not (a.remote or b.remote):
+        return None
+    kinds = {a.kind, b.kind}
     if kinds == {"accumulate"}:
         return _between_accumulates(window, a, b)
     if kinds <= {"get", "load"}:
@@ -69,10 +71,12 @@ def _likeness(access: Access) -> Hashable:
 def conflicts(program: Program, trace: Trace) -> Iterator[Breach]:
     windows = {window.name: window for window in program.windows}
     latest: defaultdict[Hashable, dict[Hashable, Access]] = defaultdict(dict)
+    used: defaultdict[Hashable, int] = defaultdict(int)  # elements of local arrays, each mostly by one call
     for b in trace.accesses:
         window = windows.get(program.arrays[b.array].window or "")
-        earlier = latest[b.owner, window or b.array]
-        for a in earlier.values():
+        earlier, may_meet = latest[b.owner, window or b.array], window or used[b.owner, b.array] & b.elements
+        used[b.owner, b.array] |= b.elements
+        for a in earlier.values() if may_meet else ():
             broken = _in_window(window, a, b) if window else _in_local_memory(a, b)
             if not (broken or program.bulk) or a.over_before(b) or a.excludes(b):
                 continue

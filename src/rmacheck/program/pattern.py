@@ -35,8 +35,13 @@ def noise(buffer: str, size: int) -> bytearray:
     return filler
 
 
+@cache
+def _opaque(size: int) -> np.dtype[np.void]:
+    return np.dtype((np.void, size))
+
+
 def cells(image: Any, element: Representation) -> NDArray[np.void]:
-    return np.frombuffer(image, f"V{element.extent}")
+    return np.frombuffer(image, _opaque(element.extent))
 
 
 def pick(position: Any, rows: int) -> Any:

@@ -74,7 +74,7 @@ class Race:
     algorithm: bool = False  # a lock or counter algorithm, which each back end has written out
     _origins: dict[int, bytes] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def calls(self) -> int:
         return self.contenders * self.depth
 

@@ -5,6 +5,7 @@ import gc
 import pickle
 import sys
 import time
+from collections.abc import Callable
 from itertools import count, takewhile
 from operator import itemgetter
 from pathlib import Path
@@ -20,7 +21,14 @@ from rmacheck.ranks.leaving import finish, leave_on
 from rmacheck.ranks.reporting import report_in
 from rmacheck.ranks.runner import Runner
 
-_NAP = 0.0003
+_SHORTEST_NAP, _LONGEST_NAP = 0.0003, 0.003
+
+
+def _doze_until(is_time: Callable[[], bool]) -> None:
+    nap = _SHORTEST_NAP
+    while not is_time():
+        time.sleep(nap)
+        nap = min(1.2 * nap, _LONGEST_NAP)
 
 
 class _Rank:
@@ -45,13 +53,10 @@ class _Rank:
         data, path = None, errand_file(self._folder, number)
         if self._journal:
             # NFS may remember that a name was missing, so the folder is listed.
-            while path not in self._folder.iterdir():
-                time.sleep(_NAP)
+            _doze_until(lambda: path in self._folder.iterdir())
             data = path.read_bytes()
             path.unlink()
-        arrival = self._world.comm.Ibarrier()
-        while not arrival.Test():
-            time.sleep(_NAP)
+        _doze_until(self._world.comm.Ibarrier().Test)
         return pickle.loads(self._world.comm.bcast(data))  # type: ignore[no-any-return]
 
     def _run(self, errand: Errand) -> None:

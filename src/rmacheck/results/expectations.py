@@ -1,9 +1,11 @@
 """Known faults of a library, as patterns over cases."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +71,16 @@ class Entry:
             or (self.whole_ids and case.id.casefold() in self.whole_ids)
             or (self.ids and self.ids.match(case.id))
         )
+
+    def among(self, cases: Iterable[Case]) -> list[Case]:
+        """The cases that it covers. Those of one pair mostly come together, and one look rules them all out."""
+        found: list[Case] = []
+        for head, alike in groupby(cases, itemgetter(slice(4))):
+            if self.ids or self.whole_ids or head[0] == "programs":
+                found += filter(self.covers, alike)
+            elif patterns := [pattern for pattern in self.patterns if pattern.on_item(*head)]:
+                found += filter(patterns[0].match if len(patterns) == 1 else self.covers, alike)
+        return found
 
     def admits(self, symptom: str) -> bool:
         return not self.symptoms or symptom in self.symptoms or (self.deadly and symptom == self.outcome)

@@ -28,9 +28,7 @@ def _passes(results: list[Result]) -> int:
     """Any rank may be late on a busy machine, so a program that failed with another late rank passed only by luck."""
 
     def but_for_lateness(case: Case) -> Case:
-        return program_case(
-            case.axes.program or "", {key: one for key, one in case.axes.named.items() if key != "late"}
-        )
+        return program_case(case.axes.program or "", case.axes.named | {"late": 0})
 
     timed = [result for result in results if "late" in result.case.axes.named]
     failed = {but_for_lateness(result.case) for result in timed if result.verdict in FAILING}
@@ -38,8 +36,8 @@ def _passes(results: list[Result]) -> int:
     return sum(result.verdict == "pass" for result in results) - lucky
 
 
-def _standing(entry: Entry, run: Run, *, excuses_a_death: bool) -> dict[str, Any]:
-    results = [result for result in run.results if entry.covers(result.case)]
+def _standing(entry: Entry, run: Run, by_case: dict[Case, list[Result]], *, excuses_a_death: bool) -> dict[str, Any]:
+    results = [result for case in entry.among(by_case) for result in by_case[case]]
     outcomes = [result.outcome for result in results]
     verdicts = Counter(outcome["verdict"] for outcome in outcomes)
     if verdicts.keys() & FAILING or excuses_a_death:
@@ -81,9 +79,14 @@ def settle(run: Run, expectations: Expectations) -> None:
         death["expected"] = bool(entries)
         excusing.update(entries)
     run.header["totals"] = run.totals()
+    by_case: dict[Case, list[Result]] = {}  # an exploration may run one program twice
+    for result in run.results:
+        by_case.setdefault(result.case, []).append(result)
     run.header["expectations"] = {
         "source": expectations.source,
-        "entries": [_standing(entry, run, excuses_a_death=entry in excusing) for entry in expectations.entries],
+        "entries": [
+            _standing(entry, run, by_case, excuses_a_death=entry in excusing) for entry in expectations.entries
+        ],
     }
     failures = sum(outcome["verdict"] in FAILING and not outcome["expected"] for _, outcome in run.results)
     run.header["unexpected"] = failures + sum(not death["expected"] and is_the_librarys(death) for death in run.deaths)

@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 from rmacheck.standard.representation import Number, Representation, Value
@@ -85,6 +84,6 @@ def open_point(op: str | None, element: Representation, target: Value, origin: V
                 low, high = part.limits
                 if not low <= number <= high:
                     return "OPEN-OVERFLOW"
-            elif isinstance(number, float) or not part.holds_as_normal(Fraction(number)):
+            elif isinstance(number, float) or not part.holds_as_normal(number):
                 return "OPEN-FLOAT"
     return None

@@ -76,10 +76,12 @@ class Scalar:
         bits = int.from_bytes(data[: self.used], sys.byteorder, signed=self.kind in ("signed", "logical"))
         return _bits_to_real(ENCODINGS[self.encoding], bits) if self.kind == "real" else bits
 
-    def holds_as_normal(self, value: Fraction) -> bool:
+    def holds_as_normal(self, value: int | Fraction) -> bool:
         """Whether a real takes this value with no rounding, and not as a subnormal number."""
-        least = 1 - ENCODINGS[self.encoding].bias
-        return value == 0 or (_binary_exponent(value) >= least and self.decode(self.encode(value)) == value)
+        encoding = ENCODINGS[self.encoding]
+        if value.denominator == 1 and value.numerator.bit_length() <= encoding.precision:
+            return True
+        return _binary_exponent(value) >= 1 - encoding.bias and self.decode(self.encode(value)) == value
 
     def show(self, value: Number) -> str:
         if self.kind != "real":
