@@ -14,7 +14,7 @@ from rmacheck.check.history import Witness, find_witness
 from rmacheck.check.outcome import Example
 from rmacheck.check.problem import Problem
 from rmacheck.program.pattern import cells, guard_cells
-from rmacheck.program.race import Race
+from rmacheck.program.race import Race, RaceOperands
 from rmacheck.standard import oracle
 from rmacheck.standard.representation import Representation, Value
 
@@ -67,13 +67,19 @@ class _Arithmetic:
 _arithmetic = lru_cache(maxsize=64)(_Arithmetic)
 
 
+@lru_cache(maxsize=8)
+def _sound_histories(op: str | None, element: Representation, operands: RaceOperands) -> set[Any]:
+    """Those already judged. Most recur, across cells, trials and the races that have these operands."""
+    return set()
+
+
 class HistoryChecker:
     def __init__(self, race: Race) -> None:
         self.race, self.element = race, race.element
         self._arithmetic = _arithmetic(race.op, race.element, race.operands.initial)
         self._states = self._arithmetic.states
         self._initial = self._states.number(race.operands.initial)
-        self._sound: set[Any] = set()  # histories already judged: most recur, across cells and trials
+        self._sound = _sound_histories(race.op, race.element, race.operands)
 
     def judge(self, target: Any, results: Any) -> list[Problem]:
         """`results` holds the contenders' result buffers, one after another."""

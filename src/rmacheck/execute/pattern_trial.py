@@ -125,9 +125,12 @@ class PatternTrial(Trial):
         if self.refused:
             return
         self._collected = True
-        seen = {name: _snapshot(memory) for name, memory in reversed(self._local.items())}  # the result first
-        if isinstance(seen["origin"], bytearray):
-            ctypes.memset(self._buffers.address["origin"], SCRIBBLE, len(seen["origin"]))
+        origin = self._local["origin"]
+        seen = {"result": _snapshot(self._local["result"])} if self.pattern.fetches else {}
+        if self._early or self.pattern.image("origin", after=False) != origin:
+            seen["origin"] = _snapshot(origin)
+        if len(origin) < _LARGEST_SNAPSHOT:
+            ctypes.memset(self._buffers.address["origin"], SCRIBBLE, len(origin))
         for name, span, data in self._early:
             seen[name][span] = data
         for name, data in seen.items():

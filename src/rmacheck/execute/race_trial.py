@@ -27,7 +27,7 @@ from rmacheck.standard.representation import Representation
 
 _UNWRITTEN = 0xDD  # no race reaches a value made of this byte
 
-_checker = lru_cache(maxsize=8)(HistoryChecker)  # it remembers the histories that it has judged
+_checker = lru_cache(maxsize=8)(HistoryChecker)
 
 
 class Box(list[Any]):
@@ -61,7 +61,10 @@ class RaceTrial(Trial):
         if self.is_origin and not race.algorithm:
             origin = buffers.reserve("origin", race.buffer_bytes * len(played))
             origin[:] = b"".join(map(race.origin_image, played))
-            self.transfers = self._arguments(played, buffers)
+            key = race, program.arrays["target"].datatype, self.contender, self.target, self._start
+            self.transfers = buffers.arguments.get(key) or self._arguments(played, buffers)
+            if not self._types:
+                buffers.arguments[key] = self.transfers
         self.parallelism = 0.0
 
     def _arguments(self, played: list[int], buffers: Buffers) -> list[BoundCall]:
@@ -72,7 +75,8 @@ class RaceTrial(Trial):
         for contender, slot in product(played, range(race.slots)):
             call, op, shape, _ = race.role(contender, slot)
             disp, count = self._start + race.address(contender, slot) * self._extent, shape.elements
-            remote = rank, (disp, shape.count, self.types.of(datatype, self._extent, shape)), disp, operator(op)
+            laid_out = self.types.of(datatype, self._extent, shape) if shape.levels else datatype
+            remote = rank, (disp, shape.count, laid_out), disp, operator(op)
             transfers += [
                 as_bound((call, (origin, count, datatype), expected, (result, count, datatype), *remote))
                 for origin, result in islice(local, race.depth)

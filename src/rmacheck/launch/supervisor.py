@@ -51,6 +51,7 @@ class Supervisor:
         self._unstartable: dict[tuple[str, bool, int], Outcome] = {}  # by company
         self._heap: dict[str, str] = {}  # settings of the ranks' allocator
         self._errors = 0
+        self._finalized: set[bool] = set()  # whether the launches that ran to their end called MPI_Finalize
         self.was_cut = False  # a launch was not seen to its end, or a death not traced, whatever results there are
         self._is_red = False  # the library has done something unexpected
 
@@ -71,6 +72,8 @@ class Supervisor:
                 queues[_company(case)].append(case)
         for company in sorted(queues):
             self._work_through(queues[company])
+        if self._finalized == {False}:
+            self._check_finalize()
 
     def _try_expected_deaths(self, cases: list[Case]) -> None:
         outcomes = dict(self._run.results)
@@ -192,8 +195,8 @@ class Supervisor:
             return 1
         if ending.kind == "error":
             self._check_end_of_test(batch[ending.finished - 1])
-        elif ending.kind == "done" and not ending.finalized and ending.finished == len(batch):
-            self._check_finalize(batch)
+        elif ending.kind == "done" and ending.finished == len(batch) and SUITES[first.suite].binding:
+            self._finalized.add(ending.finalized)
         if ending.kind not in ("crash", "hang"):
             return ending.finished
         if not ending.finished and (second_try or not self._is_doubtful(first, ending)):
@@ -207,14 +210,12 @@ class Supervisor:
         if ending.kind == "error" and ending.finished:
             raise RunError(f"the test of {case.id} failed after its cases.\n{ending.detail}")
 
-    def _check_finalize(self, batch: list[Case]) -> None:
+    def _check_finalize(self) -> None:
         """Known faults must not keep MPI_Finalize from ever being called, so a case that passed goes on to it."""
-        passed = [case for case, outcome in self._run.results[-len(batch) :] if outcome["verdict"] == "pass"][:1]
-        if not passed or not SUITES[passed[0].suite].binding:
-            return
-        ending = self._rerun(passed, passed[0], self._heap)
-        if ending.kind in ("crash", "hang"):
-            self._look_into(passed, ending, judged=True)
+        binding = (result for result in self._run.results if SUITES[result.case.suite].binding)
+        passed = next((case for case, outcome in binding if outcome["verdict"] == "pass"), None)
+        if passed and (ending := self._rerun([passed], passed, self._heap)).kind in ("crash", "hang"):
+            self._look_into([passed], ending, judged=True)
 
     def _is_doubtful(self, case: Case, ending: Ending) -> bool:
         """The machine too can stall or kill a rank, so it takes a second such death to make a new failure."""
