@@ -6,6 +6,7 @@ of a virtual machine drifts.
 
 import gc
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,13 +18,18 @@ from statistics import median
 from typing import Any
 
 import click
-from measure import ONE_CASE, checked_seconds, floor_seconds, run_cases, small_among, timed
+from measure import HERE, ONE_CASE, checked_seconds, floor_seconds, small_among, timed
 
-from rmacheck.cases.case import parse_id
-from rmacheck.cases.selection import in_run_order
+from rmacheck.cases.case import Case
 from rmacheck.check.problem import JUDGED
 from rmacheck.folders import SUITES
+from rmacheck.launch import tuning
+from rmacheck.launch.job import PYTHON, Job
+from rmacheck.launch.probing import MpiUnderTest, prepare
+from rmacheck.launch.stopping import Stop
+from rmacheck.results.load import load_run
 
+RELEASE = "76d5767"
 ONE_TEST = "test_accumulate_fence[SUM-INT]"
 Row = tuple[str, str, str]
 
@@ -51,21 +57,45 @@ def whole_runs(work: Path, openmpi: str, released: str, turns: int) -> Iterator[
     yield "`quick` on MPICH, over `quick` at commit 76d5767", "1.15", ratio(seconds[0], seconds[2])
 
 
-def under_expectations(work: Path, released: str, turns: int) -> Iterator[Row]:
-    def launches(python: str, *options: str) -> float:
-        timed("run", *options, "--expect=known", "--no-confirm", "--out", work / "known", python=python)
-        return float(header(work / "known")["seconds"]["launches"])
+def known_run(folder: Path, python: str, *options: str) -> Any:
+    timed("run", *options, "--expect=known", "--no-confirm", "--out", folder, python=python)
+    return header(folder)
 
-    listed = subprocess.run([released, "-m", "rmacheck", "list"], capture_output=True, text=True, check=True).stdout
-    old_cases = in_run_order(map(parse_id, listed.split()))
-    now, then, programs, whole = in_turns(
-        turns,
-        lambda _: run_cases(old_cases, work / "old").header["seconds"]["launches"],
-        lambda _: launches(released),
-        lambda _: launches(sys.executable, "--suite=programs"),
-        lambda _: launches(sys.executable),
-    )
-    yield "launches for the cases of commit 76d5767, now over then", "1.1", ratio(now, then)
+
+def side_by_side(cases: list[Case], work: Path, *, threaded: bool) -> list[float]:
+    ids, launcher = work / "ids", prepare(MpiUnderTest(), work, Stop()).launcher
+    ids.write_text("\n".join(case.id for case in cases if case.axes.threaded == threaded))
+    program = [*PYTHON, *map(str, (HERE / "side_by_side.py", ids, HERE.parent, work / "tree"))]
+    with Job(launcher, program, tuning.thread_level(threaded=threaded) | tuning.lasting_heap()) as job:
+        job.wait(600)
+        return [float(seconds) for seconds in re.findall(r"side by side: (\S+) (\S+)", job.log())[0]]
+
+
+def old_cases(work: Path, released: str) -> Iterator[Row]:
+    """Whole runs cannot show a tenth, since the machine's speed changes by more than that from one to the next."""
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parent, capture_output=True, check=True).stdout
+    (work / "tree").mkdir(exist_ok=True)
+    subprocess.run(["tar", "-x", "-C", work / "tree"], input=archive, check=True)
+    launches = known_run(work / "then", released)["launches"]
+    results = load_run(work / "then", with_findings=False).results
+    cases = [result.case for result in results if result.verdict in ("pass", "fail") and result.case.suite != "open"]
+    running = [sum(both) for both in zip(*(side_by_side(cases, work, threaded=each) for each in (False, True)))]
+
+    def start(python: str) -> Callable[[int], float]:
+        one_of_each_suite = {case.suite: case.id for case in cases if not case.axes.threaded}.values()
+        return lambda _: known_run(work / "start", python, *one_of_each_suite)["seconds"]["starting"]
+
+    starting = in_turns(9, start(sys.executable), start(released))
+    yield f"running the cases of commit {RELEASE}, now over then", "", ratio(*running)
+    yield "starting a launch of them", "", ratio(*starting)
+    yield f"both, with their {launches} launches", "1.1", ratio(*(a + launches * b for a, b in zip(running, starting)))
+
+
+def under_expectations(work: Path, turns: int) -> Iterator[Row]:
+    def launches(*options: str) -> Callable[[int], float]:
+        return lambda _: known_run(work / "known", sys.executable, *options)["seconds"]["launches"]
+
+    programs, whole = in_turns(turns, launches("--suite=programs"), launches())
     yield "launches for `programs`, over those for the rest of `quick`", "0.25", ratio(programs, whole - programs)
     small = small_among(work / "known")
     checked, floor = in_turns(3, lambda _: checked_seconds(small, work), lambda _: floor_seconds(small, work))
@@ -98,8 +128,8 @@ def main(openmpi: str | None, released: str | None, full: bool, turns: int, keep
     with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         gc.disable()  # as the command does
-        parts = [one_test(work)]
-        parts += [under_expectations(work, released, turns)] if released else []
+        parts = [one_test(work), under_expectations(work, turns)]
+        parts += [old_cases(work, released)] if released else []
         parts += [whole_runs(work, openmpi, released, turns)] if openmpi and released else []
         parts += [memory(work)] if full else []
         print("| Work | Goal | Measured |\n|---|--:|---|")

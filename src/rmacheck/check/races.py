@@ -181,12 +181,17 @@ class HistoryChecker:
     def _background_steps(self) -> list[_Step]:
         return list(map(self._arithmetic.step, self.race.operands.background))
 
+    @cached_property
+    def _struck(self) -> tuple[NDArray[np.int64], list[int]]:
+        """The cells of a race with one role, and the owner of each."""
+        where = self.race.parts[0][0].reach.ravel()
+        return where, (self.race.owner(where) * (self.race.operands.decisive is not None)).tolist()
+
     def _serial_orders(self, final: NDArray[np.void], fetched: NDArray[np.void]) -> Iterator[Problem]:
-        race, states, where = self.race, self._states, self.race.parts[0][0].reach.ravel()
+        race, states, (where, owners) = self.race, self._states, self._struck
         by_cell = np.ascontiguousarray(fetched.transpose(1, 3, 2, 0)).reshape(len(where), race.calls)
-        owners = race.owner(where) * (race.operands.decisive is not None)
         columns = by_cell.view(f"V{race.calls * self.element.extent}").ravel().tolist()
-        histories = list(zip(owners.tolist(), final[where].tolist(), columns))
+        histories = list(zip(owners, final[where].tolist(), columns))
         for history in set(histories) - self._sound:
             owner, last, column = history
             seen = list(map(states.__getitem__, cells(column, self.element).tolist()))
@@ -199,7 +204,6 @@ class HistoryChecker:
             self._sound.add(history)
 
     def _explain(self, witness: Witness, where: str) -> Problem:
-        assert isinstance(witness.value, int)
         value = self._show(witness.value)
         calls = " and ".join(
             "call {} of contender {}".format(*divmod(number, self.race.contenders)) for number in witness.calls[:3]

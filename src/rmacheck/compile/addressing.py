@@ -24,6 +24,7 @@ def window_edge(axes: Axes) -> str | None:
     return {"first": "first", "last": "last", "small": "both"}.get(axes.address)
 
 
+@lru_cache(maxsize=1 << 14)
 def place_window(
     axes: Axes, image_bytes: int, extent: int, regions: tuple[tuple[int, int], ...] = ()
 ) -> tuple[Window, int]:
@@ -41,7 +42,7 @@ def place_window(
 _equal_windows_as_one = lru_cache(maxsize=4096)(partial(Window, WINDOW))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 14)
 def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], ...]) -> Window:
     mode, keys = SYNC_MODES[axes.sync], info_keys(axes.info)
     reuse: str | None = "passive" if mode.passive else mode.epoch
@@ -77,7 +78,7 @@ def lacks_origin(axes: Axes) -> bool:
     return axes.arguments in ("null_origin", "zero_origin") or axes.point == "fop_null"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 14)
 def entry_point(axes: Axes) -> str:
     """`int` stands in for the binding where mpi4py would alter or refuse the arguments."""
     if axes.count >= 1 << 31:

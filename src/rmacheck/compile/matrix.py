@@ -15,7 +15,7 @@ from rmacheck.standard.tables import CALLS
 _WATCHED_BYSTANDER = 1 << 15  # up to this size, ranks that are no target check their windows too
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 15)
 def _setting(axes: Axes, call: str) -> tuple[Ranks, str, int, tuple[Step, ...], tuple[Step, ...]]:
     """The origins, the entry point, the calls' target, and the steps before and after the calls."""
     origins = TARGET if axes.teams == "self" else (1,)

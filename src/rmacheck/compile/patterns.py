@@ -21,7 +21,7 @@ def _build(kind: type[Demand | OrderDemand], *fields: Any) -> Pattern:
 _small, _medium, _large = (lru_cache(size)(_build) for size in (1024, 16, 1))
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def _particulars(axes: Axes) -> tuple[Any, ...]:
     """The fields of a demand that follow from the axes alone."""
     layouts = axes.layout, axes.origin_layout, axes.result_layout

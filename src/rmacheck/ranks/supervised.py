@@ -59,6 +59,8 @@ class SupervisedSession(Session):
         self._take_up(list(map(item.case, self._orders.items[item].split())))
 
     def conclude(self, error: BaseException | None) -> None:
+        if not error and self._recorded == len(self._cases):
+            return
         reason = why_left(error := self.beyond_the_cases(error))
         if not reason:
             assert error
