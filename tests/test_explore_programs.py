@@ -176,7 +176,7 @@ def test_the_validator_refuses_a_generated_program_with_one_rule_broken(name):
         ({"lock=after_NOCHECK"}, 2, 4),
         ({"poll"}, 2, 7),
     ],
-    ids=str,
+    ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else None,  # a set's order differs by process
 )
 def test_shrinking_keeps_what_a_failure_needs_and_drops_the_rest(needed, ranks, most_steps):
     def fails(script):
