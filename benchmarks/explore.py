@@ -36,6 +36,7 @@ def main(seconds: int, seed: int) -> None:
         "Time spent shrinking": f"{spent.get('shrinking', 0):.1f} s",
         "Programs a second, in the rest": f"{programs / searching:.0f}",
         "Share of generating": f"{spent['generating'] / searching:.0%}",
+        "Share of steering round faults, and of coverage": f"{spent['steering'] / searching:.0%}",
         "Share of validating": f"{spent['validating'] / searching:.0%}",
         "Memory of the launcher, after each quarter": ", ".join(f"{each:.0f} MB" for each in megabytes),
     }

@@ -39,7 +39,7 @@ def explore(seed: int | None, time_limit: float, programs: int | None, **options
     plan = running.ExplorationPlan(
         seed, mpi_from(options), folder_from(options), time_limit, programs, options["expect"], options["confirm"]
     )
-    # Validating a program leaves cycles behind, and there is no end to the programs.
+    # There is no end to the programs, so whatever cycles they leave must be collected.
     gc.freeze()
     gc.set_threshold(50_000, 2, 2)
     gc.enable()

@@ -69,6 +69,7 @@ class Explorer:
         """Its costs are counted in processor time, since the ranks run meanwhile."""
         with self._spending("generating", time.process_time):
             draft = generate(self._seed, number, company)
+        with self._spending("steering", time.process_time):
             self.coverage.generated(traits := traits_of(draft))
             avoided = self._steering.avoids(draft, traits)
         self.tally.update(generated=1, avoided=avoided)

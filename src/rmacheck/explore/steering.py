@@ -69,6 +69,8 @@ def _as_matrix_cases(script: Script, matters: Callable[[str, str | None, str], o
     unchecked = set()
     for rank, part in taken(script):
         for statement in part.statements:
+            if statement.verb not in _MATRIX_MODES and statement.verb not in CALLS:
+                continue
             window, verb = window_of(script, statement), statement.verb
             if verb in _MATRIX_MODES:
                 modes[rank, window.name] = "lock_exclusive" if "EXCLUSIVE" in statement.flags else _MATRIX_MODES[verb]

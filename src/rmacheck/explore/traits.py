@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 
 from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS
 from rmacheck.script.syntax import Part, Script, Statement, WindowPlan
@@ -20,7 +21,7 @@ _MANY_TURNS = 33
 def taken(script: Script) -> Iterator[tuple[int, Part]]:
     """Each rank's parts, in its own order."""
     for line in script.lines:
-        yield from ((rank, part) for rank in line.ranks or range(script.ranks) for part in line.parts)
+        yield from product(line.ranks or range(script.ranks), line.parts)
 
 
 def window_of(script: Script, statement: Statement) -> WindowPlan:
@@ -45,23 +46,24 @@ def count_of(statement: Statement) -> int:
 
 
 @cache
-def _type_name(datatype: str) -> str:
+def _of_operation(verb: str, op: str | None, datatype: str) -> Traits:
     element = usual_representation(datatype)
-    return f"type={datatype if element.form == 'pair' else f'{element.kind}{8 * element.extent}'}"
+    found = {f"call={verb}", f"type={datatype if element.form == 'pair' else f'{element.kind}{8 * element.extent}'}"}
+    if verb in RMA_CALLS and verb != "get" and RMA_CALLS[verb].fetches:
+        found.add("call=fetching")
+    if op in OPERATORS:
+        family = OPERATORS[op].family
+        found.add(f"op={family if family in ('extremum', 'logical', 'bitwise', 'location') else op}")
+    return frozenset(found)
 
 
 def _of_call(statement: Statement, datatype: str, rank: int) -> Iterator[str]:
     assert statement.place
-    yield from (f"call={statement.verb}", _type_name(datatype))
-    if statement.verb in RMA_CALLS and statement.verb != "get" and RMA_CALLS[statement.verb].fetches:
-        yield "call=fetching"
-    if statement.op in OPERATORS:
-        family = OPERATORS[statement.op].family
-        yield f"op={family if family in ('extremum', 'logical', 'bitwise', 'location') else statement.op}"
+    yield from _of_operation(statement.verb, statement.op, datatype)
     if statement.place.rank in (str(rank), "self"):
         yield "target=self"
-    count = count_of(statement)
-    yield from (name for name, least in _COUNTS.items() if count >= least) if count else ["count=0"]
+    if (count := count_of(statement)) != 1:
+        yield from (name for name, least in _COUNTS.items() if count >= least) if count else ["count=0"]
     for key in ("layout", "origin_layout", "result_layout"):
         if recipes := layout.recipes(getattr(statement, key)):
             yield from (f"{key}=derived", *(f"made_by={recipe.make}" for recipe in recipes))
@@ -77,7 +79,8 @@ def _of_sequence(syncs: list[Statement]) -> Iterator[str]:
     yield from (f"{verb}=again" for verb in _MODES if verb != "fence" and verbs.count(verb) > 1)
     for sync in syncs:
         verb = sync.verb
-        yield from (f"{verb}={flag}" for flag in sync.flags)
+        for flag in sync.flags:
+            yield f"{verb}={flag}"
         held += (verb == "lock") - (verb == "unlock")
         if held > 1:
             yield "lock=several"
@@ -103,7 +106,8 @@ def traits_of(script: Script) -> Traits:
         found |= {name for name, has in (("communicator=own", window.ranks), ("model=unified", window.unified)) if has}
     syncs = defaultdict[tuple[int, str], list[Statement]](list)
     for rank, (statements, times) in taken(script):
-        found.update(["repeat", "repeat=many"][: (times > 1) + (times >= _MANY_TURNS)])
+        if times > 1:
+            found.update(["repeat", "repeat=many"][: 1 + (times >= _MANY_TURNS)])
         for statement in statements:
             verb = statement.verb
             if verb in CALL_VERBS:

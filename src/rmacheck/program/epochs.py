@@ -57,7 +57,7 @@ class Epochs:
         return self.fence is not None and not asserts(self.fence, "NOSUCCEED")
 
     def peers(self, step: Sync) -> Ranks:
-        return tuple(self.rank if peer == OWN else peer for peer in step.peers)
+        return tuple(self.rank if peer == OWN else peer for peer in step.peers) if OWN in step.peers else step.peers
 
     def open_epoch(self) -> Event | None:
         """The call that opened an epoch of post, start or lock that is still open."""
@@ -76,7 +76,7 @@ class Epochs:
     def check_call(self, step: Sync, event: Event) -> None:
         """The rules that every synchronisation call keeps."""
         breach, peers = self.trace.breach, self.peers(step)
-        if wrong := set(step.assertions) - set(ASSERTIONS.get(step.name, ())):
+        if step.assertions and (wrong := set(step.assertions) - set(ASSERTIONS.get(step.name, ()))):
             breach("USE-ASSERT", f"{step.name} does not take {min(wrong)}", event)
         if "NOSTORE" in step.assertions and self.stored:
             breach("USE-ASSERT", "NOSTORE is false: this rank has stored to the window", event, self.stored)

@@ -81,20 +81,21 @@ class Access:
     op: str | None = None
     done_at_origin: Event | None = None
     seen_by: list[Event] = field(default_factory=list)  # polls that end only once it has taken effect
+    remote: bool = field(init=False)
+    writes: bool = field(init=False)
 
-    @property
-    def remote(self) -> bool:
-        return self.kind in ("get", "put", "accumulate")
-
-    @property
-    def writes(self) -> bool:
-        return self.kind not in ("load", "get") and self.op != "NO_OP"
+    def __post_init__(self) -> None:
+        self.remote = self.kind in ("get", "put", "accumulate")
+        self.writes = self.kind not in ("load", "get") and self.op != "NO_OP"
 
     def over_before(self, later: "Access") -> bool:
         if not self.remote and later.remote and self.writes:
             return bool(self.published and self.published.precedes(later.start))
         clock = later.refreshed if self.remote and self.writes and later.refreshed else later.start
-        return any(end.precedes(clock) for end in self.ends)
+        for end in self.ends:  # noqa: SIM110 - any() costs twice as much, and this is the validator's commonest question
+            if end.precedes(clock):
+                return True
+        return False
 
     def excludes(self, other: "Access") -> bool:
         """Whether locks keep the two apart, in an order that is not known."""

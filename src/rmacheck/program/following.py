@@ -190,8 +190,8 @@ class _Thread:
             breach("USE-GROUP", f"rank {owner} is not in the group of the window {step.window}", event)
             return None
         kind = name if name in ("get", "put") else "accumulate"
-        access = Access(kind, event, owner, target.array, elements_of(target, event.turn, times), event.sure)
-        access.call, access.target, access.op, access.lock = step, target, op, state.locks.get(owner)
+        access = Access(kind, event, owner, target.array, elements_of(target, event.turn, times), event.sure, op=op)
+        access.call, access.target, access.lock = step, target, state.locks.get(owner)
         if access.lock or (owner == PROC_NULL and state.locks):
             return state, access
         if isinstance(step, Poll) or RMA_CALLS[name].request:
@@ -266,10 +266,12 @@ class _Follower:
             for rank in members
         }
         self.meetings = Meetings(self.trace, self.epochs)
-        self._ranks = [_Thread(self, rank, rank, start, start) for rank in range(program.ranks)]
+        self._start = start
 
     def run(self) -> Trace:
-        running = {rank: rank.take(self.program.steps) for rank in self._ranks}
+        # Not kept in `self`, where they would make a cycle that holds the whole trace until the collector runs.
+        ranks = [_Thread(self, rank, rank, self._start, self._start) for rank in range(self.program.ranks)]
+        running = {rank: rank.take(self.program.steps) for rank in ranks}
         blocked: dict[_Thread, Ready] = dict.fromkeys(running, lambda: True)
         while blocked:
             movable = next((rank for rank, ready in blocked.items() if ready()), None)
@@ -281,7 +283,7 @@ class _Follower:
                 blocked[movable] = ready
             elif movable:
                 del blocked[movable]
-        self._check_ends()
+        self._check_ends(ranks)
         return self.trace
 
     def _stuck(self, events: list[Event]) -> None:
@@ -304,12 +306,12 @@ class _Follower:
         events.sort(key=lambda event: (blame(event)[0], event.top))
         self.trace.breach(*blame(events[0])[1:], *events[:2])
 
-    def _check_ends(self) -> None:
+    def _check_ends(self, ranks: list[_Thread]) -> None:
         for state in self.epochs.values():
             left = state.open_epoch() or next((call.remote.event for call in state.pending), None)
             if left and not state.freed:
                 self.trace.breach("USE-FREE", "this epoch is never closed", left)
-        for request in (rank.requests[0] for rank in self._ranks if rank.requests):
+        for request in (rank.requests[0] for rank in ranks if rank.requests):
             self.trace.breach("USE-REQUEST", "nothing waits for the request of this call", request.event)
 
 

@@ -11,9 +11,9 @@ Ready = Callable[[], bool]  # whether a blocked step has now ended
 
 
 def _wait_for(event: Event, others: list[Event], *, surely: bool) -> None:
-    event.may = joined(event.may, *(other.may for other in others))
+    event.may = joined(event.may, *[other.may for other in others])
     if surely:
-        event.sure = joined(event.sure, *(other.sure for other in others))
+        event.sure = joined(event.sure, *[other.sure for other in others])
 
 
 class Meetings:
@@ -31,10 +31,10 @@ class Meetings:
         arrived[event.rank] = event
         if len(arrived) == len(members):
             del self._arrived[key]
-            everyone = list(arrived.values())
-            for own in everyone:
-                # Only a barrier is sure to hold a rank until the others have come.
-                _wait_for(own, everyone, surely=isinstance(step, Barrier))
+            surely = isinstance(step, Barrier)  # only a barrier is sure to hold a rank until the others have come
+            _wait_for(event, list(arrived.values()), surely=surely)
+            for own in arrived.values():
+                own.may, own.sure = event.may, event.sure if surely else own.sure
             if isinstance(step, Sync):
                 self._fence(step.window, arrived)
             elif isinstance(step, Free):

@@ -1,9 +1,10 @@
 """Works out what each load and fetch of a program may see, in any order that the standard allows."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import cycle, pairwise
 
 from rmacheck.program.events import Access, Breach, Trace, breach_by
 from rmacheck.program.form import ANY_TRUE, Argument, Call, Poll, Program, Store, Window
@@ -26,6 +27,9 @@ class _Touch:
     op: str | None
     operand: Value = None
     compare: Value = None
+
+
+_Stretch = tuple[int, int, _Touch]  # the start and stop of neighbouring elements that are touched alike
 
 
 class _Unknowable(Exception):
@@ -58,27 +62,47 @@ def positions(argument: Argument, turn: int) -> list[int]:
     return held
 
 
-def _touches(program: Program, access: Access) -> Iterator[tuple[int, _Touch]]:
-    def brought(argument: Argument | None) -> list[Value]:
+def _stretches(program: Program, access: Access) -> list[_Stretch]:
+    def brought(argument: Argument | None) -> Sequence[Value]:
+        """One value stands for all."""
         if argument is None or not access.writes:
-            return [None] * access.elements.bit_count()
+            return (None,)
         initial = program.arrays[argument.array].initial
         if len(initial) == 1:
-            return [initial[0]] * argument.shape.elements
+            return initial
         return [initial[position % len(initial)] for position in positions(argument, access.event.turn)]
 
-    step = access.event.step
+    step, stop = access.event.step, access.elements.bit_length()
+    span = range(stop - access.elements.bit_count(), stop)  # if there are no gaps
+    rows: list[tuple[Value, Value]]
     if access.call:
-        arguments = access.call.arguments
-        op = {"put": "REPLACE", "get": "NO_OP"}.get(access.kind, access.op)
-        rows = list(zip(brought(arguments.origin), brought(arguments.compare)))
-        made = {row: _Touch(access, op, *row) for row in set(rows)}  # a long call mostly has one value
-        return zip(positions(arguments.target, access.event.turn), map(made.__getitem__, rows))
-    if isinstance(step, Store):
-        stored = {value: _Touch(access, "REPLACE", value) for value in set(step.values)}
-        return enumerate(map(stored.__getitem__, step.values), step.at)
-    first = (access.elements & -access.elements).bit_length() - 1
-    return enumerate([_Touch(access, "NO_OP")] * access.elements.bit_count() * (access.kind == "load"), first)
+        arguments, op = access.call.arguments, {"put": "REPLACE", "get": "NO_OP"}.get(access.kind, access.op)
+        rows = list(zip(brought(arguments.origin), cycle(brought(arguments.compare))))
+        places = positions(arguments.target, access.event.turn) if arguments.target.shape.levels else span
+    elif isinstance(step, Store):
+        values = step.values[:1] if len(set(step.values)) == 1 else step.values
+        op, rows, places = "REPLACE", [(value, None) for value in values], span
+    else:
+        op, rows, places = "NO_OP", [(None, None)], span if access.kind == "load" else []
+    if len(rows) == 1 and places is span:
+        return [(span.start, span.stop, _Touch(access, op, *rows[0]))]
+    made = {row: _Touch(access, op, *row) for row in set(rows)}
+    return [(place, place + 1, made[row]) for place, row in zip(places, cycle(rows))]
+
+
+def _alike(stretches: list[_Stretch]) -> dict[tuple[_Touch, ...], list[int]]:
+    """The elements of one array, by all that happens to them. Neighbours mostly fare alike."""
+    edges = sorted({edge for start, stop, _ in stretches for edge in (start, stop)})
+    numbers = {edge: number for number, edge in enumerate(edges)}
+    pieces: list[list[_Touch]] = [[] for _ in edges]
+    for start, stop, touch in stretches:
+        for piece in pieces[numbers[start] : numbers[stop]]:
+            piece.append(touch)
+    alike: defaultdict[tuple[_Touch, ...], list[int]] = defaultdict(list)
+    for piece, (start, stop) in zip(pieces, pairwise(edges)):
+        if piece:
+            alike[tuple(piece)] += range(start, stop)
+    return alike
 
 
 def _update(
@@ -114,8 +138,8 @@ def value_so_far(program: Program, poll: Access, earlier: list[Access]) -> Value
     element, value = program.arrays[poll.array].element, None
     try:
         for access in (access for access in earlier if access.writes):
-            for position, touch in _touches(program, access):
-                value = _applied(element, touch, value) if poll.elements >> position & 1 else value
+            for start, stop, touch in _stretches(program, access):
+                value = _applied(element, touch, value) if start < poll.elements.bit_length() <= stop else value
     except _Unknowable:
         return None
     return value
@@ -145,19 +169,23 @@ class _Orders:
             self._chains.append([number]) if chain is None else chain.append(number)
 
     def _before(self, first: int, second: int) -> bool:
+        if first >= second:
+            return False
         if (first, second) not in self._known:
             a, b = self._accesses[first], self._accesses[second]
-            seen = b.kind == "accumulate" and any(poll.precedes(b.start) for poll in a.seen_by if poll is not b.event)
-            local = not (a.remote or b.remote)
-            ordered = local or seen or a.over_before(b) or keeps_order(self._window, a, b)
-            self._known[first, second] = first < second and ordered
+            self._known[first, second] = (
+                not (a.remote or b.remote)
+                or a.over_before(b)
+                or keeps_order(self._window, a, b)
+                or (b.kind == "accumulate" and any(poll.precedes(b.start) for poll in a.seen_by if poll is not b.event))
+            )
         return self._known[first, second]
 
-    def _unobserved(self, touches: tuple[_Touch, ...], sums_commute: bool) -> set[int]:
+    def _unobserved(self, element: Representation, touches: tuple[_Touch, ...]) -> set[int]:
         """The updates whose place in the order changes nothing that anyone sees."""
         free = set()
         for op in {touch.op for touch in touches if touch.op}:
-            if OPERATORS[op].family in _IN_ANY_ORDER or (op == "SUM" and sums_commute):
+            if OPERATORS[op].family in _IN_ANY_ORDER or (op == "SUM" and _adds_exactly(element, touches)):
                 alike = {number for number, touch in enumerate(touches) if touch.op == op and not _reads(touch.access)}
                 others = [number for number in range(len(touches)) if number not in alike]
                 free |= {own for own in alike if all(self._before(*sorted((own, other))) for other in others)}
@@ -165,13 +193,14 @@ class _Orders:
 
     def seen(self, element: Representation, touches: tuple[_Touch, ...]) -> list[dict[Value, None]]:
         """For each access, the values that it may find."""
-        chains, found = self._chains, [dict[Value, None]() for _ in touches]
+        chains = self._chains
+        found: list[dict[Value, None]] = [{} for _ in touches]
         if len(chains) == 1 and not any(isinstance(touch.access.call, Poll) for touch in touches):
             value: Value = None
             for touch, values in zip(touches, found):
                 values[value], value = None, _applied(element, touch, value)
             return found
-        free = self._unobserved(touches, _adds_exactly(element, touches)) if len(chains) > 1 else set()
+        free = self._unobserved(element, touches) if len(chains) > 1 else set()
         states, visited = {((0,) * len(chains), None): None}, 0
         for _ in touches:
             following: dict[tuple[tuple[int, ...], Value], None] = {}
@@ -199,18 +228,14 @@ class _Orders:
 
 def possible_values(program: Program, trace: Trace) -> tuple[Seen, list[Breach]]:
     """For a program that is otherwise valid. The breaches are operands whose outcome the standard leaves open."""
-    by_array: defaultdict[tuple[int, str], defaultdict[int, list[_Touch]]] = defaultdict(lambda: defaultdict(list))
+    by_array: defaultdict[tuple[int, str], list[_Stretch]] = defaultdict(list)
     for access in (access for access in trace.accesses if program.arrays[access.array].window):
-        by_position = by_array[access.owner, access.array]
-        for position, touch in _touches(program, access):
-            by_position[position].append(touch)
+        by_array[access.owner, access.array] += _stretches(program, access)
     seen: Seen = defaultdict(dict)
     orders: dict[tuple[Access, ...], _Orders] = {}
-    for (_, name), by_position in by_array.items():
-        array, alike = program.arrays[name], defaultdict[tuple[_Touch, ...], list[int]](list)
-        for position, listed in by_position.items():
-            alike[tuple(listed)].append(position)  # neighbours mostly fare alike
-        for touches, places in alike.items():
+    for (_, name), stretches in by_array.items():
+        array = program.arrays[name]
+        for touches, places in _alike(stretches).items():
             accesses = tuple(touch.access for touch in touches)
             if accesses not in orders:
                 orders[accesses] = _Orders(program.window(array.window), accesses)
