@@ -69,3 +69,31 @@ expected:
 
   - reason: A vector whose stride is minus one byte reaches the wrong elements.
     traits: [order=backward type=signed8, order=backward type=unsigned8, order=backward type=logical8]
+
+  # `rmacheck explore` finds these on the ucx code path.
+  - reason: The first address of a derived origin datatype is ignored.
+    settings: &ucx OMPI_MCA_osc=ucx
+    traits:
+      - origin_layout=derived made_by=indexed
+      - origin_layout=derived made_by=hindexed
+      - origin_layout=derived made_by=indexed_block
+      - origin_layout=derived made_by=hindexed_block
+      - origin_layout=derived made_by=struct
+      - origin_layout=derived made_by=subarray
+      - origin_layout=derived made_by=darray
+
+  - reason: Fetch_and_op adds complex numbers as integers.
+    settings: *ucx
+    traits: call=fetch_and_op type=complex64 op=SUM
+
+  - reason: Calls on padded pairs overrun the heap.
+    settings: *ucx
+    traits: [type=DOUBLE_INT, type=LONG_INT, type=LONG_DOUBLE_INT, type=SHORT_INT]
+
+  - reason: Calls from several threads crash or hang.
+    settings: *ucx
+    traits: threads
+
+  - reason: Under an exclusive lock, a later call can overtake Fetch_and_op.
+    settings: *ucx
+    traits: call=fetch_and_op lock=EXCLUSIVE
