@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from mpi4py import MPI
 
@@ -16,8 +17,8 @@ class Buffers:
     def __init__(self) -> None:
         self.memory: dict[str, memoryview] = {}
         self.address: dict[str, int] = {}
-        # Argument lists that point into `memory`, kept while one (operator, datatype) runs.
-        self.arguments: dict[Any, Any] = {}
+        # Argument lists that point into `memory`, by pattern or race. They must not keep a large pattern alive.
+        self.arguments: WeakKeyDictionary[Any, dict[Any, Any]] = WeakKeyDictionary()
         self._views: dict[tuple[str, Sequence[int]], list[memoryview]] = {}
 
     def reserve(self, name: str, size: int) -> memoryview:

@@ -56,15 +56,16 @@ class PatternTrial(Trial):
     def _bind_all(self) -> None:
         array, window, first = self.program.arrays["target"], self.window, self._repeats[0].steps[0]
         where = first.peer, self.target, window.starts[self.target] + array.offset, window.wanted.segments[0].unit
-        key = self.pattern, array.datatype, first.name == "accumulate", where
-        if (transfers := self._buffers.arguments.get(key)) is None:
+        key = array.datatype, first.name == "accumulate", where
+        kept = self._buffers.arguments.setdefault(self.pattern, {})
+        if (transfers := kept.get(key)) is None:
             transfers = []
             for repeat in self._repeats:
                 turns = range(repeat.times)
                 columns = [self.bind(c.window, c.name, c.op, c.peer, c.arguments, turns) for c in repeat.steps]
                 transfers += chain.from_iterable(zip(*columns))
             if not self._types:
-                self._buffers.arguments[key] = transfers
+                kept[key] = transfers
         self.transfers = transfers
 
     def bound(self, call: Call, turn: int) -> BoundCall:

@@ -61,10 +61,11 @@ class RaceTrial(Trial):
         if self.is_origin and not race.algorithm:
             origin = buffers.reserve("origin", race.buffer_bytes * len(played))
             origin[:] = b"".join(map(race.origin_image, played))
-            key = race, program.arrays["target"].datatype, self.contender, self.target, self._start
-            self.transfers = buffers.arguments.get(key) or self._arguments(played, buffers)
+            key = program.arrays["target"].datatype, self.contender, self.target, self._start
+            kept = buffers.arguments.setdefault(race, {})
+            self.transfers = kept.get(key) or self._arguments(played, buffers)
             if not self._types:
-                buffers.arguments[key] = self.transfers
+                kept[key] = self.transfers
         self.parallelism = 0.0
 
     def _arguments(self, played: list[int], buffers: Buffers) -> list[BoundCall]:

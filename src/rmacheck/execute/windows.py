@@ -3,6 +3,7 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from typing import Any
+from weakref import WeakMethod
 
 import numpy as np
 from mpi4py import MPI
@@ -33,7 +34,7 @@ def _largest(window: Window) -> int:
 class NotingWindow:
     """Stands in for an MPI.Win in a generated test. It notes an error, and lets the steps go on."""
 
-    refuse: Callable[[MPI.Exception], None]
+    refuse: WeakMethod[Callable[[MPI.Exception], None]]  # or each kept window would keep its last trial's data
 
     def __init__(self, win: MPI.Win, calls: Any | None) -> None:
         """`calls` makes the RMA calls, with nothing in between, since races need them close together."""
@@ -49,7 +50,9 @@ class NotingWindow:
                 try:
                     return function(*arguments)
                 except MPI.Exception as error:
-                    self.refuse(error)
+                    if (refuse := self.refuse()) is None:
+                        raise
+                    refuse(error)
                     return name == "Test"
 
         setattr(self, name, found)
@@ -103,7 +106,7 @@ class OpenWindow:
     def noting(self, entry: str, refuse: Callable[[MPI.Exception], None], *, calls_too: bool = False) -> NotingWindow:
         if (view := self._views.get((entry, calls_too))) is None:
             view = self._views[entry, calls_too] = NotingWindow(self.win, None if calls_too else self.calls(entry))
-        view.refuse = refuse
+        view.refuse = WeakMethod(refuse)
         return view
 
     def inspect(self) -> Iterator[Problem]:
