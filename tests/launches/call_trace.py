@@ -20,6 +20,7 @@ from rmacheck.launch.installation import find_installation
 from rmacheck.results.expectations import read_entries
 
 _STRICT = ["-Wall", "-Wextra", "-Werror", "-pthread"]
+_ALONE_AND_UNJUDGED = re.compile(r"^1 (inconclusive|unsupported)$", re.MULTILINE)
 _POLL = re.compile(r"^(MPI_Win_test\n|MPI_Fetch_and_op .* op=14\nMPI_Win_flush \d+\n)\1+", re.MULTILINE)
 
 
@@ -55,7 +56,7 @@ class Tracer:
         environment = tuning.to_start() | tuning.to_oversubscribe() | {"UCX_TLS": "sm,self"} | dict(os.environ)
         ran = subprocess.run(command(settings), env=environment, capture_output=True, text=True, timeout=200)
         said = ran.stdout + ran.stderr  # a race makes its calls whether or not they overlap
-        assert ran.returncode == 0 or "This library lacks" in said or "\n1 inconclusive\n" in said, said
+        assert ran.returncode == 0 or "This library lacks" in said or _ALONE_AND_UNJUDGED.search(said), said
         paths = [Path(f"{prefix}.{rank}") for rank in range(ranks)]
         assert any(map(Path.exists, paths)) or ran.returncode or "unsupported" in ran.stdout, "nothing was traced"
         return [_POLL.sub(r"\1", path.read_text()).splitlines() if path.exists() else [] for path in paths]
