@@ -1,4 +1,4 @@
-"""Times how soon `rmacheck explore` has found and shrunk each sequence fault, on MPICH. Prints a Markdown table."""
+"""Times how soon `rmacheck explore` has found and shrunk each sequence fault. Prints a Markdown table."""
 
 import subprocess
 import sys
