@@ -1,11 +1,22 @@
-# The six calls. `single`: one element of a predefined type. `groups`: it has no operator and takes these types.
-accumulate: {clauses: []}
-get_accumulate: {fetches: true, clauses: [GACC-FETCH]}
-fetch_and_op: {fetches: true, single: true, clauses: [FOP-FETCH]}
+# The RMA calls.
+#   buffers  its local buffers, in the order of its parameters. A call with a result fetches.
+#   atomic   it is one of the accumulates           single   it takes one element of a predefined type
+#   op       what it does to the target, if it takes no operator: REPLACE, NO_OP, or `swap`
+#   groups   the types that it takes, if it takes no operator
+#   request  it returns one                         companion  programs mix it in, but no matrix tests it
+accumulate: {buffers: [origin], atomic: true, clauses: []}
+get_accumulate: {buffers: [origin, result], atomic: true, clauses: [GACC-FETCH]}
+fetch_and_op: {buffers: [origin, result], atomic: true, single: true, clauses: [FOP-FETCH]}
 compare_and_swap:
-  fetches: true
+  buffers: [origin, compare, result]
+  atomic: true
   single: true
+  op: swap
   clauses: [CAS-SWAP]
   groups: [c_integer, fortran_integer, logical, multi_language, byte]
-raccumulate: {request: true, clauses: [REQ-LOCAL]}
-rget_accumulate: {fetches: true, request: true, clauses: [GACC-FETCH, REQ-LOCAL]}
+raccumulate: {buffers: [origin], atomic: true, request: true, clauses: [REQ-LOCAL]}
+rget_accumulate: {buffers: [origin, result], atomic: true, request: true, clauses: [GACC-FETCH, REQ-LOCAL]}
+put: {buffers: [origin], op: REPLACE, companion: true, clauses: []}
+get: {buffers: [result], op: NO_OP, companion: true, clauses: []}
+rput: {buffers: [origin], op: REPLACE, request: true, companion: true, clauses: [REQ-LOCAL]}
+rget: {buffers: [result], op: NO_OP, request: true, companion: true, clauses: [REQ-LOCAL]}

@@ -1,23 +1,22 @@
-"""A program as plain data: windows, arrays and each rank's steps. Every back end reads this and nothing else.
+"""A program as plain data: windows, arrays, each rank's steps and what is checked. Every test takes this form.
 
 Ranks are the program's own, counted from 0. Positions in arrays count elements.
 """
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from rmacheck.program.contents import Contents
+from rmacheck.program.formula import Expression, Formula
 from rmacheck.standard.layout import Shape
 from rmacheck.standard.representation import Representation, Value
-
-if TYPE_CHECKING:
-    from rmacheck.program.pattern import Pattern
-    from rmacheck.program.race import Race
 
 Ranks = tuple[int, ...]
 OWN, PROC_NULL = -1, -2  # as a step's peer: the rank that takes the step, and MPI_PROC_NULL
 USER_OP = "USER"  # an operator from Op_create, which no valid program has
-ANY_TRUE = "any true value"  # among expected values, since the standard does not say which one an operator writes
+ANY_TRUE = "any true value"  # in an outcome, since the standard does not say which one an operator writes
 WIDEST_ALIGNMENT = 16
+MOST_CONTENDERS = 4  # more ranks make more teams, so narrow types stay in range at any scale
 SCRIBBLE = 0x3C  # the byte that overwrites an origin buffer once it may be reused
 # The ways to complete requests, and the ways to poll for a message: MPI's test procedures.
 WAITS = ("waitall", "wait", "waitany", "waitsome", "test", "testall", "testany", "testsome")
@@ -34,7 +33,7 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """It is made before the first step, with all its regions attached."""
+    """It is made before the first step, with all its regions attached. If no step frees it, it is freed afterwards."""
 
     name: str
     kind: str  # create, allocate, shared or dynamic
@@ -64,8 +63,8 @@ class Array(NamedTuple):
     length: int
     window: str | None = None
     offset: int = 0  # bytes into the window
-    ranks: Ranks | None = None  # those that have it; by default all
-    initial: tuple[Value, ...] = ()  # of a local array; a single value stands for all
+    ranks: Ranks | None = None  # those that have it, by default all; the others leave out its stores and loads
+    initial: Contents | None = None  # of a local array, at the start of each trial
 
     @property
     def size(self) -> int:
@@ -73,19 +72,17 @@ class Array(NamedTuple):
 
 
 class Argument(NamedTuple):
-    """A buffer argument. In turn t of a Repeat, its address is the element `at + t * stride`."""
+    """A buffer argument, whose address is that of the element `at`."""
 
     array: str
-    at: int
-    stride: int
+    at: Formula
     shape: Shape
     absolute: bool = False  # passed as MPI_BOTTOM, with a datatype that holds its address
     view: tuple[str, int] | None = None  # another predefined type than the array's, and how many make an element
 
 
-@dataclass(frozen=True, eq=False)
-class Arguments:
-    """The buffers of a call. Programs share these objects, so that the executor can keep what it makes of them."""
+class Arguments(NamedTuple):
+    """The buffers of a call."""
 
     target: Argument
     origin: Argument | None = None  # None: NULL and a count of 0
@@ -106,14 +103,14 @@ class _Step:
 
 @dataclass(frozen=True, eq=False)
 class Call(_Step):
-    """One of the six accumulate calls, Put or Get."""
+    """One of the calls of calls.yaml. A peer that is an expression gives a rank of the program."""
 
     window: str
     name: str
     op: str | None
-    peer: int
+    peer: Formula
     arguments: Arguments
-    entry: str = "binding"  # or int, large or pmpi
+    entry: str = "binding"  # or int, large or pmpi; all calls of a program take the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +119,7 @@ class Sync(_Step):
 
     window: str
     name: str
-    peers: Ranks = ()  # a group, or the one target of a lock or flush
+    peers: tuple[Formula, ...] = ()  # a group, or the one target of a lock or flush
     assertions: tuple[str, ...] = ()
     exclusive: bool = False
 
@@ -134,9 +131,15 @@ class Free(_Step):
 
 @dataclass(frozen=True, eq=False)
 class Wait(_Step):
-    """Completes all of this thread's requests. `mixed` is a Waitall with other kinds of request among them."""
+    """Completes all of this thread's requests. `mixed` is a Waitall with other kinds of request among them.
+
+    As soon as request number `turn` is complete, its `result` and `origin` are read and the origin is overwritten.
+    The next load of their arrays is judged by what was read then.
+    """
 
     method: str = "waitall"
+    origin: Argument | None = None
+    result: Argument | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,6 +153,11 @@ class Poll(_Step):
 
 
 @dataclass(frozen=True, eq=False)
+class Progress(_Step):
+    """An Iprobe that finds nothing. Only such a call obliges a spinning rank to serve the others."""
+
+
+@dataclass(frozen=True, eq=False)
 class Attach(_Step):
     array: str
     detaches: bool = False
@@ -157,7 +165,12 @@ class Attach(_Step):
 
 @dataclass(frozen=True, eq=False)
 class Barrier(_Step):
-    pass
+    sleeps: bool = False  # a waiting rank leaves its core to others
+
+
+@dataclass(frozen=True, eq=False)
+class Release(_Step):
+    """A barrier from which the ranks start at one instant. From here on, a trial measures how often calls meet."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,14 +192,18 @@ class Pause(_Step):
 class Store(_Step):
     array: str
     at: int
-    values: tuple[Value, ...]
+    contents: Contents
 
 
 @dataclass(frozen=True, eq=False)
 class Load(_Step):
+    """Reads as many elements as `expected` has. Those that it leaves open are for the program's checks."""
+
     array: str
     at: int
-    expected: tuple[tuple[Value, ...], ...]  # for each element, all that it may hold
+    expected: Contents
+    before: Contents | None = None  # for evidence: what they held before the calls
+    untouched: bool = False  # no call may write any of them, so every byte counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,21 +214,22 @@ class Reuse(_Step):
 
 
 @dataclass(frozen=True, eq=False)
-class Bulk(_Step):
-    """Acts on whole arrays, as the program's pattern or race says.
-
-    `store` fills the window's array, and `load` checks it. `collect` checks the local arrays and overwrites the origin.
+class Note(_Step):
+    """Adds a call to the history that a SerialOrder judges. The call is complete at its origin, and its buffers and
+    the variables of its formulas are still as they were.
     """
 
-    action: str
+    call: Call
+    ordered: bool = True  # it took effect after the ordered calls that its thread has noted for the same location
+    thread: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Contend(_Step):
-    """Each contender of the program's race makes its calls."""
+class Assign(_Step):
+    """Sets a register, or an element of a local array of integers. Registers hold 64-bit signed integers."""
 
-    window: str
-    entry: str = "binding"
+    place: Expression
+    value: Formula
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,6 +241,21 @@ class FreeTypes(_Step):
 class Repeat(_Step):
     times: int
     steps: tuple["Step", ...]
+    variable: str = "turn"
+
+
+@dataclass(frozen=True, eq=False)
+class While(_Step):
+    condition: Formula
+    steps: tuple["Step", ...]
+    most: int | None = None  # it ends after this many turns, whatever its condition
+
+
+@dataclass(frozen=True, eq=False)
+class If(_Step):
+    condition: Formula
+    steps: tuple["Step", ...]
+    otherwise: tuple["Step", ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -233,9 +266,40 @@ class Threads(_Step):
 
 
 Step = (
-    Call | Sync | Free | Wait | Poll | Attach | Barrier | Message | Pause | Store | Load | Reuse | Bulk | Contend
-    | FreeTypes | Repeat | Threads
+    Call | Sync | Free | Wait | Poll | Progress | Attach | Barrier | Release | Message | Pause | Store | Load | Reuse
+    | Note | Assign | FreeTypes | Repeat | While | If | Threads
 )  # fmt: skip
+
+
+class Read(NamedTuple):
+    """Elements that one rank gets from a load. They count from the load's first."""
+
+    rank: int
+    load: Load
+    positions: tuple[int, ...]
+
+
+class OneOf(NamedTuple):
+    """The first elements of all reads together make one of the outcomes. So do their second elements, and so on."""
+
+    reads: tuple[Read, ...]
+    outcomes: tuple[tuple[Value, ...], ...]  # each with one value for each read
+
+
+class SerialOrder(NamedTuple):
+    """On each rank that takes both steps, each element goes from what was stored to what is loaded by some serial
+    order of the calls that were noted for it, and that order explains all they fetched. Other elements keep every byte.
+    """
+
+    first: Store
+    last: Load
+
+
+class Trials(NamedTuple):
+    """A race repeats its steps at least `least` times, and until its calls have met `meetings` times."""
+
+    least: int
+    meetings: int
 
 
 class Program(NamedTuple):
@@ -243,10 +307,12 @@ class Program(NamedTuple):
     windows: tuple[Window, ...]
     arrays: dict[str, Array]
     steps: tuple[Step, ...]  # each rank takes its own, in this order
-    bulk: "Pattern | Race | None" = None
-    # How the ranks of a launch are cast. Under `own`, each team has a communicator to itself. Under `peer`, `higher`,
-    # `remote`, `self` and `race`, rank 0 is the target, and all teams share their window.
+    checks: tuple[OneOf | SerialOrder, ...] = ()  # of what several ranks saw, after the last step of each trial
+    trials: Trials | None = None
+    # How the ranks of a launch are put into teams, each of which runs a copy. Under `own`, each team has a communicator
+    # to itself. Under `peer`, `higher`, `remote`, `self` and `race`, all teams share one window.
     teams: str = "own"
+    roles: tuple[tuple[str, Ranks], ...] = ()  # names for some ranks, by which printed steps suit many programs
     threaded: bool = False  # it asks for MPI_THREAD_MULTIPLE
     late: int | None = None
 
@@ -254,11 +320,22 @@ class Program(NamedTuple):
         return next(window for window in self.windows if window.name == name)
 
 
+def bodies_of(step: Step) -> tuple[tuple[Step, ...], ...]:
+    match step:
+        case Repeat() | While():
+            return (step.steps,)
+        case If():
+            return step.steps, step.otherwise
+        case Threads():
+            return step.bodies
+    return ()
+
+
 def flattened(steps: tuple[Step, ...]) -> list[Step]:
-    """Each step once, with those inside repeats and threads."""
+    """Each step once, with those inside loops, branches and threads."""
     found: list[Step] = []
     for step in steps:
         found.append(step)
-        for body in (step.steps,) if isinstance(step, Repeat) else step.bodies if isinstance(step, Threads) else ():
+        for body in bodies_of(step):
             found += flattened(body)
     return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import yaml
@@ -86,11 +86,34 @@ class Operator:
 
 @dataclass(frozen=True)
 class Call:
+    """A row of calls.yaml, which explains the fields."""
+
+    buffers: list[str]
     clauses: list[str]
-    fetches: bool = False
+    atomic: bool = False
     single: bool = False
     request: bool = False
+    companion: bool = False
+    op: str | None = None
     groups: list[str] | None = None
+
+    @cached_property
+    def fetches(self) -> bool:
+        return "result" in self.buffers
+
+    @property
+    def takes_op(self) -> bool:
+        return self.op is None
+
+    def effect(self, given: str | None) -> str | None:
+        """The operator by which it changes the target, when it is given this one. None stands for a swap."""
+        return None if self.op == "swap" else self.op or given
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        """As mpi4py takes them."""
+        where = "disp" if self.single else "target"
+        return (*self.buffers, "rank", where, "op") if self.takes_op else (*self.buffers, "rank", where)
 
 
 @dataclass(frozen=True)
@@ -169,9 +192,8 @@ def _flatten_steps(entries: list[Any]) -> Iterator[ModeStep]:
 
 
 OPERATORS = {name: Operator(**entry) for name, entry in read_table("operators").items()}
-CALLS = {name: Call(**entry) for name, entry in read_table("calls").items()}
-# Put and Get are companions of the six: programs mix them in, but no matrix tests them.
-RMA_CALLS = CALLS | {"put": Call([]), "get": Call([], fetches=True)}
+RMA_CALLS = {name: Call(**entry) for name, entry in read_table("calls").items()}
+CALLS = {name: call for name, call in RMA_CALLS.items() if not call.companion}  # those that matrices test
 SUITES = {name: Suite(**entry) for name, entry in read_table("suites").items()}
 DATATYPES = {
     name: Datatype(name, group, **entry)

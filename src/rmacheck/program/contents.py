@@ -1,0 +1,183 @@
+"""What a stretch of an array holds, by formula. Stores write such contents, and loads expect them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rmacheck.program.formula import INDEX, Formula, evaluate, names_in
+from rmacheck.standard.layout import Shape, shape
+from rmacheck.standard.representation import PAD, Representation, Value
+
+GUARD_BYTES = 128
+_CHUNK = 1 << 15  # elements, so that the indexes of a long fill stay in the cache
+Cells = NDArray[np.int64]
+
+
+def guard_cells(element: Representation) -> int:
+    return GUARD_BYTES // element.extent
+
+
+@cache
+def _noise_period(seed: int) -> bytearray:
+    position = np.arange(1 << 16)
+    return bytearray((position * 167 + position // 256 * 13 + seed).astype(np.uint8).tobytes())
+
+
+def noise(seed: int, size: int) -> bytearray:
+    """Filler for guards and gaps. It differs by seed and position, so a stray copy or update shows."""
+    period = _noise_period(seed)
+    if size <= len(period):
+        return period[:size]
+    filler = period * (size // len(period) + 1)
+    del filler[size:]
+    return filler
+
+
+@cache
+def _opaque(size: int) -> np.dtype[np.void]:
+    return np.dtype((np.void, size))
+
+
+def cells(image: Any, element: Representation) -> NDArray[np.void]:
+    return np.frombuffer(image, _opaque(element.extent))
+
+
+@cache
+def value_mask(element: Representation) -> NDArray[np.uint8]:
+    """0xFF for each byte of an element that is not padding."""
+    mask = np.zeros(element.extent, np.uint8)
+    for part, offset in zip(element.parts, element.offsets):
+        mask[offset : offset + part.used] = 0xFF
+    return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The values that a fill draws from."""
+
+    name: str  # for printing
+    element: Representation
+    values: tuple[Value, ...]
+    pad: int = PAD
+    # How a load is held against it: by `value`, by `truth` (zero or not), or by `bytes`, padding included.
+    match: str = "value"
+
+    @cached_property
+    def encoded(self) -> NDArray[np.void]:
+        known: dict[int, bytes] = {}  # by identity, since a key could not tell -0.0 from 0
+        for value in self.values:
+            if id(value) not in known:
+                known[id(value)] = self.element.encode(value, self.pad)
+        return cells(b"".join([known[id(value)] for value in self.values]), self.element)
+
+    @cached_property
+    def inverted(self) -> NDArray[np.void]:
+        rows = self.encoded.view(np.uint8).reshape(len(self.values), -1)
+        return cells((rows ^ value_mask(self.element)).tobytes(), self.element)
+
+
+class Fill(NamedTuple):
+    """Element `i` of a buffer of this shape at the cell `at` holds `table[row]`, in each turn of the loops.
+
+    The formulas may use the loops' variables and `rank`. `row` may use `i` too.
+    """
+
+    at: Formula
+    shape: Shape
+    table: Table
+    row: Formula = 0
+    loops: tuple[tuple[str, int], ...] = ()  # each variable and its number of turns, the outermost first
+    when: Formula = 1  # the turns in which this is false are left out
+    elements: range | None = None  # by default all of the shape
+    inverted: bool = False  # every bit of the value is flipped, as in a result that has yet to be written
+    operand: Table | None = None  # for evidence: what the call brought to each element, in the same rows
+
+    @property
+    def indexes(self) -> range:
+        return range(self.shape.elements) if self.elements is None else self.elements
+
+    def _turns(self, rank: int) -> dict[str, Any]:
+        """Each variable as a column, with one row for each turn."""
+        if len(self.loops) == 1:
+            columns = [np.arange(self.loops[0][1])[:, None]]
+        else:
+            columns = [grid.reshape(-1, 1) for grid in np.indices([turns for _, turns in self.loops])]
+        turns = {name: column for (name, _), column in zip(self.loops, columns)}
+        if self.when != 1:
+            kept = evaluate(self.when, turns | {"rank": rank}).ravel()
+            turns = {name: column[kept] for name, column in turns.items()}
+        return turns | {"rank": rank}
+
+    def pieces(self, rank: int) -> Iterator[tuple[Cells, Cells, Cells]]:
+        """For some elements at a time: their numbers `i`, then their cells and rows as turns by elements."""
+        variables, indexes = self._turns(rank), self.indexes
+        height = len(variables[self.loops[0][0]]) if self.loops else 1
+        at = evaluate(self.at, variables)
+        for first in indexes[::_CHUNK]:
+            stop = min(first + _CHUNK, indexes.stop)
+            index = variables["i"] = np.arange(first, stop)
+            where = at + (self.shape.offsets[first:stop] if self.shape.levels else index)
+            rows, size = evaluate(self.row, variables), (height, stop - first)
+            yield index, _of_size(where, size), _of_size(rows, size)
+
+
+def _of_size(numbers: Any, size: tuple[int, int]) -> Cells:
+    if np.shape(numbers) == size:
+        return numbers  # type: ignore[no-any-return]
+    spread = np.empty(size, np.int64)
+    spread[:] = numbers
+    return spread
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """Fills, applied in order to `length` cells that count from 0.
+
+    With a seed, all other cells hold noise. Without one, a store has no other cells, and a load does not judge them.
+    """
+
+    element: Representation
+    length: int
+    fills: tuple[Fill, ...] = ()
+    seed: int | None = None
+    _images: dict[int, bytearray] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def differs_by_rank(self) -> bool:
+        return any("rank" in names_in(fill.at) | names_in(fill.row) | names_in(fill.when) for fill in self.fills)
+
+    def image(self, rank: int = 0) -> bytearray:
+        rank = rank if rank and self.differs_by_rank else 0
+        if (image := self._images.get(rank)) is None:
+            size = self.length * self.element.extent
+            image = self._images[rank] = bytearray(size) if self.seed is None else noise(self.seed, size)
+            into = cells(image, self.element)
+            for fill in self.fills:
+                values = fill.table.inverted if fill.inverted else fill.table.encoded
+                for _, where, rows in fill.pieces(rank):
+                    into.put(where, values.take(rows))
+        return image
+
+    def values(self, rank: int = 0) -> list[Value]:
+        """The exact value of each cell, or None where no fill gives one."""
+        found: list[Value] = [None] * self.length
+        for fill in (fill for fill in self.fills if not fill.inverted):
+            for _, where, rows in fill.pieces(rank):
+                for cell, row in zip(where.ravel().tolist(), rows.ravel().tolist()):
+                    found[cell] = fill.table.values[row]
+        return found
+
+
+def listed_fill(element: Representation, values: Sequence[Value], at: int = 0, match: str = "value") -> Fill:
+    """These values in neighbouring cells, with zeros as their padding."""
+    alike = all(value is values[0] or repr(value) == repr(values[0]) for value in values)
+    table = Table("values", element, tuple(values[:1] if alike else values), 0, match)
+    return Fill(at, shape("plain", len(values)), table, 0 if alike else INDEX)
+
+
+def listed(element: Representation, values: Sequence[Value]) -> Contents:
+    return Contents(element, len(values), (listed_fill(element, values),) if values else ())
