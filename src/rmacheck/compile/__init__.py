@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from rmacheck.cases.case import Case
-from rmacheck.compile.matrix import compile_calls, compile_race
+from rmacheck.compile.one_origin import compile_calls
+from rmacheck.compile.races import compile_race
 from rmacheck.compile.script import compile_script_case
 from rmacheck.program.form import Program
 from rmacheck.standard.representation import Representation, usual_representation

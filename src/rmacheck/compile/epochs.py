@@ -1,18 +1,21 @@
-"""The steps of a synchronisation mode, around the calls of a matrix case."""
+"""The steps of a synchronisation mode, around the data and the calls of a matrix case."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
 from rmacheck.compile.addressing import WINDOW
-from rmacheck.program.form import OWN, Barrier, Bulk, FreeTypes, Pause, Ranks, Step, Sync, Wait
+from rmacheck.program.form import OWN, Barrier, FreeTypes, Pause, Ranks, Step, Sync
 from rmacheck.standard.tables import SYNC_MODES, ModeStep
 
 TARGET = (0,)
 _PAUSE = 0.0005
+_PARTS = ("store", "calls", "collect", "load")
+Outline = tuple[Step | str, ...]  # a word stands for the steps of a case's own: one of _PARTS, or `wait`
 
 
 class Epoch(NamedTuple):
-    """All that the steps around the calls depend on."""
+    """All that the outline depends on."""
 
     sync: str
     origins: Ranks
@@ -22,10 +25,10 @@ class Epoch(NamedTuple):
     own_locking: bool = False  # the calls come with their own lock and unlock
 
 
-def _step(entry: ModeStep, origins: Ranks) -> Step:
+def _step(entry: ModeStep, origins: Ranks) -> Step | str:
     ranks = {"all": None, "origin": origins, "target": TARGET}[entry.who]
-    if entry.action in ("store", "collect", "load"):
-        return Bulk(entry.action, ranks=ranks)
+    if entry.action in _PARTS:
+        return entry.action
     if entry.action in ("barrier", "pause"):
         return Barrier(ranks=ranks) if entry.action == "barrier" else Pause(_PAUSE, ranks=ranks)
     name = entry.action.removesuffix("_own")
@@ -36,18 +39,32 @@ def _step(entry: ModeStep, origins: Ranks) -> Step:
     return Sync(WINDOW, name, peers, assertions, "EXCLUSIVE" in entry.arguments, ranks=ranks)
 
 
+def _completing(epoch: Epoch) -> list[Step | str]:
+    """What follows the calls at once. Their buffers are collected as early as is allowed."""
+    steps: list[Step | str] = [FreeTypes(ranks=epoch.origins)] if epoch.frees_types else []
+    if epoch.completion and epoch.completion.startswith("flush"):
+        return [*steps, Sync(WINDOW, epoch.completion, TARGET, ranks=epoch.origins), "collect", "wait"]
+    if epoch.completion:
+        return [*steps, "wait", "collect"] if epoch.only_requests else [*steps, "wait"]
+    return steps
+
+
 @cache
-def around_calls(epoch: Epoch) -> tuple[tuple[Step, ...], tuple[Step, ...]]:
-    """The steps before the calls, and those after them. Buffers are collected as early as is allowed."""
-    origins = epoch.origins
-    completing: list[Step] = [FreeTypes(ranks=origins)] if epoch.frees_types else []
-    collect, flushes = Bulk("collect", ranks=origins), epoch.completion in ("flush", "flush_local")
-    if epoch.completion and flushes:
-        completing += Sync(WINDOW, epoch.completion, TARGET, ranks=origins), collect, Wait(ranks=origins)
-    elif epoch.completion:
-        completing += Wait(epoch.completion, ranks=origins), *[collect] * epoch.only_requests
-    left_out = ["lock", "unlock"] * epoch.own_locking + ["collect"] * (collect in completing)
-    entries = [entry for entry in SYNC_MODES[epoch.sync].steps if entry.action not in left_out]
-    calls = [entry.action for entry in entries].index("calls")
-    before, after = ([_step(entry, origins) for entry in part] for part in (entries[:calls], entries[calls + 1 :]))
-    return tuple(before), (*completing, *after)
+def outline(epoch: Epoch) -> Outline:
+    completing, steps = _completing(epoch), list[Step | str]()
+    for entry in SYNC_MODES[epoch.sync].steps:
+        if entry.action == "calls":
+            steps += "calls", *completing
+        elif entry.action not in completing and not (epoch.own_locking and entry.action in ("lock", "unlock")):
+            steps.append(_step(entry, epoch.origins))
+    return tuple(steps)
+
+
+def filled(steps: Outline, parts: Mapping[str, tuple[Step, ...]]) -> tuple[Step, ...]:
+    whole: list[Step] = []
+    for step in steps:
+        if isinstance(step, str):
+            whole += parts[step]
+        else:
+            whole.append(step)
+    return tuple(whole)

@@ -1,20 +1,21 @@
-"""A pattern in which every call has a target buffer of its own."""
+"""Transfers in which every call has a target buffer of its own."""
 
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from rmacheck.cases.features import result_count
-from rmacheck.compile.builder import Builder
+from rmacheck.compile.transfers import Builder, SlotCall, Transfers, row_of_element
 from rmacheck.program import operands
+from rmacheck.program.contents import Table
 from rmacheck.program.form import USER_OP, Arguments
-from rmacheck.program.pattern import Batch, BatchCall, Column, Pattern, Range
 from rmacheck.standard import oracle
 from rmacheck.standard.layout import shape
 from rmacheck.standard.representation import PAD, Representation
 
 
 class Demand(NamedTuple):
-    """All of a case that its pattern depends on. Cases that differ in nothing else share their pattern."""
+    """All of a case that its transfers depend on. Cases that differ in nothing else share them."""
 
     op: str | None
     element: Representation
@@ -31,11 +32,13 @@ class Demand(NamedTuple):
     unit: int
 
 
-class Table(NamedTuple):
-    before: Column
-    origin: Column
-    compare: Column | None
-    after: Column
+class Rows(NamedTuple):
+    """Rows of operands, as one table for each part that they play."""
+
+    before: Table
+    origin: Table
+    compare: Table | None
+    after: Table
 
 
 def rows_of(op: str | None, element: Representation, own: str, point: str) -> tuple[operands.Row, ...]:
@@ -43,8 +46,8 @@ def rows_of(op: str | None, element: Representation, own: str, point: str) -> tu
 
 
 @cache
-def tables(op: str | None, element: Representation, own: str, point: str, *, split: bool) -> list[Table]:
-    """With `split`, one table whose every row changes the target and one whose rows a plain copy gets wrong.
+def tables(op: str | None, element: Representation, own: str, point: str, *, split: bool) -> list[Rows]:
+    """With `split`, some rows that all change the target, and some that a plain copy gets wrong.
 
     A long call gets each in turn, so a single skipped or copied element shows wherever it is.
     """
@@ -59,12 +62,15 @@ def tables(op: str | None, element: Representation, own: str, point: str, *, spl
             others = [entry for entry, moved, copied in zip(rows, moves, copies) if not (moved and copied)]
             pools = [pool for pool in (moving, others) if pool]
     origin_pad = PAD ^ 0xFF if point == "padding" else PAD
+    exactly = "bytes" if point in ("padding", "signed_zero") else "value"
+    # Any true value may be written, but one that was only fetched or left alone must be the same.
+    written = "truth" if oracle.is_logical(op) and point != "true_value" else exactly
     return [
-        Table(
-            Column("before", element, tuple(row.target for row, _ in pool)),
-            Column("operand", element, tuple(row.origin for row, _ in pool), origin_pad),
-            None if op else Column("compare", element, tuple(row.compare for row, _ in pool)),
-            Column("after", element, tuple(after for _, after in pool)),
+        Rows(
+            Table("before", element, tuple(row.target for row, _ in pool), PAD, exactly),
+            Table("operand", element, tuple(row.origin for row, _ in pool), origin_pad),
+            None if op else Table("compared", element, tuple(row.compare for row, _ in pool)),
+            Table("after", element, tuple(after for _, after in pool), PAD, written),
         )
         for pool in pools
     ]
@@ -82,46 +88,35 @@ def _as_passed(demand: Demand, plain: Arguments) -> Arguments:
     return Arguments(plain.target, origin, result, plain.compare, demand.arguments == "zero_origin")
 
 
-def _add_batch(builder: Builder, demand: Demand, table: Table, least_slots: int) -> None:
-    count = demand.count
-    updated = count - (demand.point == "short_origin")
-    target_layout, origin_layout, result_layout = demand.layouts
-    period = shape(origin_layout, updated).period
-    slots = max(-(-len(table.before.values) // (period or count)) if count else 1, least_slots)
-    target = builder.reserve("target", shape(target_layout, count), slots)
-    after = table.before if demand.no_effect else table.after
-    ranges = [Range(target, 0, updated, table.before, after, table.origin)]
-    if updated < count:
-        ranges.append(Range(target, updated, count, table.before, table.before))
-    origin = compare = None
-    if not demand.null_origin:
-        origin = builder.reserve("origin", shape(origin_layout, updated), slots)
-        ranges.append(Range(origin, 0, updated, table.origin, table.origin))
-    if table.compare:
-        compare = builder.reserve("origin", shape("plain", count), slots)
-        ranges.append(Range(compare, 0, count, table.compare, table.compare))
-    result = builder.reserve("result", shape(result_layout, result_count(demand.arguments, count)), slots)
-    if not demand.no_effect:
-        ranges.append(Range(result, 0, count, None, table.before))
-    if demand.misuse == "out_of_range":
-        target = target._replace(at=target.at + slots * target.stride)
-    arguments = Arguments(target, origin, result, compare)
-    if (demand.arguments, demand.point, demand.misuse) != ("plain", "none", "none"):
-        arguments = _as_passed(demand, arguments)
-    call = BatchCall(None, USER_OP if demand.misuse == "user_op" else demand.op, arguments)
-    builder.batches.append(Batch(slots, count, (call,), tuple(ranges), period))
-
-
-def independent_pattern(demand: Demand) -> Pattern:
-    """For calls that fetch."""
-    builder = Builder(demand.element, demand.edge, demand.unit)
+def independent_transfers(demand: Demand) -> Transfers:
+    """For calls that fetch. Short calls are repeated until they have met every row."""
     # An invalid call has no right result, and its operator may not exist for the type.
     op = "REPLACE" if demand.misuse == "illegal_pair" and demand.op else demand.op
-    split = 1 < demand.count < 1 << 24 and demand.point == "none"
+    count, (target_layout, origin_layout, result_layout) = demand.count, demand.layouts
+    split = 1 < count < 1 << 24 and demand.point == "none"
     chosen = tables(op, demand.element, demand.operands, demand.point, split=split)
-    for table in chosen:
-        _add_batch(builder, demand, table, -(-demand.pending // len(chosen)))
-    return builder.finish(
-        truth_only=oracle.is_logical(op) and demand.point != "true_value",
-        bit_exact=demand.point in ("padding", "signed_zero"),
-    )
+    updated = count - 1 if demand.point == "short_origin" else count
+    period, least = shape(origin_layout, updated).period, -(-demand.pending // len(chosen))
+    shares = [max(-(-len(rows.before.values) // (period or count)) if count else 1, least) for rows in chosen]
+
+    builder = Builder(demand.element, sum(shares), demand.edge, demand.unit)
+    target = builder.reserve("target", shape(target_layout, count))
+    origin = None if demand.null_origin else builder.reserve("origin", shape(origin_layout, updated))
+    compare = None if op else builder.reserve("origin", shape("plain", count))
+    result = builder.reserve("result", shape(result_layout, result_count(demand.arguments, count)))
+    for rows, share, stop in zip(chosen, shares, accumulate(shares)):
+        slots, row = range(stop - share, stop), row_of_element(count, period, len(rows.before.values))
+        after = rows.before if demand.no_effect else rows.after
+        builder.fill(target, slots, row, rows.before, after, elements=range(updated), operand=rows.origin)
+        if updated < count:
+            builder.fill(target, slots, row, rows.before, rows.before, elements=range(updated, count))
+        for place, table in ((origin, rows.origin), (compare, rows.compare)):
+            if place and table:
+                builder.fill(place, slots, row, table, table)
+        if not demand.no_effect:
+            builder.fill(result, slots, row, None, rows.before, elements=range(count))
+
+    aimed_at = target.argument._replace(at=target.at(sum(shares) if demand.misuse == "out_of_range" else 0))
+    given = Arguments(aimed_at, origin and origin.argument, result.argument, compare and compare.argument)
+    passed_op = USER_OP if demand.misuse == "user_op" else demand.op
+    return builder.finish(target, SlotCall(None, passed_op, _as_passed(demand, given)))

@@ -1,12 +1,12 @@
-"""A pattern in which several calls follow one another onto one target buffer, with no flush between them."""
+"""Transfers in which several calls follow one another onto one target buffer, with no flush between them."""
 
 from functools import cache
 from typing import NamedTuple
 
-from rmacheck.compile.builder import Builder
+from rmacheck.compile.transfers import Builder, SlotCall, Transfers, row_of_element
 from rmacheck.program import operands
+from rmacheck.program.contents import Table
 from rmacheck.program.form import Arguments
-from rmacheck.program.pattern import Batch, BatchCall, Column, Pattern, Range
 from rmacheck.standard import oracle
 from rmacheck.standard.layout import shape
 from rmacheck.standard.representation import Representation, Value
@@ -55,41 +55,41 @@ def _next_operand(op: str, element: Representation, value: Value, turn: int) -> 
 
 
 @cache
-def _columns(order: str, op: str, element: Representation) -> tuple[list[Column], list[Column]]:
+def _tables(order: str, op: str, element: Representation) -> tuple[list[Table], list[Table]]:
     """The target's states around the accesses, and each access's operands."""
     state = tuple(row.target for row in operands.telling_rows(op, element))
-    states, origins = [Column("before", element, state)], []
+    states, origins = [Table("before", element, state)], []
     for step, access in enumerate(_accesses(order, op), 1):
         updater = op if access.op == "NO_OP" else access.op
         origin = tuple(_next_operand(updater, element, value, row + step - 1) for row, value in enumerate(state))
         state = tuple(oracle.apply(access.op, element, *pair) for pair in zip(state, origin))
-        origins.append(Column("operand", element, origin))
-        states.append(states[-1] if access.op == "NO_OP" else Column("after", element, state))
+        origins.append(Table("operand", element, origin))
+        match = "truth" if oracle.is_logical(op) else "value"
+        states.append(states[-1] if access.op == "NO_OP" else Table("after", element, state, match=match))
     return states, origins
 
 
-def ordered_pattern(demand: OrderDemand) -> Pattern:
+def ordered_transfers(demand: OrderDemand) -> Transfers:
     order, op, element, count, overlap = demand
-    states, origins = _columns(order, op, element)
-    builder = Builder(element)
-    slots = max(2, -(-_LEAST_ELEMENTS // count))
-    whole = builder.reserve(
-        "target", shape("vector:block=4:gap=1" if overlap == "derived_plain" else "plain", count), slots
-    )
+    states, origins = _tables(order, op, element)
+    slots, row = range(max(2, -(-_LEAST_ELEMENTS // count))), row_of_element(count, 0, len(states[0].values))
+    builder = Builder(element, len(slots))
+    whole = builder.reserve("target", shape("vector:block=4:gap=1" if overlap == "derived_plain" else "plain", count))
     # Later calls start at the same displacement, and cover only what is contiguous there.
     shared = {"large_small": 1, "same": count}.get(overlap) or whole.shape.levels[0].length
-    ranges = [Range(whole, 0, shared, states[0], states[-1])]
+    builder.fill(whole, slots, row, states[0], states[-1], elements=range(shared))
     if shared < count:
-        ranges.append(Range(whole, shared, count, states[0], states[1]))
+        builder.fill(whole, slots, row, states[0], states[1], elements=range(shared, count))
     calls = []
     for step, access in enumerate(_accesses(order, op)):
         plain = shape("plain", shared if step else count)
-        origin = builder.reserve("origin", plain, slots)
-        ranges.append(Range(origin, 0, plain.elements, origins[step], origins[step]))
-        result = builder.reserve("result", plain, slots) if access.fetches else None
+        origin = builder.reserve("origin", plain)
+        builder.fill(origin, slots, row, origins[step], origins[step])
+        result = builder.reserve("result", plain) if access.fetches else None
         if result:
-            ranges.append(Range(result, 0, plain.elements, None, states[step]))
+            builder.fill(result, slots, row, None, states[step])
         target = whole._replace(shape=plain) if step else whole
-        calls.append(BatchCall(access.call, access.op, Arguments(target, origin, result)))
-    builder.batches.append(Batch(slots, count, tuple(calls), tuple(ranges)))
-    return builder.finish(truth_only=oracle.is_logical(op))
+        arguments = Arguments(target.argument, origin.argument, result and result.argument)
+        calls.append(SlotCall(access.call, access.op, arguments))
+    transfers = builder.finish(whole, *calls)
+    return transfers if any(call.arguments.result for call in calls) else transfers.without_results

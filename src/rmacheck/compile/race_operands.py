@@ -1,12 +1,23 @@
 """Operands for races: every lost update changes the outcome, and every order stays exact and in range."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
-from rmacheck.program.race import RaceOperands
 from rmacheck.standard.representation import ENCODINGS, Representation, Scalar, Value, power_of_two
 
 MOST_CALLS = 96  # on one location, so that a signed byte can count them
 _HIGH = 120
+
+
+class RaceOperands(NamedTuple):
+    """Call number n brings `background[n]`, except to the cells for which it is decisive, where it brings `decisive`.
+
+    An operator such as MAX hides most lost updates, but it cannot hide the loss of the decisive one.
+    """
+
+    initial: Value
+    background: tuple[Value, ...]
+    decisive: Value | None
 
 
 def _in_every_byte(scalar: Scalar, byte: int) -> int:

@@ -1,30 +1,54 @@
-"""Works out a case's race."""
+"""Compiles a matrix case in which several ranks or threads call on the same elements at once."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from rmacheck.cases.case import Case
-from rmacheck.compile.race_operands import MOST_CALLS, race_operands
-from rmacheck.program.race import MOST_CONTENDERS, Race, RaceOperands, Role
-from rmacheck.standard.layout import shape
+from rmacheck.cases.features import ORDERINGS, kept_orderings
+from rmacheck.compile.addressing import WINDOW, place_window
+from rmacheck.compile.algorithms import algorithm, algorithm_bytes
+from rmacheck.compile.epochs import TARGET, Epoch, filled, outline
+from rmacheck.compile.race_operands import MOST_CALLS, RaceOperands, race_operands
+from rmacheck.compile.transfers import NOISE_SEEDS
+from rmacheck.program import form
+from rmacheck.program.contents import Contents, Fill, Table, guard_cells, listed
+from rmacheck.program.form import MOST_CONTENDERS, Argument, Arguments, Array, Call, Program, Ranks, Step, Trials
+from rmacheck.program.formula import INDEX, RANK, Formula, choose, equal, offset, variable
+from rmacheck.standard.layout import Shape, shape
 from rmacheck.standard.representation import Representation
+from rmacheck.standard.tables import CALLS
 
 _DEEPEST = MOST_CALLS // MOST_CONTENDERS
-_SHORT_CALLS = 4 * MOST_CALLS  # in one trial
+_SHORT_CALLS = 4 * MOST_CALLS  # of one contender in one trial
+_LEAST_WIDE = 64  # elements
 _CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
+_DECISIVE_STEP = 7
+_SLOT, _CALL = variable("slot"), variable("call")
 
 
-def _roles(kind: str, call: str, op: str | None, count: int, layout: str, contenders: int) -> tuple[Role, ...]:
+def trials_for(least: int) -> Trials:
+    return Trials(least, 16)
+
+
+class _Role(NamedTuple):
+    """What a contender does in one slot. Where a race has two roles, the contenders swap them from slot to slot."""
+
+    call: str
+    op: str | None
+    shape: Shape
+    offset: int = 0
+
+
+def _roles(kind: str, call: str, op: str | None, count: int, layout: str) -> tuple[_Role, ...]:
     laid_out = shape(layout, count)
-    own = Role(call, op, laid_out, -laid_out.bounds[0])
+    own = _Role(call, op, laid_out, -laid_out.bounds[0])
     plain_update = own._replace(call="accumulate")
     if kind in ("whole", "rar"):
         return plain_update, own._replace(op="NO_OP")
     if kind == "mixed_calls":
         return plain_update, own
     if kind == "short_long":
-        return plain_update, Role(call, op, shape("plain", 1))
-    if kind == "neighbours":
-        return tuple(own._replace(offset=offset) for offset in range(contenders))
+        return plain_update, _Role(call, op, shape("plain", 1))
     if kind == "assembly":
         lists = ("indexed:block=2:gap=1", "indexed_block:gap=1:order=shuffled")
         return tuple(own._replace(shape=shape(layout, count)) for layout in lists)
@@ -33,42 +57,146 @@ def _roles(kind: str, call: str, op: str | None, count: int, layout: str, conten
     return (own,)
 
 
+class _Race:
+    """In each slot of the target, each contender makes `depth` calls. Each call has `width` local cells of its own."""
+
+    def __init__(self, kind: str, roles: tuple[_Role, ...], element: Representation, contenders: int) -> None:
+        self._roles, self._element, self._contenders = roles, element, contenders
+        self._in_threads, self._side_by_side = kind == "threads", kind == "neighbours"
+        self.origins: Ranks = (1,) if self._in_threads else tuple(range(contenders))
+        self._width, op = max(role.shape.elements for role in roles), roles[0].op
+        self.is_wide = self._width >= _LEAST_WIDE and kind != "short_long"
+        if kind == "one_winner":
+            self._depth = 1
+        elif self.is_wide:
+            self._depth = 16
+        else:
+            self._depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(CALLS[r.call].fetches for r in roles) else 4
+        self._slots = len(roles) if self.is_wide else _SHORT_CALLS // self._depth
+        reach = contenders if self._side_by_side else max(role.offset + role.shape.bounds[1] for role in roles)
+        self._stride = reach + 1
+        self._operands: RaceOperands = race_operands(op, element, contenders * self._depth, ties=kind == "ties")
+        self._who: list[Formula] = [0, 1] if self._in_threads else [RANK]
+        self._buffer = self._slots * self._depth * self._width
+        self.before, self._initial = self._target(), self._local_arrays()
+
+    def _plays(self, who: Formula, role: int) -> Formula:
+        return equal((_SLOT + who) % len(self._roles), role)
+
+    def _target_at(self, who: Formula, role: _Role) -> Formula:
+        at = guard_cells(self._element) + role.offset + _SLOT * self._stride
+        return at + (_SLOT + who) % self._contenders if self._side_by_side else at
+
+    def _local_at(self, who: Formula) -> Formula:
+        first = who * self._buffer if self._in_threads else 0
+        return first + (_SLOT * self._depth + _CALL) * self._width
+
+    def _target(self) -> Contents:
+        element, guard, length = self._element, guard_cells(self._element), self._slots * self._stride
+        fill = Fill(guard, shape("plain", length), Table("initial", element, (self._operands.initial,)))
+        return Contents(element, length + 2 * guard, (fill,), NOISE_SEEDS["target"])
+
+    def _origin_fills(self, who: Formula, table: Table) -> list[Fill]:
+        loops, number = (("slot", self._slots), ("call", self._depth)), _CALL * self._contenders + who
+        at, calls = self._local_at(who), self._contenders * self._depth
+        usual = number if len(table.values) >= calls else 0
+        if self._operands.decisive is None:
+            return [Fill(at, shape("plain", self._width), table, usual, loops)]
+        alike = len({(role.shape, role.offset) for role in self._roles}) == 1
+        fills = []
+        for position, role in enumerate(self._roles[:1] if alike else self._roles):
+            cell = self._target_at(who, role) + offset(role.shape, INDEX)
+            row = choose(equal(cell * _DECISIVE_STEP % calls, number), len(table.values) - 1, usual)
+            when = 1 if alike else self._plays(who, position)
+            fills.append(Fill(at, shape("plain", role.shape.elements), table, row, loops, when))
+        return fills
+
+    def _local_arrays(self) -> dict[str, Contents]:
+        element, (initial, background, decisive) = self._element, self._operands
+        values = background if len(set(background)) > 1 else background[:1]
+        table = Table("operands", element, values if decisive is None else (*values, decisive))
+        length = self._buffer * len(self._who)
+        fills = tuple(fill for who in self._who for fill in self._origin_fills(who, table))
+        arrays = {"origin": Contents(element, length, fills)}
+        if any(CALLS[role.call].fetches for role in self._roles):
+            arrays["result"] = Contents(element, length, seed=NOISE_SEEDS["result"])
+        if self._roles[0].op is None:
+            arrays["compare"] = listed(element, [initial])
+        return arrays
+
+    def arrays(self, datatype: str, offset: int) -> dict[str, Array]:
+        element = self._element
+        return {"target": Array("target", datatype, element, self.before.length, WINDOW, offset, TARGET)} | {
+            name: Array(name, datatype, element, contents.length, None, 0, self.origins, contents)
+            for name, contents in self._initial.items()
+        }
+
+    def _call(self, who: Formula, role: _Role) -> Call:
+        origin = Argument("origin", self._local_at(who), shape("plain", role.shape.elements))
+        result = origin._replace(array="result") if CALLS[role.call].fetches else None
+        compare = None if role.op else Argument("compare", 0, origin.shape)
+        target = Argument("target", self._target_at(who, role), role.shape)
+        return Call(WINDOW, role.call, role.op, 0, Arguments(target, origin, result, compare))
+
+    def _loop(self, who: Formula, steps: list[Step]) -> Step:
+        """It takes one of these steps for each role."""
+        first, *second = (form.Repeat(self._depth, (step,), "call") for step in steps)
+        in_a_slot = form.If(self._plays(who, 0), (first,), tuple(second)) if second else first
+        return form.Repeat(self._slots, (in_a_slot,), "slot", ranks=self.origins)
+
+    def parts(self, orderings: frozenset[str]) -> dict[str, tuple[Step, ...]]:
+        loops, notes, origins = [], [], self.origins
+        for thread, who in enumerate(self._who):
+            calls = [self._call(who, role) for role in self._roles]
+            loops.append(self._loop(who, list(calls)))
+            notes.append(self._loop(who, [form.Note(call, _needs(call) <= orderings, thread) for call in calls]))
+        if self._in_threads:
+            threads = form.Threads(tuple((loop,) for loop in loops), ranks=origins)
+            contending: tuple[Step, ...] = form.Release(ranks=origins), threads, form.Barrier(sleeps=True)
+        else:
+            contending = form.Release(ranks=origins), *loops
+        return {
+            "store": (form.Store("target", 0, self.before, ranks=TARGET),),
+            "calls": contending,
+            "wait": (form.Wait(ranks=origins),),
+            "collect": (*notes, form.Load("origin", 0, self._initial["origin"], untouched=True, ranks=origins)),
+            "load": (form.Load("target", 0, Contents(self._element, self.before.length), ranks=TARGET),),
+        }
+
+
+def _needs(call: Call) -> set[str]:
+    """The orderings under which such calls keep their order among themselves."""
+    if call.op == "NO_OP":
+        return {"rar"}
+    return set(ORDERINGS) if CALLS[call.name].fetches else {"waw"}
+
+
 @lru_cache(maxsize=16)
 def _race(
-    kind: str, call: str, op: str | None, element: Representation, count: int, layout: str, contenders: int
-) -> Race:
-    roles = _roles(kind, call, op, count, layout, contenders)
-    # An unlocked update can take 2,000 one-element calls a contender to show, but shows in the first 32 wide ones.
-    if kind == "one_winner":
-        # Each location is struck once, so contenders collide only in the few trials that find them in step.
-        slots, depth, trials = _SHORT_CALLS, 1, 40
-    elif count < 64 or kind == "short_long":
-        depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(role.fetches for role in roles) else 4
-        # A processor's atomic add has to fall between the load and the store of an update under a lock.
-        narrow = (kind, call, op) == ("mixed_calls", "fetch_and_op", "SUM") and element.kind in ("signed", "unsigned")
-        slots, trials = _SHORT_CALLS // depth, 40 if narrow else 5
-    else:
-        slots, depth, trials = len(roles), 16, 3
-    operands = race_operands(op, element, contenders * depth, ties=kind == "ties")
-    return Race(kind, element, op, contenders, roles, slots, depth, trials, operands)
+    kind: str, roles: tuple[_Role, ...], element: Representation, contenders: int, orderings: frozenset[str]
+) -> tuple[_Race, dict[str, tuple[Step, ...]]]:
+    race = _Race(kind, roles, element, contenders)
+    return race, race.parts(orderings)
 
 
-@lru_cache(maxsize=4)
-def _algorithm(kind: str, call: str, element: Representation, contenders: int) -> Race:
-    """Each contender takes `depth` numbers from the counter in the first cell.
-
-    The other cells, all zero at first, are for its lock.
-    """
-    role = Role(call, "SUM", shape("plain", 1))
-    scratch = Role(call, "NO_OP", shape("plain", MOST_CALLS + 3))
-    operands = RaceOperands(0, (1,) * (contenders * _DEEPEST), None)
-    return Race(kind, element, "SUM", contenders, (role, scratch), 1, _DEEPEST, 12, operands, algorithm=True)
-
-
-def race_for(case: Case, element: Representation, ranks: int) -> Race:
-    kind = case.axes.contest
+def compile_race(case: Case, element: Representation, ranks: int) -> Program:
+    _, call, op, datatype, axes = case
+    kind = axes.contest
     assert kind
     contenders = 2 if kind == "threads" else min(ranks, MOST_CONTENDERS)
-    if case.axes.algorithm:
-        return _algorithm(kind, case.call, element, contenders)
-    return _race(kind, case.call, case.op, element, case.axes.count, case.axes.layout, contenders)
+    if axes.algorithm:
+        window, offset = place_window(axes, algorithm_bytes(kind, element), element.extent)
+        arrays, store, calls, load, checks = algorithm(kind, call, datatype, element, contenders, window, offset)
+        origins, trials = tuple(range(contenders)), trials_for(5)
+        parts = {"store": store, "calls": (form.Release(ranks=origins), *calls), "collect": (), "load": load}
+        epoch = Epoch(axes.sync, origins, own_locking=any(getattr(step, "name", "") == "lock" for step in form.flattened(calls)))
+    else:
+        roles = _roles(kind, call, op, axes.count, axes.layout)
+        race, parts = _race(kind, roles, element, contenders, kept_orderings(axes.info))
+        window, offset = place_window(axes, race.before.length * element.extent, element.extent)
+        arrays, origins = race.arrays(datatype, offset), race.origins
+        checks = (form.SerialOrder(*parts["store"], *parts["load"]),)  # type: ignore[arg-type]
+        trials = trials_for(3) if race.is_wide else trials_for(5)
+        epoch = Epoch(axes.sync, origins, "waitall" if CALLS[call].request else None)
+    steps, named = filled(outline(epoch), parts), (("target", TARGET), ("origin", origins))
+    return Program(contenders, (window,), arrays, steps, checks, trials, axes.teams, named, axes.entry, axes.threaded)

@@ -110,7 +110,6 @@ class Call(_Step):
     op: str | None
     peer: Formula
     arguments: Arguments
-    entry: str = "binding"  # or int, large or pmpi; all calls of a program take the same
 
 
 @dataclass(frozen=True, eq=False)
@@ -299,7 +298,7 @@ class Trials(NamedTuple):
     """A race repeats its steps at least `least` times, and until its calls have met `meetings` times."""
 
     least: int
-    meetings: int
+    meetings: int = 16
 
 
 class Program(NamedTuple):
@@ -313,6 +312,7 @@ class Program(NamedTuple):
     # to itself. Under `peer`, `higher`, `remote`, `self` and `race`, all teams share one window.
     teams: str = "own"
     roles: tuple[tuple[str, Ranks], ...] = ()  # names for some ranks, by which printed steps suit many programs
+    entry: str = "binding"  # of its calls; or int, large or pmpi
     threaded: bool = False  # it asks for MPI_THREAD_MULTIPLE
     late: int | None = None
 
