@@ -109,6 +109,7 @@ def _program() -> Schema:
         "variables": _free_mapping("a mapping such as {data: 4 DOUBLE, flag: INT}", variable),
         "info": _info_keys(),
         "model": _scalar("separate or unified", ("separate", "unified")),
+        "size": _scalar("rounded or exact", ("rounded", "exact")),
     }
     one_of_several = window | {"kind": _scalar("a window kind", AXES["window"].values), "ranks": _names()}
     steps = _one_or_list(_scalar("steps with `;` between them, as in `lock 1; flush 1`"))

@@ -15,8 +15,9 @@ from rmacheck.script.syntax import ANY_CALL, ANY_OP, ONLY_WINDOW, WINDOW_KINDS, 
 from rmacheck.standard.tables import Names, clauses
 
 MOST_WINDOWS, MOST_VARIABLES, MOST_STATEMENTS, MOST_VARIATIONS = 8, 32, 500, 2_000
-_OF_ONE_WINDOW = ("variables", "info", "model")
+_OF_ONE_WINDOW = ("variables", "info", "model", "size")
 _model_name = Names("memory model", {"separate": [], "unified": []})
+_size_name = Names("size of a window", {"rounded": [], "exact": []})
 
 
 def is_script(node: Any) -> bool:
@@ -43,9 +44,9 @@ def _window(path: Path, name: str, node: Mapping, *, own_ranks: bool) -> WindowP
             raise InputError("a window needs a plain name and variables, as in `variables: {flag: INT}`.")
         kind = str(AXES["window"].parse(node["kind"])) if "kind" in node else None
         ranks = _ranks(node["ranks"]) if own_ranks and "ranks" in node else None
-        return WindowPlan(
-            name, tuple(variables), kind, ranks, info, _model_name(node.get("model", "separate")) == "unified"
-        )
+        unified = _model_name(node.get("model", "separate")) == "unified"
+        exact = _size_name(node.get("size", "rounded")) == "exact"
+        return WindowPlan(name, tuple(variables), kind, ranks, info, unified, exact)
 
 
 def _windows(path: Path, node: Mapping) -> tuple[WindowPlan, ...]:

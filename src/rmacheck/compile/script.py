@@ -11,7 +11,7 @@ from rmacheck.errors import InputError
 from rmacheck.program.events import Breach
 from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Segment, Step, Window
 from rmacheck.program.validator import validate
-from rmacheck.program.values import TOO_MANY_ORDERS
+from rmacheck.program.values import TOO_MANY_ORDERS, possible_values
 from rmacheck.script.statements import SYNC_VERBS, spell_statement
 from rmacheck.script.syntax import ANY_CALL, Line, Part, Place, Script, Statement, Variation, WindowPlan
 from rmacheck.standard.representation import Representation, usual_representation
@@ -41,11 +41,15 @@ def _window(plan: WindowPlan, variation: Variation, element_of: ElementOf) -> tu
         size += arrays[-1].size
     regions = tuple((array.offset, array.size) for array in arrays) if kind == "dynamic" else ()
     # Libraries that give no more than MPI-3.1 promises still align to 8 bytes.
-    shifts = kind in ("allocate", "shared") and any(array.element.alignment > 8 for array in arrays)
+    shifts = kind in ("allocate", "shared") and not plan.exact and any(array.element.alignment > 8 for array in arrays)
     extents = {array.element.extent for array in arrays}
     unit = extents.pop() if len(extents) == 1 and kind != "dynamic" and not shifts else 1
-    segment = Segment(size + -size % WIDEST_ALIGNMENT + WIDEST_ALIGNMENT * shifts, unit, regions)
-    return Window(plan.name, kind, (segment,), plan.ranks, plan.info, shifts=shifts, unified=plan.unified), arrays
+    if not plan.exact:
+        size += -size % WIDEST_ALIGNMENT + (WIDEST_ALIGNMENT if shifts else 0)
+    segments = (Segment(size, unit, regions),)
+    return Window(
+        plan.name, kind, segments, plan.ranks, plan.info, shifts=shifts, inspected=plan.exact, unified=plan.unified
+    ), arrays
 
 
 def _line(*statements: Statement) -> Line:
@@ -121,17 +125,23 @@ def unchecked_program(script: Script, variation: Variation, element_of: ElementO
             raise InvalidProgram(f"{_where(script, line.number)}: {error}") from None
     windows, late = tuple(window for window, _ in made), variation.get("late")
     return Compiled(
-        Program(script.ranks, windows, arrays, tuple(steps), None, "own", script.threaded, late), maker.statements
+        Program(script.ranks, windows, arrays, tuple(steps), threaded=script.threaded, late=late), maker.statements
     )
 
 
 def compile_script(script: Script, variation: Variation, element_of: ElementOf = usual_representation) -> Compiled:
     """Raises InvalidProgram, naming the line, the rule and the steps."""
     program, statements = unchecked_program(script, variation, element_of)
-    validation = validate(program)
-    if validation.breaches:
-        raise _refusal(script, variation, validation.breaches[0], statements)
-    return Compiled(with_checks(program, validation, statements), statements)
+    breaches, trace = validate(program, turn_by_turn=True)
+    seen, breaches = ({}, breaches) if breaches else possible_values(program, trace)
+    if breaches:
+        raise _refusal(script, variation, breaches[0], statements)
+    return Compiled(with_checks(program, trace, seen, statements), statements)
+
+
+def open_points(case: Case) -> tuple[str, ...]:
+    """The clauses of the open points that a case's program rests on."""
+    return ()
 
 
 def check_own_scripts(cases: list[Case]) -> list[Case]:

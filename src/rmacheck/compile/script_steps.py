@@ -6,7 +6,9 @@ from functools import lru_cache, partial
 
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.program import form
+from rmacheck.program.contents import Contents, listed, listed_fill
 from rmacheck.program.form import OWN, Argument, Arguments, Array, Ranks, Step, Window
+from rmacheck.program.formula import TURN
 from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_value
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Statement, Variation
 from rmacheck.standard import layout
@@ -32,6 +34,13 @@ def held(datatype: str, element: Representation, value: Value) -> Value:
     if element.kind in ("signed", "unsigned", "logical"):
         return numbers[0] * element.parts[0].true
     return element.nearest(numbers if len(numbers) > 1 else numbers[0])
+
+
+def filled(element: Representation, values: tuple[Value, ...], length: int) -> Contents:
+    """One value stands for all."""
+    if len(values) != 1:
+        return listed(element, values)
+    return Contents(element, length, (listed_fill(element, values)._replace(shape=layout.shape("plain", length)),))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -138,11 +147,10 @@ class Steps:
         assert statement.place
         array, first, count = self._extent(statement)
         if statement.verb == "store":
-            return partial(
-                form.Store, array.name, first, self._held(array, statement.values) * (count // len(statement.values))
-            )
+            contents = filled(array.element, self._held(array, statement.values), count)
+            return partial(form.Store, array.name, first, contents)
         if statement.verb == "load":
-            return partial(form.Load, array.name, first, ((),) * count)  # the expected values are filled in later
+            return partial(form.Load, array.name, first, Contents(array.element, count))  # its values come later
         if statement.place.first is not None:
             raise InputError(f"{statement.verb} takes a whole variable.")
         return partial(form.Attach, array.name, statement.verb == "detach")
@@ -165,8 +173,10 @@ class Steps:
         low, high = shape.bounds
         while (name := f"{stem}{self._numbers[stem] + 1}") in self.arrays:
             self._numbers[stem] += 1
-        self.arrays[name] = Array(name, like.datatype, like.element, max((high - low) * turns, 1), initial=initial)
-        return Argument(name, -low, high - low if turns > 1 else 0, shape)
+        length = max((high - low) * turns, 1)
+        contents = filled(like.element, initial, length)
+        self.arrays[name] = Array(name, like.datatype, like.element, length, initial=contents)
+        return Argument(name, TURN * (high - low) + -low if turns > 1 else -low, shape)
 
     def _shape(self, name: str, count: int) -> layout.Shape:
         if not layout.fits(name, count) or layout.span_at_most(name, count) > MOST_ELEMENTS:
@@ -175,14 +185,14 @@ class Steps:
 
     def _arguments(self, statement: Statement, call: str, times: int, takers: int) -> Arguments:
         array, first, count = self._extent(statement)
-        origin_shape, result_shape = (
-            self._shape(name, count) for name in (statement.origin_layout, statement.result_layout)
-        )
+        row, origin_shape = RMA_CALLS[call], self._shape(statement.origin_layout, count)
+        room = count if statement.result_count is None else statement.result_count
+        result_shape = self._shape(statement.result_layout, room)
         self._elements += takers * times * max(count, result_shape.bounds[1] - result_shape.bounds[0])
         if self._elements > MOST_ELEMENTS:
             raise InputError(f"the calls of a program may hold at most {MOST_ELEMENTS:,} elements in all.")
         origin = compare = result = None
-        if call != "get":
+        if "origin" in row.buffers:
             values = self._held(array, statement.values or (0,))
             if len(values) > 1 and origin_shape.levels:
                 low, high = origin_shape.bounds
@@ -191,9 +201,9 @@ class Steps:
                     raise InputError("an origin that repeats its elements must repeat their values too.")
                 values = tuple(spread.get(offset, values[0]) for offset in range(low, high))
             origin = self._local("origin", array, origin_shape, 1, values)
-        if call == "compare_and_swap":
+        if "compare" in row.buffers:
             compare = self._local("compare", array, origin_shape, 1, self._held(array, (statement.compare,)))
-        if RMA_CALLS[call].fetches:
+        if row.fetches:
             unwritten = 0 if array.element.kind == "logical" else UNWRITTEN
             result = self._local("result", array, result_shape, times, self._held(array, (unwritten,)))
-        return Arguments(Argument(array.name, first, 0, self._shape(statement.layout, count)), origin, result, compare)
+        return Arguments(Argument(array.name, first, self._shape(statement.layout, count)), origin, result, compare)

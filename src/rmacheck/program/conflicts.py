@@ -3,29 +3,43 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
+import numpy as np
+
 from rmacheck.program.events import Access, Breach, Event, Trace, breach_by
 from rmacheck.program.form import Attach, Program, Window
-from rmacheck.program.pattern import Pattern
-from rmacheck.program.values import keeps_order
 
 _STORE_AND_UPDATE = {pair for update in ("put", "accumulate") for pair in (("store", update), (update, "store"))}
 
 
-def _displacement(access: Access) -> Hashable:
-    assert access.target
-    return access.target.at, access.target.stride
+def _are_shifted(a: Access, b: Access) -> bool:
+    """Whether two calls that start at different elements share a location."""
+    assert a.call and b.call
+    own, other = (access.call.arguments.target.shape for access in (a, b) if access.call)
+    if a is b:
+        return a.elements.bit_count() < len(a.starts) * own.elements
+    if a.starts == b.starts or len(a.starts) == len(b.starts) == 1:
+        return a.starts != b.starts
+    cells = np.add.outer(a.starts, own.offsets), np.add.outer(b.starts, other.offsets)
+    _, in_a, in_b = np.intersect1d(*cells, return_indices=True)
+    return bool((np.take(a.starts, in_a // own.elements) != np.take(b.starts, in_b // other.elements)).any())
 
 
-def _between_accumulates(window: Window, a: Access, b: Access) -> tuple[str, str] | None:
-    ops = {a.op, b.op}
+def between_operators(window: Window, a: str | None, b: str | None, *, one_thread: bool) -> tuple[str, str] | None:
+    """The rule that two accumulates break by meeting on a location. None stands for a swap."""
+    ops = {a, b}
     if None in ops and len(ops) > 1:
         return "OPEN-CAS-MIX", "Compare_and_swap may meet another call on one location"
     if len(ops - {"NO_OP"}) > 1:
-        rule = "OPEN-ORDER-OPS" if a.event.thread == b.event.thread else "USE-SAME-OP"
-        return rule, f"{b.op} may meet {a.op} on one location"
+        return "OPEN-ORDER-OPS" if one_thread else "USE-SAME-OP", f"{b} may meet {a} on one location"
     if len(ops) > 1 and ("accumulate_ops", "same_op") in window.info:
         return "USE-SAME-OP", "NO_OP may meet an update, which accumulate_ops=same_op rules out"
-    if _displacement(a) != _displacement(b) and ops != {"NO_OP"}:
+    return None
+
+
+def _between_accumulates(window: Window, a: Access, b: Access) -> tuple[str, str] | None:
+    if broken := between_operators(window, a.op, b.op, one_thread=a.event.thread == b.event.thread):
+        return broken
+    if (a.writes or b.writes) and _are_shifted(a, b):
         return "OPEN-SHIFTED", "two calls that start at different elements may meet on one location"
     return None
 
@@ -56,14 +70,14 @@ def _in_window(window: Window, a: Access, b: Access) -> tuple[str, str] | None:
 def _in_local_memory(a: Access, b: Access) -> tuple[str, str] | None:
     if not a.elements & b.elements or not (a.writes or b.writes):
         return None
-    if a.event is b.event:
+    if a.event is b.event and a is not b:
         return "USE-DISJOINT", "the result overlaps another buffer of the call"
     return "USE-BUFFERS", f"{a.array} is used while a call on it is pending"
 
 
 def _likeness(access: Access) -> Hashable:
     """Of the accesses that are alike in this, the latest is the last to be over, so only it needs a look."""
-    how = (getattr(access.call, "name", "poll"), _displacement(access)) if access.call else None
+    how = (getattr(access.call, "name", "poll"), access.starts) if access.call else None
     lock = access.lock.exclusive if access.lock else None
     return access.event.thread, access.kind, access.array, access.elements, access.op, how, lock
 
@@ -76,23 +90,12 @@ def conflicts(program: Program, trace: Trace) -> Iterator[Breach]:
         window = windows.get(program.arrays[b.array].window or "")
         earlier, may_meet = latest[b.owner, window or b.array], window or used[b.owner, b.array] & b.elements
         used[b.owner, b.array] |= b.elements
-        for a in earlier.values() if may_meet else ():
+        others = list(earlier.values()) if may_meet else []
+        for a in [*others, b] if b.overlaps_itself else others:
             broken = _in_window(window, a, b) if window else _in_local_memory(a, b)
-            if not (broken or program.bulk) or a.over_before(b) or a.excludes(b):
-                continue
-            if broken:
+            if broken and not (a.over_before(b) or a.excludes(b)):
                 yield breach_by(*broken, (b.event, a.event))
-            elif window and isinstance(program.bulk, Pattern) and _relies_on_order(window, a, b):
-                yield breach_by(
-                    "OPEN-ORDER-RMW", "the window does not promise to order these calls", (b.event, a.event)
-                )
         earlier[_likeness(b)] = b
-
-
-def _relies_on_order(window: Window, a: Access, b: Access) -> bool:
-    """A pattern expects one outcome, so its calls on a location must keep their order."""
-    meet = a.kind == b.kind == "accumulate" and a.elements & b.elements and (a.writes or b.writes)
-    return bool(meet) and not keeps_order(window, a, b)
 
 
 def detached_memory(program: Program, trace: Trace) -> Iterator[Breach]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rmacheck.program.events import Access, Clock, Event, Exposure, Lock, Trace
 from rmacheck.program.form import OWN, Ranks, Sync, Window
+from rmacheck.program.formula import evaluate
 
 ASSERTIONS = {
     "fence": ("NOSTORE", "NOPUT", "NOPRECEDE", "NOSUCCEED"),
@@ -54,10 +55,13 @@ class Epochs:
 
     @property
     def fenced(self) -> bool:
-        return self.fence is not None and not asserts(self.fence, "NOSUCCEED")
+        """Whether a call now would lie in a fence epoch."""
+        return self.fence is not None and not asserts(self.fence, "NOSUCCEED") and not self.other_mode
 
-    def peers(self, step: Sync) -> Ranks:
-        return tuple(self.rank if peer == OWN else peer for peer in step.peers) if OWN in step.peers else step.peers
+    def peers(self, event: Event) -> Ranks:
+        """Those that a synchronisation call names."""
+        assert isinstance(event.step, Sync)
+        return tuple([self.rank if peer == OWN else int(evaluate(peer, event.variables)) for peer in event.step.peers])
 
     def open_epoch(self) -> Event | None:
         """The call that opened an epoch of post, start or lock that is still open."""
@@ -75,7 +79,7 @@ class Epochs:
 
     def check_call(self, step: Sync, event: Event) -> None:
         """The rules that every synchronisation call keeps."""
-        breach, peers = self.trace.breach, self.peers(step)
+        breach, peers = self.trace.breach, self.peers(event)
         if step.assertions and (wrong := set(step.assertions) - set(ASSERTIONS.get(step.name, ()))):
             breach("USE-ASSERT", f"{step.name} does not take {min(wrong)}", event)
         if "NOSTORE" in step.assertions and self.stored:
@@ -83,14 +87,15 @@ class Epochs:
         if not set(peers) <= set(self.members) or len(set(peers)) < len(peers):
             breach("USE-GROUP", f"{step.name} names a rank twice, or one that is not in the window's group", event)
         if step.name in ("post", "start", "lock", "lock_all"):
-            if self.fence and self.fenced:
-                breach("USE-EPOCH", f"the fence before this {step.name} must assert NOSUCCEED", event, self.fence)
+            if self.fenced and self.pending:
+                says = f"a fence must complete the calls before this {step.name}"
+                breach("USE-EPOCH", says, event, self.pending[0].remote.event)
             self.other_mode = event
         if step.name not in FLUSHES:
             self.stored = None
 
     def lock(self, step: Sync, event: Event) -> None:
-        targets = self.members if step.name == "lock_all" else self.peers(step)
+        targets = self.members if step.name == "lock_all" else self.peers(event)
         overlapping = (lock.taken for target, lock in self.locks.items() if target in targets or self.locks_all)
         if earlier := self.start or next(overlapping, None):
             return self.trace.breach("USE-EPOCH", "an access epoch is open already", event, earlier)
@@ -105,10 +110,10 @@ class Epochs:
 
     def unlock(self, step: Sync, event: Event) -> None:
         everyone = step.name == "unlock_all"
-        targets = self.members if everyone else self.peers(step)
+        targets = self.members if everyone else self.peers(event)
         if everyone != self.locks_all or not set(targets) <= self.locks.keys():
             return self.trace.breach("USE-EPOCH", f"no {step.name[2:]} is open for this {step.name}", event)
-        self._finish(targets, event, at_target=True)
+        self.finish(targets, event, at_target=True)
         for target in targets:
             self.locks.pop(target).released = event
         self.locks_all = False
@@ -116,16 +121,16 @@ class Epochs:
             self.publish(event)
 
     def flush(self, step: Sync, event: Event) -> None:
-        targets = self.peers(step) or tuple(self.locks)
+        targets = self.peers(event) or tuple(self.locks)
         if not targets or not set(targets) <= self.locks.keys():
             return self.trace.breach("USE-PASSIVE-ONLY", f"{step.name} needs a lock that covers it", event)
         if step.name == "sync":
             self.publish(event)
             self.refreshed = event.sure
         else:
-            self._finish(targets, event, at_target="local" not in step.name)
+            self.finish(targets, event, at_target="local" not in step.name)
 
-    def _finish(self, targets: Ranks, event: Event, *, at_target: bool) -> None:
+    def finish(self, targets: Ranks, event: Event, *, at_target: bool) -> None:
         for target in targets:
             self.locks[target].first_flush = self.locks[target].first_flush or event
         left = []

@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rmacheck.program.form import Argument, Call, Poll, Step
+from rmacheck.program.form import Call, Poll, Step, Window
+from rmacheck.program.formula import Variables
+from rmacheck.standard.tables import RMA_CALLS, clauses
 
 Clock = tuple[int, ...]  # for each thread, how many of its steps are known to be over
+ORDERINGS = frozenset(["rar", "raw", "war", "waw"])
 
 
 def joined(*clocks: Clock) -> Clock:
@@ -22,9 +25,13 @@ class Event:
     rank: int
     thread: int
     tick: int
-    turn: int
+    variables: Variables  # its rank, and the turns of the loops around it
     sure: Clock  # what has happened by its end, in any library
     may: Clock  # what it waits for, in a library where each call that may block does
+
+    @property
+    def before_its_end(self) -> Clock:
+        return (*self.sure[: self.thread], self.tick - 1, *self.sure[self.thread + 1 :])
 
     def precedes(self, clock: Clock) -> bool:
         return clock[self.thread] >= self.tick
@@ -34,6 +41,11 @@ class Breach(NamedTuple):
     rule: str
     says: str
     steps: tuple[tuple[int, Step], ...] = ()  # the rank and step that break the rule, then any that they conflict with
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is a point that the standard leaves open, and not a broken rule."""
+        return clauses()[self.rule].binds == "open"
 
 
 def breach_by(rule: str, says: str, events: Iterable[Event]) -> Breach:
@@ -77,16 +89,22 @@ class Access:
     refreshed: Clock | None = None
     lock: Lock | None = None
     call: Call | Poll | None = None
-    target: Argument | None = None
+    starts: tuple[int, ...] = ()  # the elements at which a call's target buffers start
+    overlaps_itself: bool = False  # it stands for several turns of a loop, and two of them meet
     op: str | None = None
     done_at_origin: Event | None = None
-    seen_by: list[Event] = field(default_factory=list)  # polls that end only once it has taken effect
+    seen_by: list["Access"] = field(default_factory=list)  # polls that end only once it has taken effect
     remote: bool = field(init=False)
     writes: bool = field(init=False)
 
     def __post_init__(self) -> None:
         self.remote = self.kind in ("get", "put", "accumulate")
         self.writes = self.kind not in ("load", "get") and self.op != "NO_OP"
+
+    @property
+    def reads(self) -> bool:
+        """Whether the program gets to see what it finds."""
+        return RMA_CALLS[self.call.name].fetches if isinstance(self.call, Call) else not self.writes
 
     def over_before(self, later: "Access") -> bool:
         if not self.remote and later.remote and self.writes:
@@ -101,6 +119,22 @@ class Access:
         """Whether locks keep the two apart, in an order that is not known."""
         a, b = self.lock, other.lock
         return bool(a and b and a.taken.rank != b.taken.rank and (a.exclusive or b.exclusive))
+
+
+def kept_orderings(window: Window) -> frozenset[str]:
+    listed = dict(window.info).get("accumulate_ordering")
+    return ORDERINGS if listed is None else frozenset(listed.split(","))
+
+
+def keeps_order(window: Window, a: Access, b: Access) -> bool:
+    """Whether two accumulates take effect in their order of issue. A fetching update needs all four orderings."""
+    if a.kind != "accumulate" or b.kind != "accumulate" or a.event.rank != b.event.rank:
+        return False
+    if any(access.writes and access.reads for access in (a, b)):
+        needed = ORDERINGS
+    else:
+        needed = frozenset([f"{'w' if b.writes else 'r'}a{'w' if a.writes else 'r'}"])
+    return a.event.precedes(b.start) and needed <= kept_orderings(window)
 
 
 @dataclass

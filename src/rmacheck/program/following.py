@@ -7,11 +7,13 @@ from typing import assert_never
 import numpy as np
 
 from rmacheck.program import form
+from rmacheck.program.arguments import as_call
 from rmacheck.program.epochs import Epochs, Pending, asserts
-from rmacheck.program.events import Access, Clock, Event, Trace, joined
+from rmacheck.program.events import Access, Breach, Clock, Event, Trace, joined
 from rmacheck.program.form import OWN, PROC_NULL, Argument, Call, Poll, Program, Step, Sync
+from rmacheck.program.formula import Variables, evaluate
+from rmacheck.program.loops import holds_only, turns_of
 from rmacheck.program.meeting import Meetings, Ready
-from rmacheck.program.race import Race
 from rmacheck.program.values import value_so_far
 from rmacheck.standard.layout import Shape
 from rmacheck.standard.tables import RMA_CALLS
@@ -20,19 +22,24 @@ Blocking = Generator[Ready, None, None]
 
 
 @lru_cache(maxsize=1 << 12)
-def _bits(shape: Shape, stride: int, times: int) -> int:
-    """One bit for each element that `times` buffers of this shape hold, counted from the shape's lower bound."""
-    if not shape.levels and times == 1:
+def _bits(shape: Shape, distances: tuple[int, ...]) -> int:
+    """One bit for each element of buffers at these distances from the first, counted from the shape's lower bound."""
+    if not shape.levels and len(distances) == 1:
         return (1 << shape.elements) - 1
     low, high = shape.bounds
-    held = np.zeros((times - 1) * stride + high - low + 1, bool)
-    held[np.arange(times)[:, None] * stride + shape.offsets - low] = True
+    held = np.zeros(distances[-1] + high - low + 1, bool)
+    held[np.add.outer(distances, shape.offsets - low)] = True
     return int.from_bytes(np.packbits(held, bitorder="little").tobytes(), "little")
 
 
-def elements_of(argument: Argument, turn: int, times: int = 1) -> int:
-    first = argument.at + turn * argument.stride + argument.shape.bounds[0]
-    return _bits(argument.shape, argument.stride, times) << max(first, 0)
+def _access(kind: str, event: Event, owner: int, argument: Argument, times: int, op: str | None = None) -> Access:
+    """A call's access to one of its buffers, in as many turns as the event stands for."""
+    at, shape = evaluate(argument.at, event.variables), argument.shape
+    starts = (at,) if isinstance(at, int) else tuple(np.unique(at).tolist())
+    elements = _bits(shape, tuple([start - starts[0] for start in starts])) << starts[0] + shape.bounds[0]
+    access = Access(kind, event, owner, argument.array, elements, event.sure, starts=starts, op=op)
+    access.overlaps_itself = times > 1 and elements.bit_count() < times * shape.elements
+    return access
 
 
 class _Thread:
@@ -44,25 +51,28 @@ class _Thread:
         self.latest: Event | None = None
         self.requests: list[Access] = []
 
-    def take(self, steps: Iterable[Step], top: int | None = None, turn: int = 0, times: int = 1) -> Blocking:
-        """With `times`, each step stands for that many turns at once."""
+    def _next_event(self, step: Step, top: int, variables: Variables) -> Event:
+        own, tick = self._number, self.sure[self._number] + 1
+        self.sure = (*self.sure[:own], tick, *self.sure[own + 1 :])
+        self.may = (*self.may[:own], tick, *self.may[own + 1 :])
+        self.latest = Event(step, top, self.rank, own, tick, variables, self.sure, self.may)
+        return self.latest
+
+    def take(self, steps: Iterable[Step], variables: Variables, top: int | None = None) -> Blocking:
         for position, step in enumerate(steps):
             if step.ranks is not None and self.rank not in step.ranks:
                 continue
-            own, tick = self._number, self.sure[self._number] + 1
-            sure = self.sure = (*self.sure[:own], tick, *self.sure[own + 1 :])
-            may = self.may = (*self.may[:own], tick, *self.may[own + 1 :])
-            place = position if top is None else top
-            event = self.latest = Event(step, place, self.rank, own, tick, turn, sure, may)
-            yield from self._step(step, event, times)
+            event = self._next_event(step, position if top is None else top, variables)
+            sure, may = event.sure, event.may
+            yield from self._step(step, event)
             if event.sure is not sure or event.may is not may:
                 self.sure, self.may = joined(self.sure, event.sure), joined(self.may, event.may)
 
-    def _step(self, step: Step, event: Event, times: int) -> Blocking:
+    def _step(self, step: Step, event: Event) -> Blocking:
         program, meetings = self._program, self._follower.meetings
         match step:
             case Call():
-                self._call(step, event, times)
+                self._call(step, event)
             case Poll():
                 yield from self._poll(step, event)
             case Sync():
@@ -70,7 +80,7 @@ class _Thread:
             case form.Free():
                 if state := self._state(step.window, event):
                     yield meetings.collective(step, event, state.members)
-            case form.Barrier():
+            case form.Barrier() | form.Release():
                 yield meetings.collective(step, event, tuple(range(program.ranks)))
             case form.Message():
                 yield meetings.message(step, event)
@@ -80,35 +90,49 @@ class _Thread:
                         state.wait_for_requests(self.requests, event)
                 self.requests = []
             case form.Store():
-                self._local("store", event, step.array, step.at, len(step.values))
+                self._local("store", event, step.array, step.at, step.contents.length)
             case form.Load():
-                self._local("load", event, step.array, step.at, len(step.expected))
+                self._local("load", event, step.array, step.at, step.expected.length)
             case form.Reuse():
                 self._local("store", event, step.array)
             case form.Attach():
-                self._trace.attaches.append(event)
-                self._local("load" if step.detaches else "attach", event, step.array)
-            case form.Bulk(action="collect"):
-                self._local("load", event, "result")
-                self._local("store", event, "origin")
-            case form.Bulk():
-                holders = program.arrays["target"].ranks
-                if holders is None or self.rank in holders:
-                    self._local(step.action, event, "target")
-            case form.Contend():
-                assert isinstance(program.bulk, Race)
-                yield from self.take(program.bulk.as_steps(step.window, self.rank), event.top)
-            case form.Repeat() if program.bulk:
-                yield from self.take(step.steps, event.top, times=step.times)
-            case form.Repeat():
-                for turn in range(step.times):
-                    yield from self.take(step.steps, event.top, turn)
+                if self._state(program.arrays[step.array].window or "", event):
+                    self._trace.attaches.append(event)
+                    self._local("load" if step.detaches else "attach", event, step.array)
+            case form.Repeat() | form.If():
+                yield from self._nested(step, event)
             case form.Threads():
                 self._threads(step, event)
-            case form.Pause() | form.FreeTypes():
+            case form.Note():
+                if result := step.call.arguments.result:
+                    self._noted(result, event)
+            case form.Pause() | form.FreeTypes() | form.Progress():
                 pass
+            case form.Assign() | form.While():
+                raise AssertionError("a program with registers is followed through its schedules")
             case _:
                 assert_never(step)
+
+    def _nested(self, step: form.Repeat | form.If, event: Event) -> Blocking:
+        variables, known = event.variables, frozenset(event.variables)
+        if not self._follower.turn_by_turn and (holds_only(Call, step, known) or holds_only(form.Note, step, known)):
+            for turns in turns_of(step, dict(variables)):
+                inner = self._next_event(turns.step, event.top, turns.variables)
+                if isinstance(turns.step, Call):
+                    self._call(turns.step, inner, len(turns.order))
+                else:
+                    yield from self._step(turns.step, inner)
+        elif isinstance(step, form.If):
+            body = step.steps if evaluate(step.condition, variables) else step.otherwise
+            yield from self.take(body, variables, event.top)
+        else:
+            for turn in range(step.times):
+                yield from self.take(step.steps, {**variables, step.variable: turn}, event.top)
+
+    def _noted(self, result: Argument, event: Event) -> None:
+        reading = _access("load", event, self.rank, result, 1)
+        reading.ends.append(event)
+        self._trace.accesses.append(reading)
 
     def _threads(self, step: form.Threads, event: Event) -> None:
         if not self._program.threaded:
@@ -116,10 +140,12 @@ class _Thread:
         for number, body in enumerate(step.bodies, 1):
             for inner in form.flattened(body):
                 flushes = isinstance(inner, Sync) and inner.name.startswith("flush")
-                if not (flushes or isinstance(inner, Call | form.Wait | form.Repeat | form.Pause)):
+                if not (
+                    flushes or isinstance(inner, Call | form.Wait | form.Repeat | form.If | form.Note | form.Pause)
+                ):
                     return self._trace.breach("USE-THREADS", "a thread may only issue, flush and wait", event)
             thread = _Thread(self._follower, self.rank, number * self._program.ranks + self.rank, self.sure, self.may)
-            list(thread.take(body, event.top))
+            list(thread.take(body, event.variables, event.top))
             if thread.requests:
                 self._trace.breach("USE-REQUEST", "a thread must wait for its own requests", thread.requests[0].event)
             event.sure, event.may = joined(event.sure, thread.sure), joined(event.may, thread.may)
@@ -161,6 +187,8 @@ class _Thread:
 
     def _local(self, kind: str, event: Event, name: str, first: int = 0, count: int | None = None) -> None:
         array = self._program.arrays[name]
+        if array.ranks is not None and self.rank not in array.ranks:
+            return
         count = array.length if count is None else count
         if not 0 <= first <= array.length - count:
             return self._trace.breach("USE-FIT", f"this reaches outside {name}", event)
@@ -184,17 +212,17 @@ class _Thread:
         state, breach = self._state(step.window, event), self._trace.breach
         if not state:
             return None
-        name, op = (step.name, step.op) if isinstance(step, Call) else ("fetch_and_op", "NO_OP")
-        owner, target = self.rank if step.peer == OWN else step.peer, step.arguments.target
+        name, op = as_call(step)
+        row, owner = RMA_CALLS[name], self.rank if step.peer == OWN else int(evaluate(step.peer, event.variables))
         if owner != PROC_NULL and owner not in state.members:
             breach("USE-GROUP", f"rank {owner} is not in the group of the window {step.window}", event)
             return None
-        kind = name if name in ("get", "put") else "accumulate"
-        access = Access(kind, event, owner, target.array, elements_of(target, event.turn, times), event.sure, op=op)
-        access.call, access.target, access.lock = step, target, state.locks.get(owner)
+        kind = "accumulate" if row.atomic else "get" if row.fetches else "put"
+        access = _access(kind, event, owner, step.arguments.target, times, row.effect(op))
+        access.call, access.lock = step, state.locks.get(owner)
         if access.lock or (owner == PROC_NULL and state.locks):
             return state, access
-        if isinstance(step, Poll) or RMA_CALLS[name].request:
+        if isinstance(step, Poll) or row.request:
             breach(
                 "USE-PASSIVE-ONLY", f"{'poll' if isinstance(step, Poll) else name} needs a lock on its target", event
             )
@@ -212,14 +240,13 @@ class _Thread:
                 breach("USE-ASSERT", "NOPUT is false: this call updates the window", opening, event)
         return state, access
 
-    def _call(self, step: Call, event: Event, times: int) -> None:
+    def _call(self, step: Call, event: Event, times: int = 1) -> None:
         if not (reached := self._reach(step, event, times)):
             return
         state, remote = reached
         local = [
-            Access(kind, event, self.rank, argument.array, elements_of(argument, event.turn, times), event.sure)
+            _access("store" if argument is step.arguments.result else "load", event, self.rank, argument, times)
             for argument in step.arguments.local
-            for kind in ["store" if argument is step.arguments.result else "load"]
         ]
         self._trace.accesses += [*local, remote] if remote.owner != PROC_NULL else local
         state.pending.append(Pending(remote, local))
@@ -230,6 +257,9 @@ class _Thread:
         if not (reached := self._reach(step, event, 1)):
             return
         state, poll = reached
+        # The flush after its first fetch completes the earlier calls to that target.
+        state.finish((poll.owner,), self._next_event(step, event.top, event.variables), at_target=True)
+        end = self._next_event(step, event.top, event.variables)
 
         def ready() -> bool:
             """Asked only once nobody else can move, so that every update that does not wait for it is known."""
@@ -244,21 +274,21 @@ class _Thread:
             if not all(update.ends for update in updates) or value_so_far(self._program, poll, meeting) != step.until:
                 return False
             for update in updates:
-                update.seen_by.append(event)
-                event.sure, event.may = joined(event.sure, update.event.sure), joined(event.may, update.ends[-1].may)
+                update.seen_by.append(poll)
+                end.sure, end.may = joined(end.sure, update.event.sure), joined(end.may, update.ends[-1].may)
             return True
 
         yield ready
-        poll.ends.append(event)
+        poll.ends.append(end)
         self._trace.accesses.append(poll)
-        state.flush(Sync(step.window, "flush", (poll.owner,)), event)
+        self.sure, self.may = end.sure, end.may
 
 
 class _Follower:
-    def __init__(self, program: Program) -> None:
-        self.program, self.trace, self.at_rest = program, Trace(), False
-        most = max((len(step.bodies) for step in program.steps if isinstance(step, form.Threads)), default=0)
-        start = (0,) * program.ranks * (1 + (2 if isinstance(program.bulk, Race) else most))
+    def __init__(self, program: Program, trace: Trace, turn_by_turn: bool) -> None:
+        self.program, self.trace, self.turn_by_turn, self.at_rest = program, trace, turn_by_turn, False
+        threads = [len(step.bodies) for step in form.flattened(program.steps) if isinstance(step, form.Threads)]
+        start = (0,) * program.ranks * (1 + max(threads, default=0))
         self.epochs = {
             (window.name, rank): Epochs(window, rank, members, self.trace, start)
             for window in program.windows
@@ -268,29 +298,34 @@ class _Follower:
         self.meetings = Meetings(self.trace, self.epochs)
         self._start = start
 
-    def run(self) -> Trace:
+    def run(self) -> None:
         # Not kept in `self`, where they would make a cycle that holds the whole trace until the collector runs.
         ranks = [_Thread(self, rank, rank, self._start, self._start) for rank in range(self.program.ranks)]
-        running = {rank: rank.take(self.program.steps) for rank in ranks}
+        running = {rank: rank.take(self.program.steps, {"rank": rank.rank}) for rank in ranks}
         blocked: dict[_Thread, Ready] = dict.fromkeys(running, lambda: True)
         while blocked:
             movable = next((rank for rank, ready in blocked.items() if ready()), None)
             if movable is None and self.at_rest:
                 self._stuck([rank.latest for rank in blocked if rank.latest])
-                return self.trace
+                return
             self.at_rest = movable is None
             if movable and (ready := next(running[movable], None)):
                 blocked[movable] = ready
             elif movable:
                 del blocked[movable]
         self._check_ends(ranks)
-        return self.trace
 
     def _stuck(self, events: list[Event]) -> None:
+        starts = [event for event in events if isinstance(event.step, Sync) and event.step.name == "start"]
+
         def blame(event: Event) -> tuple[int, str, str]:
             match event.step:
                 case Poll():
                     return 0, "USE-PROGRESS", "no flushed update gives this poll its value"
+                case Sync(name="start") if len(starts) == len(events) > 1:
+                    return 1, "USE-PSCW-ORDER", "these starts wait for posts that come only after them"
+                case Sync(name="wait" | "test") if self.epochs[event.step.window, event.rank].start:
+                    return 1, "USE-PSCW-ORDER", "this wait may never end while its rank has yet to complete"
                 case Sync(name="start"):
                     return 1, "USE-MATCH", "no post can match this start"
                 case Sync(name="wait" | "test"):
@@ -298,13 +333,13 @@ class _Follower:
                 case form.Message():
                     return 2, "USE-MATCH", "no rank can reach the other end of this message"
             return (
-                3 + isinstance(event.step, form.Barrier),
+                4 if isinstance(event.step, form.Barrier) else 3,
                 "USE-MATCH",
                 "not every rank can reach this collective call",
             )
 
-        events.sort(key=lambda event: (blame(event)[0], event.top))
-        self.trace.breach(*blame(events[0])[1:], *events[:2])
+        first, *others = sorted(events, key=lambda event: (blame(event)[0], event.top))
+        self.trace.breach(*blame(first)[1:], first, *others[:1])
 
     def _check_ends(self, ranks: list[_Thread]) -> None:
         for state in self.epochs.values():
@@ -315,5 +350,7 @@ class _Follower:
             self.trace.breach("USE-REQUEST", "nothing waits for the request of this call", request.event)
 
 
-def follow(program: Program) -> Trace:
-    return _Follower(program).run()
+def follow(program: Program, trace: Trace, *, turn_by_turn: bool) -> list[Breach]:
+    """Fills the trace. Unless `turn_by_turn`, one access stands for all the turns of a loop that only makes calls."""
+    _Follower(program, trace, turn_by_turn).run()
+    return trace.breaches

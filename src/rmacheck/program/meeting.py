@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rmacheck.program.epochs import Epochs, Pending, asserts
 from rmacheck.program.events import Event, Exposure, Trace, joined
-from rmacheck.program.form import Barrier, Free, Message, Ranks, Sync
+from rmacheck.program.form import Barrier, Free, Message, Ranks, Release, Sync
 
 Ready = Callable[[], bool]  # whether a blocked step has now ended
 
@@ -25,13 +25,13 @@ class Meetings:
         self._completes: defaultdict[tuple[str, int, int], deque[tuple[Event, list[Pending]]]] = defaultdict(deque)
         self._sends: dict[tuple[int, int], Event] = {}
 
-    def collective(self, step: Barrier | Sync | Free, event: Event, members: Ranks) -> Ready:
-        key = type(step).__name__, None if isinstance(step, Barrier) else step.window
+    def collective(self, step: Barrier | Release | Sync | Free, event: Event, members: Ranks) -> Ready:
+        key = type(step).__name__, None if isinstance(step, Barrier | Release) else step.window
         arrived = self._arrived[key]
         arrived[event.rank] = event
         if len(arrived) == len(members):
             del self._arrived[key]
-            surely = isinstance(step, Barrier)  # only a barrier is sure to hold a rank until the others have come
+            surely = isinstance(step, Barrier | Release)  # only these surely hold a rank until the others have come
             _wait_for(event, list(arrived.values()), surely=surely)
             for own in arrived.values():
                 own.may, own.sure = event.may, event.sure if surely else own.sure
@@ -52,8 +52,9 @@ class Meetings:
             fence = fences[state.rank]
             if opened := state.open_epoch():
                 breach("USE-EPOCH", "another epoch is open at this fence", fence, opened)
-            elif state.other_mode and not asserts(fence, "NOPRECEDE"):
-                breach("USE-EPOCH", "the first fence after another mode must assert NOPRECEDE", fence, state.other_mode)
+            elif state.other_mode and (call := next((c for c in calls if c.remote.owner == state.rank), None)):
+                says = "the target of this call is in another mode during the fence epoch"
+                breach("USE-EPOCH", says, call.remote.event, state.other_mode)
             elif state.pending and asserts(fence, "NOPRECEDE"):
                 breach("USE-ASSERT", "NOPRECEDE is false: a call is pending", fence, state.pending[0].remote.event)
             for call in state.pending:
@@ -77,19 +78,17 @@ class Meetings:
     def post(self, state: Epochs, step: Sync, event: Event) -> None:
         if state.exposure:
             return self._trace.breach("USE-EPOCH", "an exposure epoch is open already", event, state.exposure.opened)
-        if state.start:
-            self._trace.breach("USE-PSCW-ORDER", "a rank posts before it starts", event, state.start)
         state.exposure = Exposure(step.window, state.rank, event)
         self._trace.exposures.append(state.exposure)
         state.publish(event)
-        for origin in state.peers(step):
+        for origin in state.peers(event):
             self._posts[step.window, origin, state.rank].append(event)
 
     def start(self, state: Epochs, step: Sync, event: Event) -> Ready | None:
         if earlier := state.start or next((lock.taken for lock in state.locks.values()), None):
             self._trace.breach("USE-EPOCH", "an access epoch is open already", event, earlier)
             return None
-        queues = {target: self._posts[step.window, state.rank, target] for target in state.peers(step)}
+        queues = {target: self._posts[step.window, state.rank, target] for target in state.peers(event)}
 
         def ready() -> bool:
             if not all(queues.values()):
@@ -120,16 +119,15 @@ class Meetings:
         if not exposure:
             self._trace.breach("USE-EPOCH", f"no post is open for this {step.name}", event)
             return None
-        if state.start:
-            self._trace.breach("USE-PSCW-ORDER", "a rank completes before it waits", event, state.start)
-        assert isinstance(exposure.opened.step, Sync)
-        queues = [self._completes[step.window, origin, state.rank] for origin in state.peers(exposure.opened.step)]
+        queues = [self._completes[step.window, origin, state.rank] for origin in state.peers(exposure.opened)]
 
         def ready() -> bool:
             if not all(queues):
                 return False
             completes = [queue.popleft() for queue in queues]
-            _wait_for(event, [complete for complete, _ in completes], surely=True)
+            _wait_for(event, [complete for complete, _ in completes], surely=False)
+            # Each origin has called complete, but may still be in it for the sake of its other targets.
+            event.sure = joined(event.sure, *[complete.before_its_end for complete, _ in completes])
             for call in (call for _, calls in completes for call in calls):
                 call.remote.ends.append(event)
             exposure.closed, state.exposure, state.refreshed = event, None, event.sure

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import cycle, pairwise
 
-from rmacheck.program.events import Access, Breach, Trace, breach_by
+from rmacheck.program.contents import Contents
+from rmacheck.program.events import Access, Breach, Event, Trace, breach_by, keeps_order
 from rmacheck.program.form import ANY_TRUE, Argument, Call, Poll, Program, Store, Window
+from rmacheck.program.formula import evaluate
 from rmacheck.standard import oracle
 from rmacheck.standard.representation import ENCODINGS, Representation, Value
 from rmacheck.standard.tables import OPERATORS, RMA_CALLS
 
 MOST_STATES = 20_000  # of one element
 TOO_MANY_ORDERS = "LIMIT"  # stands where a breach has its rule
-_ORDERINGS = {"rar", "raw", "war", "waw"}
 _IN_ANY_ORDER = ("extremum", "logical", "bitwise", "location")
 Seen = dict[Access, dict[int, tuple[Value, ...]]]  # for each element that an access reads, all that it may get
 
@@ -36,26 +37,17 @@ class _Unknowable(Exception):
     pass
 
 
-def _reads(access: Access) -> bool:
-    return RMA_CALLS[access.call.name].fetches if isinstance(access.call, Call) else not access.writes
+@lru_cache(maxsize=1 << 8)
+def _values_of(contents: Contents) -> Sequence[Value]:
+    """One value stands for all."""
+    if len(contents.fills) == 1 and len(values := contents.fills[0].table.values) == 1:
+        return values
+    return contents.values()
 
 
-def keeps_order(window: Window, a: Access, b: Access) -> bool:
-    """Whether two accumulates take effect in their order of issue. A fetching update needs all four orderings."""
-    if a.kind != "accumulate" or b.kind != "accumulate" or a.event.rank != b.event.rank:
-        return False
-    listed = dict(window.info).get("accumulate_ordering")
-    kept = _ORDERINGS if listed is None else set(listed.split(","))
-    if any(access.writes and _reads(access) for access in (a, b)):
-        needed = _ORDERINGS
-    else:
-        needed = {f"{'w' if b.writes else 'r'}a{'w' if a.writes else 'r'}"}
-    return a.event.precedes(b.start) and needed <= kept
-
-
-def positions(argument: Argument, turn: int) -> list[int]:
+def positions(argument: Argument, event: Event) -> list[int]:
     """The elements of its array that a buffer argument holds, in the order of its datatype."""
-    first = argument.at + turn * argument.stride
+    first = evaluate(argument.at, event.variables)
     if not argument.shape.levels:
         return list(range(first, first + argument.shape.elements))
     held: list[int] = (first + argument.shape.offsets).tolist()
@@ -67,21 +59,22 @@ def _stretches(program: Program, access: Access) -> list[_Stretch]:
         """One value stands for all."""
         if argument is None or not access.writes:
             return (None,)
-        initial = program.arrays[argument.array].initial
+        contents = program.arrays[argument.array].initial
+        assert contents
+        initial = _values_of(contents)
         if len(initial) == 1:
             return initial
-        return [initial[position % len(initial)] for position in positions(argument, access.event.turn)]
+        return [initial[position % len(initial)] for position in positions(argument, access.event)]
 
     step, stop = access.event.step, access.elements.bit_length()
     span = range(stop - access.elements.bit_count(), stop)  # if there are no gaps
     rows: list[tuple[Value, Value]]
     if access.call:
-        arguments, op = access.call.arguments, {"put": "REPLACE", "get": "NO_OP"}.get(access.kind, access.op)
+        arguments, op = access.call.arguments, access.op
         rows = list(zip(brought(arguments.origin), cycle(brought(arguments.compare))))
-        places = positions(arguments.target, access.event.turn) if arguments.target.shape.levels else span
+        places = positions(arguments.target, access.event) if arguments.target.shape.levels else span
     elif isinstance(step, Store):
-        values = step.values[:1] if len(set(step.values)) == 1 else step.values
-        op, rows, places = "REPLACE", [(value, None) for value in values], span
+        op, rows, places = "REPLACE", [(value, None) for value in _values_of(step.contents)], span
     else:
         op, rows, places = "NO_OP", [(None, None)], span if access.kind == "load" else []
     if len(rows) == 1 and places is span:
@@ -177,7 +170,9 @@ class _Orders:
                 not (a.remote or b.remote)
                 or a.over_before(b)
                 or keeps_order(self._window, a, b)
-                or (b.kind == "accumulate" and any(poll.precedes(b.start) for poll in a.seen_by if poll is not b.event))
+                or (
+                    b.kind == "accumulate" and any(poll in self._accesses and poll.over_before(b) for poll in a.seen_by)
+                )
             )
         return self._known[first, second]
 
@@ -186,7 +181,7 @@ class _Orders:
         free = set()
         for op in {touch.op for touch in touches if touch.op}:
             if OPERATORS[op].family in _IN_ANY_ORDER or (op == "SUM" and _adds_exactly(element, touches)):
-                alike = {number for number, touch in enumerate(touches) if touch.op == op and not _reads(touch.access)}
+                alike = {number for number, touch in enumerate(touches) if touch.op == op and not touch.access.reads}
                 others = [number for number in range(len(touches)) if number not in alike]
                 free |= {own for own in alike if all(self._before(*sorted((own, other))) for other in others)}
         return free
@@ -221,7 +216,7 @@ class _Orders:
 
     def _check_poll(self, poll: _Touch, taken: tuple[int, ...], ends: bool) -> None:
         awaited = (self._accesses[number] for chain, done in zip(self._chains, taken) for number in chain[done:])
-        if ends == any(poll.access.event in access.seen_by for access in awaited):
+        if ends == any(poll.access in access.seen_by for access in awaited):
             how = "end before an update that it is meant to wait for" if ends else "miss its value"
             raise _Unknowable("USE-PROGRESS", f"this poll may {how}", poll)
 
@@ -244,7 +239,7 @@ def possible_values(program: Program, trace: Trace) -> tuple[Seen, list[Breach]]
             except _Unknowable as reason:
                 rule, says, touch = reason.args
                 return seen, [breach_by(rule, says, (touch.access.event,))]
-            for access, values in ((access, values) for access, values in zip(accesses, found) if _reads(access)):
+            for access, values in ((access, values) for access, values in zip(accesses, found) if access.reads):
                 whole = not isinstance(access.call, Call) or RMA_CALLS[access.call.name].single or access.kind == "get"
                 if len(values) > 1 and array.element.form == "pair" and not whole:
                     says = "this call may fetch a pair as it changes"

@@ -96,10 +96,10 @@ def _who(line: Line) -> str:
 
 def _expected(program: Program) -> Iterator[str]:
     for step in flattened(program.steps):
-        if isinstance(step, Load):
+        if isinstance(step, Load) and not step.untouched:
             array = program.arrays[step.array]
-            values = [" or ".join(map(str, allowed)) for allowed in step.expected[:_MOST_VALUES]]
-            values += ["..."] * (len(step.expected) > _MOST_VALUES)
+            values = [str(value) for value in step.expected.values()[:_MOST_VALUES]]
+            values += ["..."] if step.expected.length > _MOST_VALUES else []
             ranks = " ".join(map(str, step.ranks or range(program.ranks)))
             what = f"{array.name} holds" if array.window else "a fetch gives"
             yield f"  rank {ranks}, {f'line {step.line}' if step.line else 'at the end'}: {what} {', '.join(values)}"

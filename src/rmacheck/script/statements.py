@@ -12,14 +12,14 @@ from rmacheck.program.operands import parse_number
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Part, Place, Statement, Variable
 from rmacheck.standard.layout import layout_name
 from rmacheck.standard.representation import Value
-from rmacheck.standard.tables import Names, datatype_name, operator_name
+from rmacheck.standard.tables import RMA_CALLS, Call, Names, datatype_name, operator_name
 
 MOST_RANKS, MOST_THREADS, LONGEST_VARIABLE, MOST_TURNS, LONGEST_PAUSE = 8, 4, 20_000, 2_000, 500
 NAME = r"[A-Za-z][A-Za-z0-9_]{0,30}"
 RELATIVE_RANKS = ("self", "next", "previous")
 GROUPS = ("all", "others")
 _PLACE = re.compile(rf"({NAME})(?:\[([0-9]{{1,9}})(?:\.\.([0-9]{{1,9}}))?\])?(?:@(\w+))?", re.ASCII)
-_SIZES = ("count", "layout")
+_SIZES, _OF_RESULT = ("count", "layout"), ("result_layout", "result_count")
 
 
 class _Verb(NamedTuple):
@@ -38,8 +38,6 @@ def _sync(example: str, peers: str = "", flags: tuple[str, ...] = ()) -> _Verb:
     return _Verb(example, peers=peers, options=("on",), flags=(*flags, *ASSERTIONS.get(example.split()[0], ())))
 
 
-_UPDATE = _Verb("accumulate x@1 SUM 5", "remote", True, True, options=(*_SIZES, "origin_layout"))
-_FETCH = _UPDATE._replace(example="get_accumulate x@1 SUM 5", options=(*_UPDATE.options, "result_layout"))
 SYNC_VERBS = {
     **{name: _sync(name) for name in ("fence", "complete", "wait", "test", "lock_all", "unlock_all", "sync")},
     **{name: _sync(name) for name in ("flush_all", "flush_local_all")},
@@ -47,14 +45,19 @@ SYNC_VERBS = {
     **{name: _sync(f"{name} 1", "one") for name in ("unlock", "flush", "flush_local")},
     "lock": _sync("lock 1 exclusive", "one", ("EXCLUSIVE", "SHARED")),
 }
-CALL_VERBS = {
-    **dict.fromkeys(("accumulate", "raccumulate"), _UPDATE),
-    **dict.fromkeys(("get_accumulate", "rget_accumulate", ANY_CALL), _FETCH),
-    "fetch_and_op": _Verb("fetch_and_op x@1 SUM 5", "remote", True, True),
-    "compare_and_swap": _Verb("compare_and_swap x@1 5 compare=0", "remote", values=True, options=("compare",)),
-    "put": _UPDATE._replace(example="put x@1 5", op=False),
-    "get": _Verb("get x@1", "remote", options=(*_SIZES, "result_layout")),
-}
+
+
+def _call(name: str, row: Call) -> _Verb:
+    brings, swaps = "origin" in row.buffers, "compare" in row.buffers
+    words = [name, "x@1", "SUM" if row.takes_op else "", "5" if brings else "", "compare=0" if swaps else ""]
+    options = ["compare"] if swaps else []
+    if not row.single:
+        options += [*_SIZES, *(["origin_layout"] if brings else []), *(_OF_RESULT if row.fetches else [])]
+    return _Verb(" ".join(filter(None, words)), "remote", row.takes_op, brings, options=tuple(options))
+
+
+CALL_VERBS = {name: _call(name, row) for name, row in RMA_CALLS.items()}
+CALL_VERBS[ANY_CALL] = CALL_VERBS["get_accumulate"]
 VERBS = {
     **CALL_VERBS,
     **SYNC_VERBS,
@@ -112,6 +115,7 @@ def _option(verb: str, key: str, text: str) -> Any:
     ways = WAITS if verb == "wait_requests" else POLLS if verb == "receive" else ("parrived",)
     readers: dict[str, Callable[[str], Any]] = {
         "count": lambda text: whole_number(text, "count", 0, LONGEST_VARIABLE),
+        "result_count": lambda text: whole_number(text, "result_count", 0, LONGEST_VARIABLE),
         "compare": _value,
         "until": _value,
         "by": lambda text: Names("test procedure", dict.fromkeys(ways, ()))(text),

@@ -36,6 +36,7 @@ class Statement(NamedTuple):
     layout: str = "plain"
     origin_layout: str = "plain"
     result_layout: str = "plain"
+    result_count: int | None = None
     compare: Value = None
     until: Value = None
     by: str | None = None
@@ -69,6 +70,7 @@ class WindowPlan(NamedTuple):
     ranks: tuple[int, ...] | None = None
     info: tuple[tuple[str, str], ...] = ()
     unified: bool = False
+    exact: bool = False  # it has just its variables' bytes, and the alignment of its base is checked
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +88,11 @@ class Script:
     @cached_property
     def statements(self) -> list[Statement]:
         return [statement for line in self.lines for part in line.parts for statement in part.statements]
+
+    @cached_property
+    def is_straight(self) -> bool:
+        """Whether it has no register, formula or block."""
+        return True
 
     @cached_property
     def threaded(self) -> bool:

@@ -13,6 +13,7 @@ def _window(window: WindowPlan) -> dict[str, Any]:
         "kind": window.kind,
         "ranks": window.ranks and " ".join(map(str, window.ranks)),
         "model": window.unified and "unified",
+        "size": window.exact and "exact",
         "info": dict(window.info),
         "variables": {variable.name: spell_variable(variable) for variable in window.variables},
     }
