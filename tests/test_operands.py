@@ -7,7 +7,7 @@ import pytest
 from rmacheck.compile.race_operands import MOST_CALLS, race_operands
 from rmacheck.execute import placement
 from rmacheck.program.operands import telling_rows
-from rmacheck.program.race import MOST_CONTENDERS
+from rmacheck.program.form import MOST_CONTENDERS
 from rmacheck.standard import oracle
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import DATATYPES, OPERATORS, admits

@@ -29,16 +29,16 @@ class Item(NamedTuple):
 
 def steps_name(call: str, axes: Axes) -> str:
     """A name for the steps of a matrix case, which all cases that a test runs have in common."""
-    request = CALLS[call].request
-    parts = [
-        axes.algorithm,
-        axes.sync,
-        "threads" * (axes.contest == "threads"),
-        f"with_{axes.completion}" * axes.completion.startswith("flush"),
-        "freed_types" * (axes.arguments == "freed_types"),
-        "mixed" * (request and (axes.mixed or bool(axes.contest))),
-    ]
-    return "_".join(filter(None, parts))
+    parts = {
+        axes.algorithm or "": bool(axes.algorithm),
+        axes.sync: True,
+        "race": bool(axes.contest) and not axes.algorithm,
+        "threads": axes.contest == "threads",
+        f"with_{axes.completion}": axes.completion.startswith("flush"),
+        "freed_types": axes.arguments == "freed_types",
+        "mixed": CALLS[call].request and axes.mixed,
+    }
+    return "_".join(part for part, applies in parts.items() if applies)
 
 
 @cache

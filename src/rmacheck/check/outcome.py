@@ -21,6 +21,7 @@ class Trials(TypedDict):
     run: int
     overlapped: int
     contenders: int
+    meetings: NotRequired[int]
     parallelism: NotRequired[float]
 
 

@@ -1,6 +1,7 @@
 """Turns what happened to a case into its verdict. A library fails only on a rule that binds it."""
 
 import re
+from collections.abc import Callable
 
 from rmacheck.cases.case import AXES, Case
 from rmacheck.cases.citing import broken_clause, may_refuse_locks
@@ -77,13 +78,13 @@ def judge_problems(
     }
 
 
-def judge_clean(case: Case, element: Representation) -> Outcome | None:
+def judge_clean(case: Case, element_of: Callable[[str], Representation]) -> Outcome | None:
     """The outcome of a case in which nothing went wrong, unless it is a bare pass."""
     if case.suite == "erroneous":
         return _silence(case)
     if case.suite == "open":
         return {"verdict": "pass", "detail": f"this library {AXES['point'].values[case.axes.point].says}"}
-    if point := open_operands(case, element):
+    if case.axes.operands != "telling" and (point := open_operands(case, element_of(case.datatype))):
         detail = f"gave the usual result, but nothing promises it. {clauses()[point].says}"
         return {"verdict": "advisory", "clause": point, "detail": detail}
     return None

@@ -152,7 +152,7 @@ class _Race:
             notes.append(self._loop(who, [form.Note(call, _needs(call) <= orderings, thread) for call in calls]))
         if self._in_threads:
             threads = form.Threads(tuple((loop,) for loop in loops), ranks=origins)
-            contending: tuple[Step, ...] = form.Release(ranks=origins), threads, form.Barrier(sleeps=True)
+            contending: tuple[Step, ...] = form.Release(), threads, form.Barrier(sleeps=True)
         else:
             contending = form.Release(ranks=origins), *loops
         return {

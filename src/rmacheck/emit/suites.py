@@ -2,25 +2,24 @@
 
 import json
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from rmacheck.cases.case import AXES, Case, make_axes
+from rmacheck.cases.case import Case, make_axes
 from rmacheck.cases.citing import checked_clauses
 from rmacheck.cases.expansion import Expansion
 from rmacheck.cases.items import INDEX, steps_name
-from rmacheck.cases.legality import why_illegal
 from rmacheck.cases.matrix import Matrix
 from rmacheck.cases.own_file import read_cases
 from rmacheck.cases.schema import cases_schema, expectations_schema
 from rmacheck.cases.scripts import cases_of, shipped_scripts
 from rmacheck.check.problem import NOT_RUN, SYMPTOMS
 from rmacheck.compile import compile_case
-from rmacheck.emit.python import MatrixPrinter, ScriptPrinter
+from rmacheck.emit.python import PythonPrinter
 from rmacheck.emit.templates import environment
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES, SUITES
+from rmacheck.script.writing import script_text
 from rmacheck.standard import tables
 from rmacheck.standard.tables import CALLS, SYNC_MODES, Clause, clauses
 
@@ -34,6 +33,7 @@ class GeneratedTest(NamedTuple):
     title: str
     clauses: list[Clause]
     body: list[str]
+    written: list[str]  # a program's steps, as its file has them
 
 
 def _fitted(line: str) -> list[str]:
@@ -43,29 +43,18 @@ def _fitted(line: str) -> list[str]:
 
 
 def body_of(case: Case) -> list[str]:
-    if case.axes.program:
-        return [part for line in ScriptPrinter(compile_case(case)).body() for part in _fitted(line)]
-    # A test serves the own rank as target too, but only two ranks show who does what.
-    apart = case._replace(axes=make_axes(case.axes.named | {"target": "peer"}))
-    mixed = tables.SUITES[case.suite].needs in ("order", "race", "point")
-    return MatrixPrinter(compile_case(apart), case.call, among_accumulates=mixed).body()
-
-
-def _algorithm_cases(suite: str) -> Iterator[Case]:
-    """The executor cannot run an algorithm, so each gets a test under every mode and call that it admits."""
-    axis = tables.SUITES[suite].needs
-    for name, value in AXES[axis].values.items() if axis else ():
-        for sync, call in product(SYNC_MODES, value.only["call"]) if value.algorithm else ():
-            axes = make_axes({"window": "create", "sync": sync, "count": 1, str(axis): name})
-            case = Case(suite, call, value.only.get("op", [None])[0], "INT", axes)
-            yield from [] if why_illegal(case) else [case]
+    if case.axes.target == "self":  # a test serves the own rank as target too, but only two ranks show who does what
+        case = case._replace(axes=make_axes(case.axes.named | {"target": "peer"}))
+    mixed = tables.SUITES[case.suite].needs in ("order", "race", "point") and not case.axes.algorithm
+    lines = PythonPrinter(compile_case(case), among_accumulates=mixed).body()
+    return [part for line in lines for part in _fitted(line)]
 
 
 def _matrix_tests(suite: str, matrices: list[Matrix]) -> Iterator[GeneratedTest]:
     """A test for each call and list of steps that the shipped matrices hold. `full` has no lists of its own."""
     about, examples = tables.SUITES[suite], dict[tuple[str, str], Case]()
     expanded = (case for matrix in matrices if matrix.profiles != ["full"] for case in Expansion(matrix))
-    for case in (*expanded, *_algorithm_cases(suite)):
+    for case in expanded:
         examples.setdefault((case.call, steps_name(case.call, case.axes)), case)
     for call, test in sorted(examples, key=lambda key: (list(CALLS).index(key[0]), key[1])):
         case = examples[call, test]
@@ -73,12 +62,13 @@ def _matrix_tests(suite: str, matrices: list[Matrix]) -> Iterator[GeneratedTest]
         keys += [*CALLS[call].clauses, *SYNC_MODES[case.axes.sync].clauses] if about.binding else []
         title = f"MPI_{call.capitalize()} under {case.axes.sync}."
         cited = [clauses()[key] for key in dict.fromkeys(keys)]
-        yield GeneratedTest(f"{call}_{test}", test, call, title, cited, body_of(case))
+        yield GeneratedTest(f"{call}_{test}", test, call, title, cited, body_of(case), [])
 
 
 def _program_tests() -> Iterator[GeneratedTest]:
     for script in shipped_scripts().values():
         cases = cases_of(script)
+        written = script_text(script).partition("\nsteps:\n")[2].splitlines()
         for call in dict.fromkeys(case.call for case in cases):
             bodies = {tuple(body_of(case)) for case in cases if case.call == call}
             if len(bodies) > 1:
@@ -87,7 +77,7 @@ def _program_tests() -> Iterator[GeneratedTest]:
                 )
             name = "_".join(filter(None, [script.name.replace("-", "_"), call]))
             cited = [clauses()[checked_clauses(cases[0])[0]]]
-            yield GeneratedTest(name, script.name, call, script.says, cited, list(bodies.pop()))
+            yield GeneratedTest(name, script.name, call, script.says, cited, list(bodies.pop()), written)
 
 
 def generated_files() -> dict[Path, str]:
@@ -105,9 +95,6 @@ def generated_files() -> dict[Path, str]:
         tests = list(_program_tests() if name == "programs" else _matrix_tests(name, own))
         for test in tests if name != "programs" else ():
             index.setdefault(name, {}).setdefault(test.call, []).append(test.test)
-        algorithms = (
-            {key: value for key, value in AXES[suite.needs].values.items() if value.algorithm} if suite.needs else {}
-        )
         files[SUITES / f"test_{name}.py"] = (
             environment()
             .get_template("pytest/suite.py.j2")
@@ -116,7 +103,6 @@ def generated_files() -> dict[Path, str]:
                 says=suite.says,
                 tests=tests,
                 code="\n".join(line for test in tests for line in test.body),
-                algorithms=algorithms,
                 sources=sorted({f"cases/matrices/{matrix.path.name}" for matrix in own}) or ["cases/programs"],
             )
         )

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from itertools import zip_longest
 
-from rmacheck.program.race import MOST_CONTENDERS
+from rmacheck.program.form import MOST_CONTENDERS
 
 Team = tuple[int, ...]  # the target, then the others
 

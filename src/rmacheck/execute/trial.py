@@ -1,121 +1,258 @@
-"""What a generated test gets for one epoch of a matrix case. The test takes the steps itself."""
+"""One rank's part in one run of a program: all that a generated test, or the interpreter, needs to take its steps.
 
+An error never cuts the steps short, since the other ranks are waiting in theirs.
+"""
+
+import sys
+import time
 import traceback
-from collections.abc import Callable
-from types import TracebackType
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from mpi4py import MPI
 
-from rmacheck.execute.buffers import Buffers
-from rmacheck.execute.calls import BoundCall
-from rmacheck.execute.execution import Execution, HandleOf
+from rmacheck.check.problem import Problem
+from rmacheck.check.record import Record
+from rmacheck.execute import completion, messages
+from rmacheck.execute.arrays import Arrays
+from rmacheck.execute.binding import Binder, BoundCall, OutOfRange
+from rmacheck.execute.errors import describe_error
+from rmacheck.execute.interpreter import take_steps
+from rmacheck.execute.memory import Integers, LocalMemory
+from rmacheck.execute.timing import Stopwatch, in_threads
 from rmacheck.execute.windows import OpenWindow
-from rmacheck.execute.world import Role
-from rmacheck.program.form import Bulk, Contend, Program, Repeat, Step, Wait
+from rmacheck.execute.world import Role, group_of
+from rmacheck.program import form
+from rmacheck.program.blocks import inputs_of, numbered_blocks
+from rmacheck.program.form import OWN, Call, Load, Program, Step
+from rmacheck.standard import oracle
+
+_NAP = 2e-5  # seconds
 
 
-class Calls:
-    """`with trial.calls() as calls:` gives the arguments of each call. An error ends the block, and is noted."""
+class Trial:
+    """Methods that take a number act on that block of their kind, counted from 1 as the steps are written."""
 
-    def __init__(self, trial: "Trial") -> None:
-        self._trial = trial
+    own_error: str | None = None
+    refused = False
+    spoilt = False  # the state of its windows is undefined
+    going = True  # loops that wait for a value may go on
+    _errors = 0
+    _stopwatch: Stopwatch | None = None
 
-    def __enter__(self) -> list[BoundCall]:
-        self._trial.before_calls()
-        return self._trial.transfers
+    def __init__(self, program: Program, role: Role, windows: dict[str, OpenWindow], memory: LocalMemory) -> None:
+        self.program, self.role, self.windows = program, role, windows
+        self.rank, self.comm, self.late = role.rank, role.comm, program.late
+        self.problems: list[Problem] = []
+        self._roles, self._blocks = dict(program.roles), numbered_blocks(program.steps)
+        self._arrays, self._binder = Arrays(program, role.rank, windows, memory), Binder(program, role, windows, memory)
+        self._unchecked: set[Step] = set()
+        self._loads = [step for step in program.steps if type(step) is Load and self.takes(step)]
+        for window in windows.values():
+            self.problems += window.inspect() if window.wanted.inspected else ()
+        # All that can be made ready is, so that nothing comes between a synchronisation and the calls or the check.
+        for load in self._loads:
+            if load.array in self._arrays.held:
+                load.expected.image(role.rank or 0)
+        for (step,) in self._blocks["calls"]:
+            if self.takes(step) and not inputs_of(step):
+                self._bound(step, {})
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> bool:
-        self._trial.after_calls()
-        return error is not None and self._trial.note(error)
+    def begin(self) -> None:
+        self._arrays.reset()
+        self._unchecked, self._stopwatch = set(self._loads), None
 
+    def run(self) -> None:
+        """Takes all steps, for a program that has no test of its own."""
+        take_steps(self, self.program.steps)
 
-class Trial(Execution):
-    """Rank 0 of its program is the target, and the window's array is called `target`."""
+    def end(self) -> Record | None:
+        """What others need to judge this trial. After an error, the data means nothing."""
+        if self._unchecked and self.going:
+            self.note_error(RuntimeError("the test did not take the steps that check its data"))
+        return self._arrays.record(self._stopwatch.timelines() if self._stopwatch else []) if self.going else None
 
-    transfers: list[BoundCall]
+    def finish(self) -> None:
+        """After the last trial. Nothing is freed that a call may still be using."""
+        if not self.spoilt:
+            self._binder.free_types()
+            for window in self.windows.values():
+                if not window.win:
+                    window.free_memory()
 
-    def __init__(
-        self, program: Program, role: Role, window: OpenWindow, handle_of: HandleOf, buffers: Buffers, entry: str
-    ) -> None:
-        super().__init__(program, role, {window.wanted.name: window}, handle_of)
-        self.window, self._buffers, self._entry = window, buffers, entry
-        self.win = window.noting(entry, self.refuse)
-        self.is_target, self.is_origin, self.target = role.rank == 0, role.rank in role.origins, role.peers[0]
-        array = program.arrays["target"]
-        self._own = window.memory[array.offset : array.offset + array.length * array.element.extent]
-        self.comm, self.own_rank, self.transfers = role.comm, role.own_rank, []
-
-    @property
-    def origin_group(self) -> MPI.Group:
-        return self.role.origin_group
-
-    @property
-    def target_group(self) -> MPI.Group:
-        return self.role.target_group
-
-    def refuse(self, error: MPI.Exception) -> None:
-        super().refuse(error)
-        self.transfers = []
-
-    def note(self, error: BaseException) -> bool:
-        """Whether the steps can go on after it."""
-        if isinstance(error, MPI.Exception):
-            self.refuse(error)
-        elif isinstance(error, Exception):
+    def note_error(self, error: Exception) -> None:
+        self._errors, self.going = self._errors + 1, False
+        if isinstance(error, OutOfRange):
+            self.problems.append(Problem("wrong_fetch", f"a fetched value led to {error}, which no valid order reaches"))
+        elif not isinstance(error, MPI.Exception):
             self.own_error = "".join(traceback.format_exception(error))
-        return isinstance(error, Exception)
+        else:
+            if not self.refused:
+                detail = describe_error(error)
+                # If the epoch then cannot be closed, the log is all that tells why.
+                print(f"rmacheck: rank {MPI.COMM_WORLD.Get_rank()} got {detail}", file=sys.stderr, flush=True)
+                self.problems.append(Problem("refused", detail))
+            # A call whose arguments were turned down never began. After any other error, the state is undefined.
+            self.spoilt = self.spoilt or self.refused or error.Get_error_class() not in (MPI.ERR_TYPE, MPI.ERR_OP)
+            self.refused = True
 
-    def calls(self) -> Calls:
-        return Calls(self)
+    @contextmanager
+    def _noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (MPI.Exception, OutOfRange) as error:
+            self.note_error(error)
 
-    def before_calls(self) -> None:
-        pass
+    # Ranks and windows.
 
-    def after_calls(self) -> None:
-        pass
+    def takes(self, step: Step) -> bool:
+        return step.ranks is None or self.rank in step.ranks
 
-    def store(self) -> None:
-        raise NotImplementedError
+    def plays(self, role: str) -> bool:
+        return self.rank in self._roles[role]
 
-    def collect(self) -> None:
-        pass
+    def window(self, name: str = "win") -> Any:
+        """Its calls note an error instead of raising it. None on a rank that is not in its group."""
+        return self.windows[name].noting(self.program.entry, self) if name in self.windows else None
 
-    def load(self) -> None:
-        raise NotImplementedError
+    def peer(self, rank: int | str = OWN, window: str = "win") -> int:
+        """A role's rank, or a rank of the program, in the window's communicator. By default, the own rank."""
+        return self._binder.comm_rank(window, self._roles[rank][0] if isinstance(rank, str) else rank)
 
-    def views(self, array: str, starts: Any) -> list[memoryview]:
-        return self._buffers.views(array, starts)
+    def computed_peer(self, rank: int, window: str = "win") -> int:
+        """As `peer`, for a rank that comes from a register."""
+        with self._noting_errors():
+            self._binder.check_peer(window, rank)
+            return self.peer(rank, window)
+        return self.peer(OWN, window)
 
-    def _data_step(self, step: Step, requests: list[MPI.Request]) -> None:
-        assert isinstance(step, Bulk)
-        getattr(self, step.action)()
+    def group(self, ranks: str | tuple[int, ...], window: str = "win") -> MPI.Group:
+        members = self._roles[ranks] if isinstance(ranks, str) else ranks
+        return group_of(self.windows[window].comm.handle, tuple([self.peer(rank, window) for rank in members]))
 
-    # The tests of the first release hold only the calls: `with trial as win:` takes the steps around them.
+    # Data.
 
-    @property
-    def rank(self) -> int:
-        return self.target
+    def memory(self, array: str) -> memoryview:
+        return self._arrays.held[array]
 
-    def __enter__(self) -> Any:
-        steps = self.program.steps
-        calls = [position for position, step in enumerate(steps) if isinstance(step, Repeat | Contend)]
-        self.take(steps[: calls[0]], [])
-        self._rest = steps[calls[-1] + 1 :]
-        self.before_calls()
-        return self.window.calls(self._entry)
+    def integers(self, array: str) -> Integers | None:
+        held = self._arrays.held.get(array)
+        return None if held is None else Integers(held, self.program.arrays[array].element)
 
-    def complete(self, requests: list[MPI.Request]) -> None:
-        end = next((position for position, step in enumerate(self._rest, 1) if isinstance(step, Wait)), 0)
-        steps, self._rest = self._rest[:end], self._rest[end:]
-        self.take(steps, requests)
+    def store(self, number: int = 1) -> None:
+        self.take_data_steps(self._blocks["store"][number - 1], {})
 
-    def issue(self, make_calls: Callable[[Any, list[BoundCall]], None]) -> None:
-        make_calls(self.window.calls(self._entry), self.transfers)
+    def check(self, number: int = 1, /, **variables: int) -> None:
+        self.take_data_steps(self._blocks["check"][number - 1], variables)
 
-    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> bool:
-        if error and not self.note(error):
-            return False
-        self.after_calls()
-        self.take(self._rest, [])
-        return True
+    def take_data_steps(self, steps: list[Step], variables: dict[str, int]) -> None:
+        for step in steps:
+            if step.ranks is not None and self.rank not in step.ranks:
+                continue
+            if isinstance(step, form.Store):
+                self._arrays.store(step)
+            elif isinstance(step, Load):
+                self._unchecked.discard(step)
+                self.problems += () if self.refused else self._arrays.load(step)
+            elif self.refused:
+                continue  # calls may still be using their buffers
+            elif isinstance(step, form.Reuse):
+                self._arrays.reuse(step.array)
+            else:
+                self._arrays.note(step, variables)
+
+    # Calls.
+
+    def _bound(self, step: Step, variables: dict[str, int]) -> Any:
+        try:
+            return self._binder.bound(step, variables)
+        except (MPI.Exception, OutOfRange) as error:
+            return self.note_error(error)
+
+    def calls(self, number: int = 1, /, **variables: int) -> Iterator[BoundCall]:
+        """The arguments of each call of a block. An error ends the block."""
+        return self.calls_of(self._blocks["calls"][number - 1][0], variables)
+
+    def calls_of(self, step: Step, variables: dict[str, int]) -> Iterator[BoundCall]:
+        errors, block = self._errors, self._bound(step, variables)
+        if not (block and block.calls):
+            return
+        stopwatch, now = self._stopwatch, time.perf_counter
+        times = stopwatch.times_for(block.reach) if stopwatch else None
+        if stopwatch and not times:
+            stopwatch.wait_for_the_start()
+        for call in block.calls:
+            if self._errors != errors:
+                return
+            if times is not None:
+                times.append(now())
+            yield call
+
+    def wait(self, requests: list[MPI.Request | None], number: int = 1) -> None:
+        self.complete(self._blocks["wait"][number - 1][0], requests)
+
+    def complete(self, step: Step, requests: list[MPI.Request | None]) -> None:
+        """Completes the requests in the step's way, and empties their list."""
+        assert isinstance(step, form.Wait)
+        pending = [request for request in requests if request is not None]
+        requests.clear()
+        if not pending or self.spoilt:
+            return
+        with self._noting_errors():
+            if step.method == "mixed":
+                self.problems += completion.wait_with_others(pending)
+                return
+            completed = completion.one_by_one(step.method, pending)
+            for turn in chain.from_iterable(completed) if step.origin or step.result else ():
+                for buffer in filter(None, (step.result, step.origin)):
+                    self._arrays.read_early(buffer, turn, overwrite=buffer is step.origin)
+            list(completed)
+
+    def poll(self, number: int = 1) -> None:
+        self.poll_until(self._blocks["poll"][number - 1][0])
+
+    def poll_until(self, step: Step) -> None:
+        assert isinstance(step, form.Poll) and step.arguments.result
+        fetch, result = Call(step.window, "fetch_and_op", "NO_OP", step.peer, step.arguments), step.arguments.result
+        win, element = self.window(step.window), self.program.arrays[result.array].element
+        errors = self._errors
+        while self._errors == errors:
+            for call in self.calls_of(fetch, {}):
+                win.Fetch_and_op(call.origin, call.result, call.rank, call.disp, call.op)
+                win.Flush(call.rank)
+            self.progress()
+            if oracle.same(element.decode(self.memory(result.array).tobytes()), step.until):
+                return
+
+    def free_types(self) -> None:
+        with self._noting_errors():
+            self._binder.free_types()
+
+    # Meeting other ranks and threads.
+
+    def progress(self) -> None:
+        """Only a test procedure that fails obliges a spinning rank to serve the others."""
+        self.comm.Iprobe(MPI.ANY_SOURCE, messages.UNSENT_TAG)
+
+    def release(self) -> None:
+        """The first call that follows is held back until the contenders' common start."""
+        if team := self.role.team:
+            self._stopwatch = Stopwatch(team, one_host="other-host" not in self.role.placement)
+
+    def sleeping_barrier(self) -> None:
+        met = self.comm.Ibarrier()
+        while not met.Test():
+            time.sleep(_NAP)
+
+    def send(self, peer: int, by: str | None = None) -> None:
+        with self._noting_errors():
+            messages.send(self.comm, peer, by)
+
+    def receive(self, peer: int, by: str | None = None) -> None:
+        with self._noting_errors():
+            messages.receive(self.comm, peer, by)
+
+    def in_threads(self, *bodies: Callable[[], None]) -> None:
+        in_threads(bodies, apart=self._stopwatch is not None)

@@ -2,8 +2,8 @@
 
 import ctypes
 from collections.abc import Callable, Iterator
-from typing import Any
-from weakref import WeakMethod
+from typing import Any, Protocol
+from weakref import ref
 
 import numpy as np
 from mpi4py import MPI
@@ -31,44 +31,44 @@ def _largest(window: Window) -> int:
     return max([segment.size for segment in window.segments])
 
 
+class ErrorTaker(Protocol):
+    def note_error(self, error: Exception) -> None: ...
+
+
 class NotingWindow:
-    """Stands in for an MPI.Win in a generated test. It notes an error, and lets the steps go on."""
+    """Stands in for an MPI.Win in a test. It notes an error, and lets the steps go on."""
 
-    refuse: WeakMethod[Callable[[MPI.Exception], None]]  # or each kept window would keep its last trial's data
+    taker: ref[ErrorTaker]  # weak, or each kept window would keep its last trial's data
 
-    def __init__(self, win: MPI.Win, calls: Any | None) -> None:
-        """`calls` makes the RMA calls, with nothing in between, since races need them close together."""
-        self._win, self._calls = win, calls
+    def __init__(self, win: MPI.Win, entry: str) -> None:
+        self._win, self._calls = win, win if entry == "binding" else DirectWindow(win, entry)
 
     def __getattr__(self, name: str) -> Any:
-        if self._calls is not None and name.casefold() in RMA_CALLS:
-            found = getattr(self._calls, name)
-        else:
-            function = getattr(self._win, name)
+        function = getattr(self._calls if name.casefold() in RMA_CALLS else self._win, name)
 
-            def found(*arguments: Any) -> Any:
-                try:
-                    return function(*arguments)
-                except MPI.Exception as error:
-                    if (refuse := self.refuse()) is None:
-                        raise
-                    refuse(error)
-                    return name == "Test"
+        def noting(*arguments: Any) -> Any:
+            try:
+                return function(*arguments)
+            except Exception as error:
+                if (taker := self.taker()) is None:
+                    raise
+                taker.note_error(error)
+                return True if name == "Test" else None
 
-        setattr(self, name, found)
-        return found
+        setattr(self, name, noting)
+        return noting
 
 
 class OpenWindow:
     def __init__(self, wanted: Window, comm: MPI.Intracomm, rank: int | None) -> None:
         """Collective over `comm`. `rank` is this process's in the program."""
-        self.wanted, self.comm = wanted, comm
+        self.wanted, self.comm, self.rank = wanted, comm, comm.Get_rank()
         self.largest, self.shared = _largest(wanted), shared_bytes(wanted.kind, _largest(wanted))
         size, unit, regions = wanted.segment(rank)
         info = MPI.Info.Create(dict(wanted.info)) if wanted.info else MPI.INFO_NULL
         self._allocation: MPI.buffer | None = None
         self._attached: list[memoryview] = []
-        self._views: dict[tuple[str, bool], NotingWindow] = {}
+        self._views: dict[str, NotingWindow] = {}
         if wanted.kind in ("allocate", "shared"):
             self.win = (MPI.Win.Allocate if wanted.kind == "allocate" else MPI.Win.Allocate_shared)(
                 size, unit, info, comm
@@ -78,7 +78,7 @@ class OpenWindow:
             self.win = MPI.Win.Create(whole := self._own_memory(size), unit, info, comm)
         else:
             whole, self.win = self._own_memory(size), MPI.Win.Create_dynamic(info, comm)
-            for start, length in regions or [(0, size)] * bool(size):
+            for start, length in regions or ([(0, size)] if size else []):
                 self._attached.append(whole[start : start + length])
                 self.win.Attach(self._attached[-1])
         if wanted.info:
@@ -88,8 +88,9 @@ class OpenWindow:
         self.memory = whole[shift:]
         unified = self.win.Get_attr(MPI.WIN_MODEL) == MPI.WIN_UNIFIED if wanted.unified else None
         # For each rank: the displacement in bytes of its `memory`, and that memory's address.
-        own = shift + address * (wanted.kind == "dynamic"), address + shift, unified
+        own = address + shift if wanted.kind == "dynamic" else shift, address + shift, unified
         self.starts, self.addresses, self.unified = zip(*comm.allgather(own))
+        self.addressing = self.starts, tuple(segment.unit for segment in wanted.segments)  # all that a disp depends on
 
     def _own_memory(self, size: int) -> memoryview:
         lead = self.wanted.lead
@@ -99,20 +100,16 @@ class OpenWindow:
         start = -self._allocation.address % WIDEST_ALIGNMENT + lead
         return memoryview(self._allocation)[start : start + size]  # type: ignore[arg-type]
 
-    def calls(self, entry: str) -> Any:
-        """What makes the RMA calls through this entry point."""
-        return self.win if entry == "binding" else DirectWindow(self.win, entry)
-
-    def noting(self, entry: str, refuse: Callable[[MPI.Exception], None], *, calls_too: bool = False) -> NotingWindow:
-        if (view := self._views.get((entry, calls_too))) is None:
-            view = self._views[entry, calls_too] = NotingWindow(self.win, None if calls_too else self.calls(entry))
-        view.refuse = WeakMethod(refuse)
+    def noting(self, entry: str, taker: ErrorTaker) -> NotingWindow:
+        if (view := self._views.get(entry)) is None:
+            view = self._views[entry] = NotingWindow(self.win, entry)
+        view.taker = ref(taker)
         return view
 
     def inspect(self) -> Iterator[Problem]:
         if (model := self.win.Get_attr(MPI.WIN_MODEL)) not in (MPI.WIN_UNIFIED, MPI.WIN_SEPARATE):
             yield Problem("no_model", f"MPI_WIN_MODEL is {model}")
-        rank = self.comm.Get_rank()
+        rank = self.rank
         if (
             self.wanted.kind == "allocate"
             and MPI.Get_version() >= (4, 0)

@@ -1,7 +1,7 @@
 """The ranks of this launch: their hosts, and the teams that they form for a program."""
 
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 
 from mpi4py import MPI
 
@@ -23,22 +23,9 @@ class Role:
     rank: int | None  # in the program; None for a rank that is in no team
     peers: Ranks  # for each rank of the program, its rank in comm
     members: Ranks  # and its rank in the world
-    origins: Ranks  # the ranks of the program that call, where rank 0 is the target
     placement: str
-    team: MPI.Intracomm | None = None  # in a race
+    team: MPI.Intracomm | None = None  # of the program's ranks, if they are to compare what they saw
     _narrower: dict[Ranks, MPI.Intracomm] = field(default_factory=dict)
-
-    @cached_property
-    def own_rank(self) -> int:
-        return self.comm.Get_rank()
-
-    @cached_property
-    def origin_group(self) -> MPI.Group:
-        return group_of(self.comm.handle, tuple(self.peers[rank] for rank in self.origins))
-
-    @cached_property
-    def target_group(self) -> MPI.Group:
-        return group_of(self.comm.handle, self.peers[:1])
 
     def comm_of(self, ranks: Ranks | None) -> MPI.Intracomm:
         """A communicator of these ranks of the program, or COMM_NULL on the others. Collective the first time."""
@@ -62,17 +49,17 @@ class World:
         self._domains = [domain for _, domain in everyone]
         self._roles = cache(self._cast)
 
-    def role(self, teams: str, ranks: int, *, shared: bool, timed: bool = False) -> Role:
+    def role(self, teams: str, ranks: int, *, shared: bool, joint: bool = False) -> Role:
         """Collective the first time that it is asked. `ranks` counts only where teams have their own communicator."""
         if teams == "own" and ranks > len(self.hosts):
             raise Unavailable("unsupported", f"this program needs {ranks} ranks")
-        role = self._roles(teams, ranks if teams == "own" else 0, shared, timed)
+        role = self._roles(teams, ranks if teams == "own" else 0, shared, joint)
         if role is None:
             lacking = "share memory" if shared else "are on different hosts"
             raise Unavailable("unsupported", f"no {ranks if teams == 'own' else 'two'} ranks {lacking}")
         return role
 
-    def _cast(self, kind: str, size: int, shared: bool, timed: bool) -> Role | None:
+    def _cast(self, kind: str, size: int, shared: bool, joint: bool) -> Role | None:
         hosts = self._domains if shared else self.hosts
         if kind == "own":
             teams = placement.whole_teams(hosts, size, one_host=shared)
@@ -85,11 +72,10 @@ class World:
         members = next((team for team in teams if self.rank in team), ())
         rank, where = members.index(self.rank) if members else None, placement.describe(self.hosts, teams)
         team = None
-        if timed or kind == "own":
+        if joint or kind == "own":
             team = MPI.Intracomm(self.comm.Split(members[0] if members else MPI.UNDEFINED, rank or 0))
         if team is not None and kind == "own":
-            return Role(team, rank, tuple(range(size)), members, (), where)
+            return Role(team, rank, tuple(range(size)), members, where, team)
         reachable = [other for other, host in enumerate(hosts) if not shared or host == hosts[self.rank]]
         peers = tuple(reachable.index(other) for other in members or (self.rank,))
-        origins = tuple(range(len(members))) if kind == "race" else (0,) if kind == "self" else (1,)
-        return Role(self._node if shared else self.comm, rank, peers, members, origins, where, team or None)
+        return Role(self._node if shared else self.comm, rank, peers, members, where, team or None)

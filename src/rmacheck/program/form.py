@@ -300,6 +300,15 @@ class Trials(NamedTuple):
     least: int
     meetings: int = 16
 
+    @property
+    def most(self) -> int:
+        return max(4 * self.least, 40)
+
+    @property
+    def fewest_meetings(self) -> int:
+        """With fewer than this after the most trials, it is inconclusive."""
+        return self.meetings // 4
+
 
 class Program(NamedTuple):
     ranks: int

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.program.form import Argument, Call, If, Note, Repeat, Step, bodies_of
+from rmacheck.program.form import Argument, Call, If, Note, Repeat, Step, bodies_of, flattened
 from rmacheck.program.formula import Formula, evaluate, names_in
 
 _ONCE = np.zeros(1, np.int64)
@@ -28,17 +28,23 @@ class Turns(NamedTuple):
         return self.each(argument.at)[:, None] + argument.shape.offsets
 
 
-def holds_only(kind: type[Call | Note], step: Step, known: frozenset[str] = frozenset(["rank"])) -> bool:
-    """Whether it is a step of this kind, or a loop of such steps whose branches and peers no register decides."""
-    if type(step) is Repeat:
-        known |= {step.variable}
-    elif type(step) is not If or not names_in(step.condition) <= known:
+def _is_fixed(step: Step, known: frozenset[str]) -> bool:
+    """Whether the turns of its loops, and nothing else, decide its branches."""
+    if isinstance(step, Repeat):
+        return all(_is_fixed(inner, known | {step.variable}) for inner in step.steps)
+    if isinstance(step, If):
+        return names_in(step.condition) <= known and all(_is_fixed(each, known) for each in step.steps + step.otherwise)
+    return True
+
+
+def holds_only(kind: type[Call | Note], step: Step) -> bool:
+    """Whether it is a step of this kind, or a loop of them on one window, with no branch or peer left to registers."""
+    inner = [each for each in flattened((step,)) if not isinstance(each, Repeat | If)]
+    if type(step) is kind or not all(type(each) is kind for each in inner):
         return type(step) is kind
-    return all(
-        holds_only(kind, inner, known) and not names_in(getattr(getattr(inner, "call", inner), "peer", 0))
-        for body in bodies_of(step)
-        for inner in body
-    )
+    calls: list[Call] = [getattr(each, "call", each) for each in inner]  # type: ignore[arg-type]
+    one_window = len({call.window for call in calls}) == 1
+    return one_window and all(isinstance(call.peer, int) for call in calls) and _is_fixed(step, frozenset(["rank"]))
 
 
 def _size(steps: tuple[Step, ...]) -> int:

@@ -6,12 +6,11 @@ import numpy as np
 from mpi4py import MPI
 
 from rmacheck.cases.case import Case
-from rmacheck.check.compare import wrong_values
+from rmacheck.check.loads import wrong_values
 from rmacheck.compile.independent import tables
-from rmacheck.execute.calls import operator
+from rmacheck.execute.binding import operator
 from rmacheck.execute.predefined import predefined
-from rmacheck.program.pattern import pick
-from rmacheck.standard import oracle
+from rmacheck.program.formula import picked_row
 
 _LONGEST = 1 << 16
 
@@ -28,12 +27,12 @@ def _opinion(op: str, datatype: str, operands: str, point: str, count: int) -> s
     handle, element = predefined(datatype)
     (table,) = tables(op, element, operands, point, split=False)
     rows = len(table.before.values)
-    chosen = pick(np.arange(-(-rows // count) * count), rows)
+    chosen = picked_row(np.arange(-(-rows // count) * count), rows)
     origin, target = table.origin.encoded.take(chosen), table.before.encoded.take(chosen)
     try:
         for start in range(0, len(chosen), count):
             operator(op).Reduce_local(*((side[start:].view(np.uint8), count, handle) for side in (origin, target)))
     except MPI.Exception:
         return "refused"
-    wrong = wrong_values(element, table.after.encoded.take(chosen), target, as_truth=oracle.is_logical(op))
+    wrong = wrong_values(element, table.after.encoded.take(chosen), target, table.after.match)
     return "wrong" if len(wrong) else "right"

@@ -1,0 +1,95 @@
+"""Gets a program its ranks and windows, or tells why it cannot start. All of it is collective."""
+
+import sys
+
+from mpi4py import MPI
+
+from rmacheck.check.outcome import MISALIGNED
+from rmacheck.check.problem import Problem
+from rmacheck.execute.direct import symbol
+from rmacheck.execute.errors import Unavailable, describe_error
+from rmacheck.execute.windows import OpenWindow, WindowPool
+from rmacheck.execute.world import Role, World
+from rmacheck.program.form import Message, Program, flattened
+
+
+class CannotStart(Exception):
+    """The library has broken a rule in making a window."""
+
+    def __init__(self, symptom: str, detail: str) -> None:
+        self.problem = Problem(symptom, detail)
+
+
+def role_in(program: Program, world: World) -> Role:
+    """Raises Unavailable if this launch lacks what the program needs."""
+    if program.entry == "large" and not (world.edition >= (4, 0) and symbol("MPI_Accumulate_c")):
+        raise Unavailable("unsupported", "the large-count calls came with MPI-4.0")
+    if program.threaded and MPI.Query_thread() < MPI.THREAD_MULTIPLE:
+        raise Unavailable("unsupported", "MPI_THREAD_MULTIPLE is not provided")
+    may_have_messages = program.teams == "own" and world.edition < (4, 0)
+    for step in flattened(program.steps) if may_have_messages else ():
+        if isinstance(step, Message) and step.poll == "parrived":
+            raise Unavailable("unsupported", "partitioned messages came with MPI-4.0")
+    shared = any([window.kind == "shared" for window in program.windows])
+    return world.role(program.teams, program.ranks, shared=shared, joint=bool(program.checks))
+
+
+def _skew(program: Program, window: OpenWindow) -> int:
+    """How far any rank's memory is from the alignment that the window's arrays need."""
+    needed = max(array.element.alignment for array in program.arrays.values() if array.window == window.wanted.name)
+    return max(int(address) % needed for address in window.addresses)
+
+
+def _misaligned(skew: int, world: World) -> Exception:
+    if world.edition < (4, 0):
+        return Unavailable("not-run", MISALIGNED, "standard")
+    return CannotStart("misaligned", f"a rank's memory starts {skew} bytes past the alignment that its elements need")
+
+
+def _told(error: MPI.Exception, world: World) -> str:
+    """If only this rank was refused, the others never come back, and the log is all that tells why."""
+    refusal = describe_error(error)
+    print(f"rmacheck: rank {world.rank} got {refusal}", file=sys.stderr, flush=True)
+    return refusal
+
+
+def _common_window(program: Program, role: Role, world: World, pool: WindowPool) -> dict[str, OpenWindow]:
+    (wanted,) = program.windows
+    try:
+        window = pool.get(wanted, role)
+    except MPI.Exception as error:
+        raise CannotStart("no_window", min(world.comm.allgather(_told(error, world)))) from None
+    may_be_skewed = wanted.kind in ("allocate", "shared") and not wanted.shifts
+    # Each host has a shared window of its own, so the ranks have to ask each other.
+    if may_be_skewed and (skew := max(world.comm.allgather(_skew(program, window)))):
+        raise _misaligned(skew, world)
+    return {wanted.name: window}
+
+
+def _own_windows(program: Program, role: Role, world: World, pool: WindowPool) -> dict[str, OpenWindow]:
+    pool.make_room(program.windows)
+    windows, refusal = {}, ""
+    try:
+        for wanted in program.windows if role.rank is not None else ():
+            if comm := role.comm_of(wanted.ranks):
+                windows[wanted.name] = OpenWindow(wanted, comm, role.rank)
+    except MPI.Exception as error:
+        refusal = _told(error, world)
+    own = [(_skew(program, window), False in window.unified) for window in windows.values()]
+    refusals, states = zip(*world.comm.allgather((refusal, own)))
+    if any(refusals):
+        pool.may_finalize = False
+        raise CannotStart("no_window", max(refusals))
+    skew, separate = map(max, zip(*(state for listed in states for state in listed)))
+    if not (skew or separate):
+        return windows
+    for window in windows.values():
+        window.free()
+    if separate:
+        raise Unavailable("unsupported", "this program relies on the unified memory model")
+    raise _misaligned(skew, world)
+
+
+def open_windows(program: Program, role: Role, world: World, pool: WindowPool) -> dict[str, OpenWindow]:
+    """Raises CannotStart or Unavailable. A window that all teams share stays in the pool for later cases."""
+    return (_own_windows if program.teams == "own" else _common_window)(program, role, world, pool)

@@ -1,0 +1,76 @@
+"""Starts the contenders of a race together, and notes when each of their calls is issued."""
+
+import ctypes
+import os
+import socket
+import threading
+import time
+from array import array
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from mpi4py import MPI
+
+from rmacheck.check.record import Timeline
+from rmacheck.program.contents import Cells
+
+_LEAD = 15e-6  # seconds in which every rank of a host can leave an Allreduce
+_HOST = socket.gethostname()
+_current_core: Callable[[], int] = ctypes.PyDLL(None).sched_getcpu
+
+
+class Stopwatch:
+    def __init__(self, team: MPI.Intracomm, *, one_host: bool) -> None:
+        """Collective. It returns on all ranks at one instant, as nearly as their clocks allow.
+
+        A barrier would let one rank go a few calls ahead, which is all that a short race has.
+        """
+        latest = array("d", [time.perf_counter()])
+        team.Allreduce(MPI.IN_PLACE, (latest, MPI.DOUBLE), MPI.MAX)
+        self._start = time.perf_counter()
+        # Containers on one host may have clocks of their own.
+        if one_host and abs(latest[0] - self._start) < 1:
+            self._start = latest[0] + _LEAD
+        self._threads: dict[int, tuple[int, list[float], list[Cells]]] = {}
+
+    def wait_for_the_start(self) -> None:
+        while time.perf_counter() < self._start:
+            pass
+
+    def times_for(self, reach: Cells) -> list[float]:
+        """The list to which this thread adds the time of each of these calls."""
+        own = self._threads.get(thread := threading.get_ident())
+        _, times, reaches = own or self._threads.setdefault(thread, (_current_core(), [], []))
+        reaches.append(reach)
+        return times
+
+    def timelines(self) -> list[Timeline]:
+        return [
+            Timeline((_HOST, core), np.array(times) - self._start, np.concatenate(reaches)[: len(times)])
+            for core, times, reaches in self._threads.values()
+            if times
+        ]
+
+
+def in_threads(bodies: Sequence[Callable[[], None]], *, apart: bool) -> None:
+    """Runs each in a thread of its own, all starting together. With `apart`, they are kept on different cores."""
+    cores, ready, errors = sorted(os.sched_getaffinity(0)), list[int](), list[Exception]()
+
+    def run(number: int) -> None:
+        if apart:
+            os.sched_setaffinity(0, cores[number :: len(bodies)] or cores)
+        ready.append(number)
+        while len(ready) < len(bodies):
+            time.sleep(0)  # lets go of the GIL
+        try:
+            bodies[number]()
+        except Exception as error:
+            errors.append(error)
+
+    threads = [threading.Thread(target=run, args=(number,)) for number in range(len(bodies))]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if errors:
+        raise errors[0]
