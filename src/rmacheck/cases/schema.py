@@ -103,6 +103,12 @@ def _info_keys() -> Schema:
     return _free_mapping("a mapping of info keys", _names())
 
 
+def _steps() -> Schema:
+    text = _scalar("steps with `;` between them, as in `lock 1; flush 1`")
+    block = _free_mapping("a block, such as `repeat 24:` with its steps below it", {"$ref": "#/$defs/steps"})
+    return _one_or_list({"description": text["description"], "if": {"type": "object"}, "then": block, "else": text})
+
+
 def _program() -> Schema:
     variable = {"description": "a length, a type and a value, as in 4 DOUBLE = 1", "type": ["string", "number"]}
     window = {
@@ -112,8 +118,7 @@ def _program() -> Schema:
         "size": _scalar("rounded or exact", ("rounded", "exact")),
     }
     one_of_several = window | {"kind": _scalar("a window kind", AXES["window"].values), "ranks": _names()}
-    steps = _one_or_list(_scalar("steps with `;` between them, as in `lock 1; flush 1`"))
-    line = _free_mapping("lines such as `- 0: fence` or `- all: barrier`", steps)
+    line = _free_mapping("lines such as `- 0: fence` or `- all: barrier`", {"$ref": "#/$defs/steps"})
     return _mapping(
         "a program",
         {
@@ -121,6 +126,7 @@ def _program() -> Schema:
             "says": _scalar("text"),
             "rule": _names(),
             "ranks": _scalar("a number"),
+            "trials": _scalar("a number"),
             "thread_level": _scalar("funneled or multiple", AXES["thread_level"].values),
             **{name: _names(dimensions.known_names(name)) for name in ("window", "call", "op", "datatype")},
             "late": _names(),
@@ -142,7 +148,9 @@ def cases_schema() -> Schema:
         "then": {"$ref": "#/$defs/program"},
         "else": {"$ref": "#/$defs/matrix"},
     }
-    return _document("rmacheck cases", {"$defs": {"matrix": matrix, "program": _program()}, **_one_or_list(entry)})
+    return _document(
+        "rmacheck cases", {"$defs": {"matrix": matrix, "program": _program(), "steps": _steps()}, **_one_or_list(entry)}
+    )
 
 
 def expectations_schema(symptoms: Iterable[str] = ()) -> Schema:

@@ -2,19 +2,31 @@
 
 import math
 import re
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from rmacheck.cases import dimensions
 from rmacheck.cases.case import AXES, PROGRAM_NAME
 from rmacheck.cases.yamlfile import Mapping, as_list, as_typed, located
 from rmacheck.errors import InputError, unknown_name
+from rmacheck.program.formula import names_in
+from rmacheck.script.formulas import GIVEN, NAME, parse_formula
 from rmacheck.script.info import checked_info
-from rmacheck.script.statements import MOST_RANKS, NAME, parse_parts, parse_variable, whole_number
-from rmacheck.script.syntax import ANY_CALL, ANY_OP, ONLY_WINDOW, WINDOW_KINDS, Line, Script, WindowPlan
+from rmacheck.script.statements import (
+    MOST_RANKS,
+    parse_head,
+    parse_parts,
+    parse_variable,
+    takes_fractions,
+    whole_number,
+)
+from rmacheck.script.syntax import ANY_CALL, ANY_OP, ONLY_WINDOW, WINDOW_KINDS, Line, Part, Script, WindowPlan, nested
 from rmacheck.standard.tables import Names, clauses
 
 MOST_WINDOWS, MOST_VARIABLES, MOST_STATEMENTS, MOST_VARIATIONS = 8, 32, 500, 2_000
+MOST_TRIALS = 1_000
 _OF_ONE_WINDOW = ("variables", "info", "model", "size")
 _model_name = Names("memory model", {"separate": [], "unified": []})
 _size_name = Names("size of a window", {"rounded": [], "exact": []})
@@ -64,24 +76,69 @@ def _windows(path: Path, node: Mapping) -> tuple[WindowPlan, ...]:
     return windows
 
 
-def _lines(path: Path, node: Any) -> tuple[Line, ...]:
-    lines, statements = [], 0
-    for who, steps in (pair for entry in node for pair in entry.items()):
-        with located(path, who):
-            ranks = None if who == "all" else tuple(sorted(_ranks(who)))
-        for text in as_list(steps):
-            with located(path, text):
-                if (statements := statements + 1 + text.count(";") + text.count("|")) > MOST_STATEMENTS:
-                    raise InputError(f"a program may have at most {MOST_STATEMENTS} steps. Use repeat, or split it.")
-                lines.append(Line(ranks, parse_parts(text), text.line))
-    return tuple(lines)
+class _LineReader:
+    def __init__(self, path: Path, windows: tuple[WindowPlan, ...]) -> None:
+        self._path, self._statements = path, 0
+        variables = [variable for window in windows for variable in window.variables]
+        self._whole = {variable.name for variable in variables if not takes_fractions(variable.datatype)}
+
+    def of_steps(self, node: Any) -> tuple[Line, ...]:
+        lines: list[Line] = []
+        for who, steps in (pair for entry in node for pair in entry.items()):
+            with located(self._path, who):
+                if re.match(r"(repeat|while|if|else)\b", who):
+                    raise InputError(
+                        "a block goes under the ranks that take it, as in `- all:` and then `- repeat 24:`."
+                    )
+                ranks = None if who == "all" else tuple(sorted(_ranks(who)))
+            lines += self._lines(steps, ranks)
+        return tuple(lines)
+
+    def _lines(self, node: Any, ranks: tuple[int, ...] | None = None) -> tuple[Line, ...]:
+        """Each entry is the text of some steps, or a mapping from the first line of a block to its body."""
+        lines: list[Line] = []
+        for entry in as_list(node):
+            for text, body in entry.items() if isinstance(entry, dict) else [(entry, None)]:
+                with located(self._path, text):
+                    self._statements += 1 + text.count(";") + text.count("|")
+                    if self._statements > MOST_STATEMENTS:
+                        raise InputError(
+                            f"a program may have at most {MOST_STATEMENTS} steps. Use repeat, or split it."
+                        )
+                    if body is None:
+                        lines.append(Line(ranks, parse_parts(text, self._whole), text.line))
+                    elif text == "else":
+                        last = lines[-1].parts[0].statements[0] if lines else None
+                        if not last or last.verb != "if" or last.otherwise:
+                            raise InputError("`else` comes right after the steps of an `if`, and is indented like it.")
+                        lines[-1] = lines[-1]._replace(parts=(Part((last._replace(otherwise=self._body(body)),)),))
+                    else:
+                        block = parse_head(text.typed)._replace(body=self._body(body))
+                        lines.append(Line(ranks, (Part((block,)),), text.line))
+        return tuple(lines)
+
+    def _body(self, node: Any) -> tuple[Line, ...]:
+        if not node:
+            raise InputError("this block has no steps. List them below it, indented further.")
+        return self._lines(node)
 
 
-def _named_ranks(windows: tuple[WindowPlan, ...], lines: tuple[Line, ...]) -> list[int]:
-    statements = [statement for line in lines for part in line.parts for statement in part.statements]
-    peers = [peer for each in statements for peer in (*each.peers, each.place and each.place.rank) if peer]
-    listed = [rank for owner in (*windows, *lines) for rank in owner.ranks or ()]  # type: ignore[attr-defined]
-    return [*listed, *(int(peer) for peer in peers if peer.isdigit())]
+def _check_registers(path: Path, script: Script) -> None:
+    variables = {variable.name for window in script.windows for variable in window.variables}
+    registers = {each.register for each in script.statements if each.register and not each.body}
+    for statement, line, _, blocks in nested(script.lines):
+        turns = {block.register for block, _ in blocks if block.register}
+        known = [*GIVEN, *sorted(registers | turns)]
+        with located(path, SimpleNamespace(line=line.number)):
+            if statement.register in variables | turns or (statement.body and statement.register in registers):
+                raise InputError(f"the name {statement.register} is in use already. Give this register its own.")
+            for name in (name for text in statement.formulas for name in sorted(names_in(parse_formula(text)))):
+                if name in variables:
+                    raise InputError(
+                        f"{name} is in a window. Fetch it into a register first, as in `seen = get {name}@0`."
+                    )
+                if name not in known:
+                    raise unknown_name("register", name, known)
 
 
 def _varied(path: Path, node: Mapping, script: Script) -> dict[str, list[Any]]:
@@ -126,9 +183,10 @@ def _rule(text: str) -> str:
 
 def read_script(path: Path, node: Mapping) -> Script:
     """`node` has the shape that the schema asks for."""
-    windows, lines = _windows(path, node), _lines(path, node["steps"])
+    windows = _windows(path, node)
+    steps = Script("", 0, windows, _LineReader(path, windows).of_steps(node["steps"]), file=str(path))
     with located(path, node.get("ranks", node)):
-        least = max([1, *_named_ranks(windows, lines)]) + 1
+        least = steps.least_ranks
         ranks = whole_number(node.get("ranks", str(least)), "ranks, for the ranks named here,", least, MOST_RANKS)
         if sum(len(window.variables) for window in windows) > MOST_VARIABLES:
             raise InputError(f"a program may have at most {MOST_VARIABLES} variables.")
@@ -139,6 +197,11 @@ def read_script(path: Path, node: Mapping) -> Script:
         rules = tuple(map(_rule, as_list(node.get("rule", []))))
     with located(path, node.get("thread_level")):
         multiple = AXES["thread_level"].parse(node.get("thread_level", "funneled")) == "multiple"
-    script = Script(str(name), ranks, windows, lines, {}, str(node.get("says", "")), rules, multiple, str(path))
+    with located(path, node.get("trials")):
+        trials = whole_number(node["trials"], "trials", 1, MOST_TRIALS) if "trials" in node else 0
+    says = str(node.get("says", ""))
+    script = replace(steps, name=str(name), ranks=ranks, says=says, rules=rules, multiple=multiple, trials=trials)
+    if not script.is_straight:
+        _check_registers(path, script)
     script.varied.update(_varied(path, node, script))
     return script

@@ -4,7 +4,7 @@ import math
 
 from rmacheck.cases.case import Case
 from rmacheck.cases.scripts import script_of
-from rmacheck.script.syntax import Script
+from rmacheck.script.syntax import Script, nested
 
 DEFAULT_TIMEOUT = 5.0
 _ELEMENTS_PER_SECOND = 200_000  # far below any working library, derived layouts and networks included
@@ -12,10 +12,10 @@ _CALLS_PER_SECOND = 500
 
 
 def script_allowance(seconds: float, script: Script, ranks: int) -> float:
-    parts = [(len(line.ranks or range(script.ranks)), part) for line in script.lines for part in line.parts]
-    for takers, (statements, times) in parts:
-        pauses = sum(each.values[0] for each in statements if each.verb == "pause" and each.values) / 1000
-        seconds += takers * times * (pauses + len(statements) / _CALLS_PER_SECOND)
+    for statement, line, part, blocks in nested(script.lines):
+        turns = part.times * math.prod(block.count or 1 for block, _ in blocks if block.verb == "repeat")
+        pause = statement.values[0] / 1000 if statement.verb == "pause" and statement.values else 0
+        seconds += len(line.ranks or range(script.ranks)) * turns * (pause + 1 / _CALLS_PER_SECOND)
     return allowance(seconds, None, ranks)
 
 

@@ -1,23 +1,27 @@
 """Compiles a script: sets its windows up, has it validated, and adds the checks."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
 
 from rmacheck.cases.case import Case
 from rmacheck.cases.scripts import is_shipped, script_of, variation_of
 from rmacheck.compile.script_checks import with_checks
-from rmacheck.compile.script_steps import Steps
+from rmacheck.compile.script_endings import settled, with_final_checks
+from rmacheck.compile.script_registers import RegisterSteps
+from rmacheck.compile.script_steps import Compiled, LineError, Steps
 from rmacheck.errors import InputError
-from rmacheck.program.events import Breach
-from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Segment, Step, Window
+from rmacheck.program.arguments import argument_breaches
+from rmacheck.program.events import OF_FORMULAS, Breach
+from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Release, Segment, Trials, Window
 from rmacheck.program.validator import validate
-from rmacheck.program.values import TOO_MANY_ORDERS, possible_values
+from rmacheck.program.values import possible_values
+from rmacheck.program.work import TooLarge, Work
 from rmacheck.script.statements import SYNC_VERBS, spell_statement
-from rmacheck.script.syntax import ANY_CALL, Line, Part, Place, Script, Statement, Variation, WindowPlan
+from rmacheck.script.syntax import ANY_CALL, Line, Part, Place, Script, Statement, Variation, WindowPlan, nested
 from rmacheck.standard.representation import Representation, usual_representation
 from rmacheck.standard.tables import RMA_CALLS, clauses
 
-MOST_STEPS = 5_000  # of all ranks together, with repeats unrolled
+WORK_OF_A_PROGRAM, WORK_OF_A_FILE = 1_500_000, 2_000_000
 ElementOf = Callable[[str], Representation]
 
 
@@ -25,11 +29,6 @@ class InvalidProgram(InputError):
     def __init__(self, message: str, rule: str | None = None) -> None:
         super().__init__(message)
         self.rule = rule
-
-
-class Compiled(NamedTuple):
-    program: Program
-    statements: dict[Step, Statement]  # behind each step
 
 
 def _window(plan: WindowPlan, variation: Variation, element_of: ElementOf) -> tuple[Window, list[Array]]:
@@ -78,65 +77,111 @@ def _surroundings(script: Script, variation: Variation) -> tuple[Line, Line]:
         if "free" not in verbs:
             loads = [Statement("load", Place(variable.name)) for variable in plan.variables]
             last += _under_own_lock(plan.name, loads) if locked and syncs[-1] != "fence" else loads
-            frees.append(Statement("free", on=plan.name))
-    opening, closing = ([Statement("barrier")] * any(each.verb == "lock" for each in part) for part in (first, last))
-    waiting = False
-    for verb in (variation["call"] if each.verb == ANY_CALL else each.verb for each in script.statements):
-        waiting = waiting or (verb in RMA_CALLS and RMA_CALLS[verb].request)
-    return _line(*first, *opening), _line(*[Statement("wait_requests")] * waiting, *closing, *last, *frees)
+            frees += [] if script.trials else [Statement("free", on=plan.name)]
+    opening, closing = (
+        [Statement("barrier")] if any(each.verb == "lock" for each in part) else [] for part in (first, last)
+    )
+    calls = [variation["call"] if each.verb == ANY_CALL else each.verb for each in script.statements]
+    if any(call in RMA_CALLS and RMA_CALLS[call].request for call in calls):
+        closing.insert(0, Statement("wait_requests"))
+    return _line(*first, *opening), _line(*closing, *last, *frees)
 
 
 def _where(script: Script, line: int) -> str:
     return f"{script.file or script.name}{f', line {line}' if line else ''}"
 
 
-def _refusal(script: Script, variation: Variation, breach: Breach, statements: dict[Step, Statement]) -> InvalidProgram:
-    steps = [
+def _refusal(script: Script, variation: Variation, reason: Breach | TooLarge, compiled: Compiled) -> InvalidProgram:
+    steps = "".join(
         f"\n  {f'line {step.line}' if step.line else 'added by rmacheck'}, rank {rank}: "
-        + spell_statement(statements[step])
-        for rank, step in breach.steps
-    ]
-    line = next((step.line for _, step in breach.steps if step.line), 0)
+        + spell_statement(compiled.statements[step])
+        for rank, step in reason.steps
+    )
+    line = next((step.line for _, step in reason.steps if step.line), 0)
     choices = ", ".join(f"{name}={value}" for name, value in variation.items() if len(script.varied[name]) > 1)
     subject = f"{_where(script, line)}: {script.name}{choices and f' with {choices}'}"
-    if breach.rule == TOO_MANY_ORDERS:
-        return InvalidProgram(f"{subject} is past a limit: {breach.says}. Order some of them.{''.join(steps)}")
-    clause = clauses()[breach.rule]
-    verdict = "has no certain outcome" if clause.binds == "open" else "is not valid"
-    return InvalidProgram(
-        f"{subject} {verdict}: {breach.says}.{''.join(steps)}\n{clause.cite()}: {clause.says}", clause.key
-    )
+    if isinstance(reason, TooLarge):
+        advice = "It may be valid. Use fewer ranks, repeats or calls, or order some of them."
+        return InvalidProgram(f"{subject} is too large to decide: {reason.says}. {advice}{steps}")
+    if reason.rule == OF_FORMULAS:
+        return InvalidProgram(f"{subject} cannot run: {reason.says}.{steps}")
+    clause = clauses()[reason.rule]
+    verdict = "rests on an open point" if reason.is_open else "is not valid"
+    return InvalidProgram(f"{subject} {verdict}: {reason.says}.{steps}\n{clause.cite()}: {clause.says}", clause.key)
 
 
 def unchecked_program(script: Script, variation: Variation, element_of: ElementOf = usual_representation) -> Compiled:
     """The steps as they were written, with the set-up around them."""
     made = [_window(plan, variation, element_of) for plan in script.windows]
     arrays = {array.name: array for _, listed in made for array in listed}
-    maker = Steps(script.ranks, {window.name: window for window, _ in made}, arrays, variation)
+    windows = {window.name: window for window, _ in made}
+    maker = (Steps if script.is_straight else RegisterSteps)(script, windows, arrays, variation)
     first, last = _surroundings(script, variation)
-    steps, size = list[Step](), 0
-    for line in (first, *script.lines, last):
-        try:
-            size += len(line.ranks or range(script.ranks)) * sum(len(part[0]) * part.times for part in line.parts)
-            if size > MOST_STEPS:
-                raise InputError(f"the ranks may take at most {MOST_STEPS:,} steps in all, repeats included.")
-            steps += maker.of_line(line)
-        except InputError as error:
-            raise InvalidProgram(f"{_where(script, line.number)}: {error}") from None
-    windows, late = tuple(window for window, _ in made), variation.get("late")
-    return Compiled(
-        Program(script.ranks, windows, arrays, tuple(steps), threaded=script.threaded, late=late), maker.statements
+    release = Release()
+    maker.statements[release] = Statement("barrier")
+    try:
+        for statement, line, _, _ in nested(script.lines) if script.trials else ():
+            if statement.verb in ("free", "attach", "detach"):
+                raise LineError(line.number, f"all trials use the same windows, so a race cannot {statement.verb}.")
+        steps = [*maker.of_surroundings(first), *([release] if script.trials else []), *maker.of_lines(script.lines)]
+        steps += maker.of_surroundings(last)
+    except InputError as error:
+        raise InvalidProgram(f"{_where(script, getattr(error, 'line', 0))}: {error}") from None
+    trials, late = Trials(script.trials) if script.trials else None, variation.get("late")
+    program = Program(
+        script.ranks, tuple(windows.values()), arrays, tuple(steps), (), trials, threaded=script.threaded, late=late
     )
+    return Compiled(program, maker.statements)
 
 
-def compile_script(script: Script, variation: Variation, element_of: ElementOf = usual_representation) -> Compiled:
-    """Raises InvalidProgram, naming the line, the rule and the steps."""
-    program, statements = unchecked_program(script, variation, element_of)
-    breaches, trace = validate(program, turn_by_turn=True)
-    seen, breaches = ({}, breaches) if breaches else possible_values(program, trace)
-    if breaches:
-        raise _refusal(script, variation, breaches[0], statements)
-    return Compiled(with_checks(program, trace, seen, statements), statements)
+def _is_broken(breaches: list[Breach]) -> bool:
+    return not all(breach.is_open for breach in breaches)
+
+
+def _checked_by_trace(compiled: Compiled, work: Work) -> tuple[Program, list[Breach]]:
+    breaches, trace = validate(compiled.program, work, turn_by_turn=True)
+    if _is_broken(breaches):
+        return compiled.program, breaches
+    seen, more = possible_values(compiled.program, trace)
+    return compiled.program if _is_broken(more) else with_checks(
+        compiled.program, trace, seen, compiled.statements
+    ), breaches + more
+
+
+def _checked_by_schedules(
+    script: Script, variation: Variation, element_of: ElementOf, compiled: Compiled, work: Work
+) -> tuple[Program, list[Breach]]:
+    def on_ranks(ranks: int) -> Compiled:
+        return unchecked_program(replace(script, ranks=ranks), variation, element_of)
+
+    if _is_broken(breaches := list(argument_breaches(compiled.program))):
+        return compiled.program, breaches
+    ending = settled(compiled, on_ranks, script.least_ranks, work)
+    return with_final_checks(compiled, ending), breaches + ending.breaches
+
+
+def compile_script(
+    script: Script,
+    variation: Variation,
+    element_of: ElementOf = usual_representation,
+    *,
+    strict: bool = True,
+    within: Work | None = None,
+) -> Compiled:
+    """Raises InvalidProgram, naming the line, the rule and the steps. Unless `strict`, it may rest on open points."""
+    compiled, work = unchecked_program(script, variation, element_of), Work(WORK_OF_A_PROGRAM, within)
+    try:
+        if script.is_straight:
+            program, breaches = _checked_by_trace(compiled, work)
+        else:
+            program, breaches = _checked_by_schedules(script, variation, element_of, compiled, work)
+    except TooLarge as error:
+        if error.work is within:
+            raise
+        raise _refusal(script, variation, error, compiled) from None
+    if _is_broken(breaches) or (breaches and strict):
+        raise _refusal(script, variation, min(breaches, key=lambda breach: breach.is_open), compiled)
+    return Compiled(program, compiled.statements, tuple(dict.fromkeys(breach.rule for breach in breaches)))
 
 
 def open_points(case: Case) -> tuple[str, ...]:
@@ -153,4 +198,4 @@ def check_own_scripts(cases: list[Case]) -> list[Case]:
 
 
 def compile_script_case(case: Case, element_of: ElementOf) -> Program:
-    return compile_script(script_of(case), variation_of(case), element_of).program
+    return compile_script(script_of(case), variation_of(case), element_of, strict=False).program

@@ -1,25 +1,41 @@
 """Turns the statements of a script into steps and arrays."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.program import form
 from rmacheck.program.contents import Contents, listed, listed_fill
-from rmacheck.program.form import OWN, Argument, Arguments, Array, Ranks, Step, Window
-from rmacheck.program.formula import TURN
+from rmacheck.program.form import OWN, Argument, Arguments, Array, Program, Ranks, Step, Window
+from rmacheck.program.formula import TURN, Formula
+from rmacheck.script.formulas import parse_formula
 from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_value
-from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Statement, Variation
+from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Script, Statement, Variation
 from rmacheck.standard import layout
 from rmacheck.standard.representation import Representation, Value
 from rmacheck.standard.tables import RMA_CALLS
 
+MOST_STEPS = 5_000  # of all ranks together, with repeats unrolled
 MOST_ELEMENTS = 400_000  # that all calls of all ranks hold together
 UNWRITTEN = 77  # in a result buffer
 _PAUSE_MILLISECONDS = 3
+Peers = tuple[Formula, ...]
 Unplaced = Callable[..., Step]  # a step that only lacks its ranks and line
 _ONLY_OUTSIDE_REPEAT = ("load", "poll", "free")
+
+
+class Compiled(NamedTuple):
+    program: Program
+    statements: dict[Step, Statement]  # behind each step
+    open_points: tuple[str, ...] = ()  # the clauses of those that it rests on
+
+
+class LineError(InputError):
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
 
 
 def held(datatype: str, element: Representation, value: Value) -> Value:
@@ -44,9 +60,9 @@ def filled(element: Representation, values: tuple[Value, ...], length: int) -> C
 
 
 @lru_cache(maxsize=1 << 12)
-def _by_peers(names: tuple[str, ...], takers: Ranks, members: Ranks, symbolic: bool) -> dict[Ranks, Ranks]:
+def _by_peers(names: tuple[str, ...], takers: Ranks, members: Ranks, ranks: int, symbolic: bool) -> dict[Peers, Ranks]:
     """The ranks that take a step, by the peers that these names mean to them."""
-    grouped: dict[Ranks, Ranks] = {}
+    grouped: dict[Peers, Ranks] = {}
     for rank in takers:
         own = members.index(rank)
         relative = {
@@ -56,21 +72,44 @@ def _by_peers(names: tuple[str, ...], takers: Ranks, members: Ranks, symbolic: b
             "all": members,
             "others": members[:own] + members[own + 1 :],
         }
-        peers = tuple(peer for name in names for peer in (relative[name] if name in relative else (int(name),)))
+        peers = tuple(
+            peer for name in names for peer in (relative[name] if name in relative else (parse_formula(name, ranks),))
+        )
         grouped[peers] = (*grouped.get(peers, ()), rank)
     return grouped
 
 
 class Steps:
-    def __init__(self, ranks: int, windows: dict[str, Window], arrays: dict[str, Array], variation: Variation) -> None:
-        self._everyone, self._windows, self._variation = tuple(range(ranks)), windows, variation
+    def __init__(
+        self, script: Script, windows: dict[str, Window], arrays: dict[str, Array], variation: Variation
+    ) -> None:
+        self._everyone, self._windows, self._variation = tuple(range(script.ranks)), windows, variation
         self._variables = dict(arrays)
+        self._registers = {each.register for each in script.statements if each.register}
         self.arrays = arrays
         self.statements: dict[Step, Statement] = {}
         self._numbers = Counter[str]()
-        self._elements = 0
+        self._elements = self._steps = 0
 
-    def of_line(self, line: Line) -> list[Step]:
+    def of_lines(self, lines: Iterable[Line]) -> list[Step]:
+        steps: list[Step] = []
+        for line in lines:
+            try:
+                steps += self._of_line(line)
+            except LineError:
+                raise
+            except InputError as error:
+                raise LineError(line.number, str(error)) from None
+        return steps
+
+    def of_surroundings(self, line: Line) -> list[Step]:
+        """For the steps that rmacheck adds before and after a script's own."""
+        return self._of_part(line.parts[0], line)
+
+    def _of_line(self, line: Line) -> list[Step]:
+        self._steps += len(line.ranks or self._everyone) * sum(len(part.statements) * part.times for part in line.parts)
+        if self._steps > MOST_STEPS:
+            raise InputError(f"the ranks may take at most {MOST_STEPS:,} steps in all, repeats included.")
         bodies = [self._of_part(part, line) for part in line.parts]
         if len(bodies) == 1:
             return bodies[0]
@@ -111,14 +150,14 @@ class Steps:
         # A group is clearer in numbers, and on another communicator the own rank has another number.
         symbolic = members == self._everyone and statement.verb not in ("post", "start", "send", "receive")
         make, steps = self._maker(statement, window, times, len(takers)), []
-        for peers, ranks in _by_peers(names, takers, members, symbolic).items():
+        for peers, ranks in _by_peers(names, takers, members, len(self._everyone), symbolic).items():
             steps.append(make(peers)(ranks=None if len(ranks) == len(self._everyone) else ranks, line=line.number))
             self.statements[steps[-1]] = statement
         return steps
 
     def _maker(
         self, statement: Statement, window: Window | None, times: int, takers: int
-    ) -> Callable[[Ranks], Unplaced]:
+    ) -> Callable[[Peers], Unplaced]:
         verb, name = statement.verb, window.name if window else ""
         if verb in CALL_VERBS or verb == "poll":
             call = {ANY_CALL: self._variation.get("call", ""), "poll": "fetch_and_op"}.get(verb, verb)
@@ -141,7 +180,9 @@ class Steps:
             return partial(form.Pause, (*statement.values, _PAUSE_MILLISECONDS)[0] / 1000, statement.verb == "late")
         if statement.verb == "wait_requests":
             return partial(form.Wait, statement.by or "waitall")
-        return partial(form.Free, window) if statement.verb == "free" else form.Barrier
+        if statement.verb == "free":
+            return partial(form.Free, window)
+        return form.Progress if statement.verb == "progress" else form.Barrier
 
     def _in_own_memory(self, statement: Statement) -> Unplaced:
         assert statement.place
@@ -161,7 +202,8 @@ class Steps:
     def _extent(self, statement: Statement) -> tuple[Array, int, int]:
         """The variable, the first element and the number of elements that a statement names."""
         assert statement.place
-        array, (_, first, last, _) = self._variable(statement.place.variable), statement.place
+        array, (_, first, last, _, formula) = self._variable(statement.place.variable), statement.place
+        first = 0 if formula else first
         counts = [statement.count, None if last is None else last - (first or 0) + 1]
         counts.append(len(statement.values) if len(statement.values) > 1 else None)
         given = {count for count in counts if count is not None}
@@ -171,7 +213,7 @@ class Steps:
 
     def _local(self, stem: str, like: Array, shape: layout.Shape, turns: int, initial: tuple[Value, ...]) -> Argument:
         low, high = shape.bounds
-        while (name := f"{stem}{self._numbers[stem] + 1}") in self.arrays:
+        while (name := f"{stem}{self._numbers[stem] + 1}") in self.arrays or name in self._registers:
             self._numbers[stem] += 1
         length = max((high - low) * turns, 1)
         contents = filled(like.element, initial, length)

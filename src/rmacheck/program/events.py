@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from rmacheck.program.form import Call, Poll, Step, Window
 from rmacheck.program.formula import Variables
+from rmacheck.program.work import Work
 from rmacheck.standard.tables import RMA_CALLS, clauses
 
 Clock = tuple[int, ...]  # for each thread, how many of its steps are known to be over
+OF_FORMULAS = "FORMULA"  # stands where a breach has its rule, if the rule is rmacheck's own and not MPI's
 ORDERINGS = frozenset(["rar", "raw", "war", "waw"])
 
 
@@ -45,7 +47,7 @@ class Breach(NamedTuple):
     @property
     def is_open(self) -> bool:
         """Whether it is a point that the standard leaves open, and not a broken rule."""
-        return clauses()[self.rule].binds == "open"
+        return self.rule != OF_FORMULAS and clauses()[self.rule].binds == "open"
 
 
 def breach_by(rule: str, says: str, events: Iterable[Event]) -> Breach:
@@ -146,6 +148,7 @@ class Trace:
     exposures: list[Exposure] = field(default_factory=list)
     attaches: list[Event] = field(default_factory=list)
     breaches: list[Breach] = field(default_factory=list)
+    work: Work = field(default_factory=Work)
 
     def breach(self, rule: str, says: str, *events: Event) -> None:
         self.breaches.append(breach_by(rule, says, events))

@@ -114,8 +114,8 @@ class _Thread:
                 assert_never(step)
 
     def _nested(self, step: form.Repeat | form.If, event: Event) -> Blocking:
-        variables, known = event.variables, frozenset(event.variables)
-        if not self._follower.turn_by_turn and (holds_only(Call, step, known) or holds_only(form.Note, step, known)):
+        variables = event.variables
+        if not self._follower.turn_by_turn and (holds_only(Call, step) or holds_only(form.Note, step)):
             for turns in turns_of(step, dict(variables)):
                 inner = self._next_event(turns.step, event.top, turns.variables)
                 if isinstance(turns.step, Call):
@@ -141,7 +141,10 @@ class _Thread:
             for inner in form.flattened(body):
                 flushes = isinstance(inner, Sync) and inner.name.startswith("flush")
                 if not (
-                    flushes or isinstance(inner, Call | form.Wait | form.Repeat | form.If | form.Note | form.Pause)
+                    flushes
+                    or isinstance(
+                        inner, Call | form.Wait | form.Repeat | form.If | form.Note | form.Pause | form.Progress
+                    )
                 ):
                     return self._trace.breach("USE-THREADS", "a thread may only issue, flush and wait", event)
             thread = _Thread(self._follower, self.rank, number * self._program.ranks + self.rank, self.sure, self.may)

@@ -15,7 +15,7 @@ from rmacheck.standard.representation import ENCODINGS, Representation, Value
 from rmacheck.standard.tables import OPERATORS, RMA_CALLS
 
 MOST_STATES = 20_000  # of one element
-TOO_MANY_ORDERS = "LIMIT"  # stands where a breach has its rule
+TOO_MANY_ORDERS = "USE-PROGRESS"  # stands where a breach has its rule
 _IN_ANY_ORDER = ("extremum", "logical", "bitwise", "location")
 Seen = dict[Access, dict[int, tuple[Value, ...]]]  # for each element that an access reads, all that it may get
 

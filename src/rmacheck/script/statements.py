@@ -1,7 +1,7 @@
 """Reads and writes the text of a script's steps and variables."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -9,16 +9,19 @@ from rmacheck.errors import InputError, unknown_name
 from rmacheck.program.epochs import ASSERTIONS
 from rmacheck.program.form import POLLS, WAITS
 from rmacheck.program.operands import parse_number
-from rmacheck.script.syntax import ANY_CALL, ANY_OP, Part, Place, Statement, Variable
+from rmacheck.script.formulas import NAME, parse_formula, register_name
+from rmacheck.script.syntax import ANY_CALL, ANY_OP, GROUPS, RELATIVE_RANKS, Part, Place, Statement, Variable
 from rmacheck.standard.layout import layout_name
 from rmacheck.standard.representation import Value
-from rmacheck.standard.tables import RMA_CALLS, Call, Names, datatype_name, operator_name
+from rmacheck.standard.tables import DATATYPES, RMA_CALLS, Call, Names, datatype_name, operator_name
 
 MOST_RANKS, MOST_THREADS, LONGEST_VARIABLE, MOST_TURNS, LONGEST_PAUSE = 8, 4, 20_000, 2_000, 500
-NAME = r"[A-Za-z][A-Za-z0-9_]{0,30}"
-RELATIVE_RANKS = ("self", "next", "previous")
-GROUPS = ("all", "others")
-_PLACE = re.compile(rf"({NAME})(?:\[([0-9]{{1,9}})(?:\.\.([0-9]{{1,9}}))?\])?(?:@(\w+))?", re.ASCII)
+_PLACE = re.compile(rf"({NAME})(?:\[(?:([0-9]{{1,9}})(?:\.\.([0-9]{{1,9}}))?|([^\]]*[A-Za-z][^\]]*))\])?(?:@(.+))?")
+_SETTING = re.compile(r"(\w+) ?=(?!=) ?(.*)")
+_OPTION = re.compile(r"(\w*)=(?!=)(.*)")
+_HEAD = re.compile(r"(?i:(if|while|repeat until|repeat))\b ?(.*?)(?:,? (?i:at most) (\S+)(?i: times| turns)?)?")
+_REPEAT = re.compile(r"(?i)repeat(?!\w* ?=)")
+_WITH_COMMAS = re.compile(r"(?<![^ =])[-+]?[0-9.]+(,[0-9.]+)+(?![^ ])")
 _SIZES, _OF_RESULT = ("count", "layout"), ("result_layout", "result_count")
 
 
@@ -68,9 +71,9 @@ VERBS = {
     "wait_requests": _Verb("wait_requests by=testany", options=("by",)),
     "free": _Verb("free", options=("on",)),
     "pause": _Verb("pause 10", values=True),
-    **{name: _Verb(name) for name in ("barrier", "late")},
+    **{name: _Verb(name) for name in ("barrier", "progress", "late")},
 }
-_verb_name = Names("step", {name: [f"win_{name}"] * (name in SYNC_VERBS or name == "free") for name in VERBS})
+_verb_name = Names("step", {name: [f"win_{name}"] if name in (*SYNC_VERBS, "free") else [] for name in VERBS})
 
 
 def whole_number(text: str, what: str, least: int, most: int) -> int:
@@ -80,9 +83,34 @@ def whole_number(text: str, what: str, least: int, most: int) -> int:
 
 
 def _words(text: str) -> list[str]:
-    """Commas and spaces both part words, except in a pair's brackets."""
-    tight = re.sub(r" ?(=|@|\.\.) ?|(\[) | (\])", lambda found: found[0].strip(), " ".join(text.split()))
-    return re.findall(r"(?:[^\s,()]|\([^()]*\))+|[()]", tight)
+    """Commas and spaces both part words, except in brackets and around a formula's signs."""
+    tight = re.sub(r" ?(=|@|\.\.) ?|(\[) | (\])| (//|[-+*%]) ", lambda found: found[0].strip(), " ".join(text.split()))
+    words, depth = [""], 0
+    for letter in tight:
+        depth += (letter == "(") - (letter == ")")
+        if letter in " ," and depth <= 0:
+            words.append("")
+        else:
+            words[-1] += letter
+    return list(filter(None, words))
+
+
+def takes_fractions(datatype: str | None) -> bool:
+    """None is a varied type, which may."""
+    return datatype is None or DATATYPES[datatype].group in ("floating_point", "complex")
+
+
+def _refuse_doubtful_commas(text: str, *, fractions: bool) -> None:
+    for found in _WITH_COMMAS.finditer(re.sub(r"\([^()]*\)", "", " ".join(text.split()))):
+        number = found[0][:40]
+        if re.fullmatch(r"[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?", number):
+            one = number.replace(",", "")
+        elif fractions and re.fullmatch(r"[-+]?[0-9]+,[0-9]+", number):
+            one = number.replace(",", ".")
+        else:
+            continue
+        several = number.replace(",", " ")
+        raise InputError(f"{number} may be one number or several. Write {one} for one, or {several} for several.")
 
 
 def _value(text: str) -> Value:
@@ -94,21 +122,36 @@ def _value(text: str) -> Value:
         raise InputError(f"{text[:40]!r} is not a value. Write a number, or (2, 1) for a pair.") from None
 
 
+def _value_or_formula(text: str) -> Value:
+    try:
+        return _value(text)
+    except InputError:
+        if "," in text or not re.search(r"(?<![\w.])[A-Za-z]|\d[-+*%]", text):
+            raise
+    parse_formula(text)
+    return text
+
+
 def _peer(text: str, *, group: bool) -> str:
     if text.casefold() in (*RELATIVE_RANKS, *(GROUPS if group else ())):
         return text.casefold()
+    if not group and re.search("[A-Za-z]", text) and text.casefold() not in GROUPS:
+        parse_formula(text)
+        return text
     return str(whole_number(text, f"a rank ({', '.join(RELATIVE_RANKS)} or a number)", 0, MOST_RANKS - 1))
 
 
 def _place(text: str, *, remote: bool) -> Place:
     found = _PLACE.fullmatch(text)
-    if not found or bool(found[4]) != remote:
+    if not found or bool(found[5]) != remote:
         example = "x@1, x[2]@1 or x[2..5]@1, with the target's rank" if remote else "x, x[2] or x[2..5], with no rank"
         raise InputError(f"{text[:40]!r} should read like {example}.")
     first, last = (None if digits is None else int(digits) for digits in found.group(2, 3))
     if first is not None and last is not None and last < first:
         raise InputError(f"the range of {text[:40]!r} runs backwards.")
-    return Place(found[1], first, last, _peer(found[4], group=False) if remote else None)
+    if found[4]:
+        parse_formula(found[4])
+    return Place(found[1], first, last, _peer(found[5], group=False) if remote else None, found[4])
 
 
 def _option(verb: str, key: str, text: str) -> Any:
@@ -116,26 +159,61 @@ def _option(verb: str, key: str, text: str) -> Any:
     readers: dict[str, Callable[[str], Any]] = {
         "count": lambda text: whole_number(text, "count", 0, LONGEST_VARIABLE),
         "result_count": lambda text: whole_number(text, "result_count", 0, LONGEST_VARIABLE),
-        "compare": _value,
-        "until": _value,
+        "compare": _value_or_formula,
+        "until": _value_or_formula,
         "by": lambda text: Names("test procedure", dict.fromkeys(ways, ()))(text),
         "on": str,
     }
     return readers.get(key, layout_name)(text)
 
 
-def parse_statement(text: str) -> Statement:
+def parse_head(text: str) -> Statement:
+    """The first line of a block, which has yet to get its body."""
+    if not (found := _HEAD.fullmatch(" ".join(text.split()))):
+        raise InputError(
+            f"{text[:40]!r} begins no block. Write `repeat 24:`, `repeat until ...:`, `while ...:` or `if ...:`."
+        )
+    verb, rest = found[1].casefold().removeprefix("repeat "), found[2]
+    if found[3] and verb in ("if", "repeat"):
+        raise InputError("`at most` goes with `while` and `repeat until`.")
+    if verb == "repeat":
+        times, _, name = rest.partition(" as ")
+        turns = whole_number(times, "what follows repeat", 1, MOST_TURNS)
+        return Statement(verb, count=turns, register=register_name(name) if name else None)
+    parse_formula(rest)
+    return Statement(
+        verb, values=(rest,), count=whole_number(found[3], "`at most`", 1, MOST_TURNS) if found[3] else None
+    )
+
+
+def _setting(register: str, text: str, whole: Collection[str]) -> Statement:
+    """As in `seen = get x@1` or `mine = rank + 1`."""
+    if "@" not in text:
+        parse_formula(text)
+        return Statement("set", values=(text,), register=register)
+    statement = parse_statement(text, whole)
+    if statement.verb not in CALL_VERBS or statement.register:
+        raise InputError(f"only a call that fetches or a formula can set {register}.")
+    return statement._replace(register=register)
+
+
+def parse_statement(text: str, whole: Collection[str] = ()) -> Statement:
+    """`whole` names the variables that take no fractions, for which `1,5` can only be two values."""
+    if setting := _SETTING.fullmatch(" ".join(text.split())):
+        return _setting(register_name(setting[1]), setting[2], whole)
+    if re.match(r"(?i)(if|while|else)\b", text):
+        raise InputError(f"{text[:40]!r} begins a block, so end it with a colon and list its steps below it.")
     name, *words = _words(text) or [text]
     verb = _verb_name(name)
     about, fields = VERBS[verb], dict[str, Any]()
-    for key, _, value in (word.partition("=") for word in words if "=" in word):
+    for key, value in (option.groups() for option in map(_OPTION.fullmatch, words) if option):
         if key.casefold() not in about.options or key.casefold() in fields:
             takes = f"each of {', '.join(about.options)} once" if about.options else "no key=value"
             raise InputError(f"{verb} takes {takes}, so {key[:40]!r} does not fit here.")
         fields[key.casefold()] = _option(verb, key.casefold(), value)
     flags = {word: word.upper().removeprefix("MPI_").removeprefix("MODE_").removeprefix("LOCK_") for word in words}
     fields["flags"] = tuple(flag for flag in about.flags if flag in flags.values() and flag != "SHARED")
-    words = [word for word in words if "=" not in word and flags[word] not in about.flags]
+    words = [word for word in words if not _OPTION.fullmatch(word) and flags[word] not in about.flags]
     if misplaced := [word for word in words if about.flags and flags[word].startswith("NO")]:
         raise unknown_name(f"assertion of {verb}", misplaced[0], about.flags)
     unlike = InputError(f"{text[:80]!r} should read like `{about.example}`.")
@@ -145,10 +223,11 @@ def parse_statement(text: str) -> Statement:
         raise unlike
     if about.place:
         fields["place"] = _place(words.pop(0), remote=about.place == "remote")
+        _refuse_doubtful_commas(text, fractions=fields["place"].variable not in whole)
     if about.op:
         fields["op"] = ANY_OP if (op := words.pop(0)) == ANY_OP else operator_name(op)
     if about.values:
-        fields["values"], words = tuple(map(_value, words)), []
+        fields["values"], words = tuple(map(_value_or_formula, words)), []
     elif about.peers == "group" or (about.peers and len(words) == 1):
         fields["peers"], words = tuple(_peer(word, group=about.peers == "group") for word in words), []
     statement = Statement(verb, **fields)
@@ -160,16 +239,16 @@ def parse_statement(text: str) -> Statement:
     return statement
 
 
-def parse_parts(text: str) -> tuple[Part, ...]:
+def parse_parts(text: str, whole: Collection[str] = ()) -> tuple[Part, ...]:
     """`;` parts steps, `|` parts threads, and `repeat N` repeats the rest of its thread."""
     parts = []
     for thread in text.split("|"):
         steps, times = [step.strip() for step in thread.split(";") if step.strip()], 1
-        if steps and steps[0].casefold().startswith("repeat"):
+        if steps and _REPEAT.match(steps[0]):
             times = whole_number(steps.pop(0)[len("repeat") :].strip(), "what follows repeat", 1, MOST_TURNS)
-        if not steps or any(step.casefold().startswith("repeat") for step in steps):
+        if not steps or any(map(_REPEAT.match, steps)):
             raise InputError("a line reads `STEP; STEP` or `repeat N; STEP; STEP`, with `|` between threads.")
-        parts.append(Part(tuple(map(parse_statement, steps)), times))
+        parts.append(Part(tuple(parse_statement(step, whole) for step in steps), times))
     if len(parts) > MOST_THREADS:
         raise InputError(f"a rank may run at most {MOST_THREADS} threads.")
     return tuple(parts)
@@ -183,9 +262,11 @@ def parse_variable(name: str, text: str) -> Variable:
     words = declared.split()
     length = whole_number(words.pop(0), "a length", 1, LONGEST_VARIABLE) if words and words[0].isdigit() else 1
     values = tuple(map(_value, _words(initial))) or (0,)
+    datatype = datatype_name(words[0]) if len(words) == 1 and words[0] != "$datatype" else None
+    _refuse_doubtful_commas(initial, fractions=takes_fractions(datatype))
     if len(words) > 1 or len(values) not in (1, length):
         raise InputError(f"{name} should read like `4 DOUBLE`, `4 DOUBLE = 1` or `4 DOUBLE = 1 2 3 4`.")
-    return Variable(name, datatype_name(words[0]) if words and words[0] != "$datatype" else None, length, values)
+    return Variable(name, datatype, length, values)
 
 
 def spell_value(value: Value) -> str:
@@ -196,10 +277,22 @@ def spell_value(value: Value) -> str:
     return hex(value) if isinstance(value, int) and value > 0xFFFF else str(value)
 
 
+def _spell_head(block: Statement) -> str:
+    if block.verb == "repeat":
+        return f"repeat {block.count} as {block.register}" if block.register else f"repeat {block.count}"
+    head = f"{'repeat until' if block.verb == 'until' else block.verb} {block.values[0]}"
+    return f"{head}, at most {block.count} times" if block.count else head
+
+
 def spell_statement(statement: Statement) -> str:
-    words = [statement.verb]
+    """Of a block, only the first line."""
+    if statement.body:
+        return _spell_head(statement)
+    if statement.verb == "set":
+        return f"{statement.register} = {statement.values[0]}"
+    words = [statement.register, "=", statement.verb] if statement.register else [statement.verb]
     if place := statement.place:
-        bounds = "..".join(str(bound) for bound in (place.first, place.last) if bound is not None)
+        bounds = place.formula or "..".join(str(bound) for bound in (place.first, place.last) if bound is not None)
         words.append(place.variable + (bounds and f"[{bounds}]") + (f"@{place.rank}" if place.rank else ""))
     words += [*filter(None, [statement.op]), *map(spell_value, statement.values), *statement.peers]
     words += [flag.lower() if flag == "EXCLUSIVE" else flag for flag in statement.flags]
@@ -211,11 +304,11 @@ def spell_statement(statement: Statement) -> str:
 
 def spell_parts(parts: tuple[Part, ...]) -> str:
     return " | ".join(
-        "; ".join([f"repeat {times}"] * (times > 1) + list(map(spell_statement, statements)))
+        "; ".join([*([f"repeat {times}"] if times > 1 else []), *map(spell_statement, statements)])
         for statements, times in parts
     )
 
 
 def spell_variable(variable: Variable) -> str:
-    words = [str(variable.length)] * (variable.length > 1) + [variable.datatype or "$datatype"]
+    words = [*([str(variable.length)] if variable.length > 1 else []), variable.datatype or "$datatype"]
     return " ".join(words + (["=", *map(spell_value, variable.initial)] if variable.initial != (0,) else []))

@@ -11,27 +11,35 @@ from rmacheck.standard.representation import Value
 ANY_CALL, ANY_OP = "$call", "$op"
 VARIED = ("window", "call", "op", "datatype", "late")  # in the order of an id
 WINDOW_KINDS = ("create", "allocate", "shared", "dynamic")
+RELATIVE_RANKS, GROUPS = ("self", "next", "previous"), ("all", "others")
 ONLY_WINDOW = "win"
 Variation = dict[str, Any]  # one value for each key that a script varies
 
 
 class Place(NamedTuple):
-    """As in `x`, `x[2]@1` or `x[2..5]@next`."""
+    """As in `x`, `x[2]@1`, `x[2..5]@next` or `x[task]@victim`."""
 
     variable: str
     first: int | None = None
     last: int | None = None
     rank: str | None = None
+    formula: str | None = None  # of the element, in place of `first`
 
 
 class Statement(NamedTuple):
+    """A step as it is written. A value that is text is a formula.
+
+    The verb `set` gives a register its one value. A block has a body: `repeat` takes it `count` times, and `if`,
+    `while` and `until` have their condition as their value, and the most turns as their `count`.
+    """
+
     verb: str
     place: Place | None = None
     op: str | None = None
     values: tuple[Value, ...] = ()
     peers: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
-    # The rest are written as key=value.
+    # These are written as key=value.
     count: int | None = None  # type: ignore[assignment]
     layout: str = "plain"
     origin_layout: str = "plain"
@@ -41,6 +49,17 @@ class Statement(NamedTuple):
     until: Value = None
     by: str | None = None
     on: str | None = None
+    # These are not.
+    register: str | None = None  # which it sets to what it fetches, to its value or to the turn
+    body: tuple["Line", ...] = ()
+    otherwise: tuple["Line", ...] = ()
+
+    @property
+    def formulas(self) -> list[str]:
+        peers = (*self.peers, self.place and self.place.rank)
+        found = [peer for peer in peers if peer and not peer.isdigit() and peer not in (*RELATIVE_RANKS, *GROUPS)]
+        values = (*self.values, self.compare, self.until, self.place and self.place.formula)
+        return found + [value for value in values if isinstance(value, str)]
 
 
 class Part(NamedTuple):
@@ -54,6 +73,27 @@ class Line(NamedTuple):
     ranks: tuple[int, ...] | None  # None: all
     parts: tuple[Part, ...]  # several run in threads
     number: int = 0  # in its file
+
+
+class Nested(NamedTuple):
+    """A statement, and where it stands."""
+
+    statement: Statement
+    line: Line  # with the ranks that take it
+    part: Part
+    blocks: tuple[tuple[Statement, bool], ...]  # around it, outermost first, each with whether it is in the `else`
+
+
+def nested(lines: tuple[Line, ...], blocks: tuple[tuple[Statement, bool], ...] = ()) -> Iterator[Nested]:
+    """Each statement in the order of writing, so that a block comes before those inside it."""
+    for line in lines:
+        for part in line.parts:
+            for statement in part.statements:
+                yield Nested(statement, line, part, blocks)
+                if statement.body:
+                    for inner, is_else in ((statement.body, False), (statement.otherwise, True)):
+                        taken = tuple(each._replace(ranks=line.ranks) for each in inner)
+                        yield from nested(taken, (*blocks, (statement, is_else)))
 
 
 class Variable(NamedTuple):
@@ -84,15 +124,24 @@ class Script:
     rules: tuple[str, ...] = ()  # the one that a wrong value breaks, and others that are checked in passing
     multiple: bool = False  # it asks for MPI_THREAD_MULTIPLE even without threads
     file: str = ""
+    trials: int = 0  # if any, it is a race, and runs at least this often
 
     @cached_property
     def statements(self) -> list[Statement]:
-        return [statement for line in self.lines for part in line.parts for statement in part.statements]
+        return [each.statement for each in nested(self.lines)]
 
     @cached_property
     def is_straight(self) -> bool:
         """Whether it has no register, formula or block."""
-        return True
+        return not any(each.register or each.body or each.formulas for each in self.statements)
+
+    @cached_property
+    def least_ranks(self) -> int:
+        """Enough for those that it names by number."""
+        peers = [peer for each in self.statements for peer in (*each.peers, each.place and each.place.rank) if peer]
+        groups = [*(window.ranks for window in self.windows), *(line.ranks for line in self.lines)]
+        listed = [rank for group in groups for rank in group or ()]
+        return max([1, *listed, *(int(peer) for peer in peers if peer.isdigit())]) + 1
 
     @cached_property
     def threaded(self) -> bool:
@@ -104,7 +153,7 @@ class Script:
         verbs = {statement.verb for statement in self.statements}
         for_messages = any(statement.by and not statement.by.startswith("wait") for statement in self.statements)
         other_epochs = len(self.windows) > 1 or not verbs.isdisjoint(("lock", "lock_all"))
-        return for_messages or "poll" in verbs or ("test" in verbs and other_epochs)
+        return for_messages or not verbs.isdisjoint(("poll", "while", "until")) or ("test" in verbs and other_epochs)
 
     def variations(self) -> Iterator[Variation]:
         names = [name for name in VARIED if name in self.varied]

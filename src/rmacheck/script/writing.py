@@ -1,11 +1,12 @@
 """Writes a script as the YAML that people would."""
 
+from itertools import groupby
 from typing import Any
 
 import yaml
 
-from rmacheck.script.statements import spell_parts, spell_variable
-from rmacheck.script.syntax import ONLY_WINDOW, VARIED, Script, WindowPlan
+from rmacheck.script.statements import spell_parts, spell_statement, spell_variable
+from rmacheck.script.syntax import ONLY_WINDOW, VARIED, Line, Part, Script, WindowPlan
 
 
 def _window(window: WindowPlan) -> dict[str, Any]:
@@ -23,6 +24,29 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value or (value == 0 and value is not False)}
 
 
+def _entries(line: Line) -> list[Any]:
+    """Text for steps, and a mapping for each block."""
+    if not any(statement.body for part in line.parts for statement in part.statements):
+        return [spell_parts(line.parts)]
+    ((statements, times),) = line.parts
+    entries: list[Any] = []
+    for is_block, run in groupby(statements, lambda statement: bool(statement.body)):
+        if not is_block:
+            entries.append(spell_parts((Part(tuple(run)),)))
+            continue
+        for block in run:
+            for head, body in ((spell_statement(block), block.body), ("else", block.otherwise)):
+                entries += [{head: [entry for inner in body for entry in _entries(inner)]}] if body else []
+    return [{f"repeat {times}": entries}] if times > 1 else entries
+
+
+def written_steps(script: Script) -> list[dict[int | str, Any]]:
+    lines = [(_who(line.ranks), _entries(line)) for line in script.lines]
+    return [
+        {who: entries[0] if len(entries) == 1 and isinstance(entries[0], str) else entries} for who, entries in lines
+    ]
+
+
 def script_text(script: Script) -> str:
     first = script.windows[0]
     if len(script.windows) == 1 and (first.name, first.kind, first.ranks) == (ONLY_WINDOW, None, None):
@@ -35,10 +59,11 @@ def script_text(script: Script) -> str:
         "says": script.says,
         "rule": list(script.rules) if len(script.rules) != 1 else script.rules[0],
         "ranks": script.ranks,
+        "trials": script.trials or None,
         "thread_level": script.multiple and "multiple",
         **{name: values if len(values) > 1 else values[0] for name, values in varied.items()},
         **windows,
-        "steps": [{_who(line.ranks): spell_parts(line.parts)} for line in script.lines],
+        "steps": written_steps(script),
     }
     return yaml.dump(_given(document), Dumper=yaml.CSafeDumper, sort_keys=False, width=1 << 20, allow_unicode=True)
 
