@@ -55,9 +55,9 @@ def _searches(full: Compiled, on_ranks: Callable[[int], Compiled], least_ranks: 
             return found
         unreached -= _calls(small, endings.reached)
     if unreached or not found:
-        call = next((step for step in flattened(full.program.steps) if _calls(full, [step]) & unreached), None)
+        calls = [step for step in flattened(full.program.steps) if _calls(full, [step]) & unreached]
         says = "it has too many schedules, and those of a few rounds on few ranks do not come to this call"
-        raise TooLarge(work, says, call and ((call.ranks or (0,))[0], call))
+        raise TooLarge(work, says, ((calls[0].ranks or (0,))[0], calls[0]) if calls else None)
     return found
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.program import form
@@ -166,12 +166,12 @@ class Steps:
             if verb != "poll":
                 return lambda peers: partial(form.Call, name, call, op, peers[0], arguments)
             (until,) = self._held(self.arrays[arguments.target.array], (statement.until,))
-            return lambda peers: partial(form.Poll, name, peers[0], arguments, until)
+            return lambda peers: partial(form.Poll, name, cast(int, peers[0]), arguments, until)
         if verb in SYNC_VERBS:
             assertions = tuple(flag for flag in statement.flags if flag != "EXCLUSIVE")
             return lambda peers: partial(form.Sync, name, verb, peers, assertions, "EXCLUSIVE" in statement.flags)
         if verb in ("send", "receive"):
-            return lambda peers: partial(form.Message, peers[0], verb == "send", statement.by)
+            return lambda peers: partial(form.Message, cast(int, peers[0]), verb == "send", statement.by)
         step = self._in_own_memory(statement) if statement.place else self._plain(statement, name)
         return lambda _: step
 
