@@ -134,3 +134,13 @@ def evaluate(formula: Any, variables: Variables) -> Any:
     if formula.operation == "variable":
         return variables[formula.operands[0]]
     return _OPERATIONS[formula.operation](*[evaluate(operand, variables) for operand in formula.operands])
+
+
+def substituted(formula: Any, values: Mapping[str, int]) -> Any:
+    """The formula with these variables fixed, and with all that no longer varies worked out."""
+    if not names_in(formula) & values.keys():
+        return formula
+    if names_in(formula) <= values.keys():
+        return int(evaluate(formula, values))
+    operands = tuple(substituted(operand, values) for operand in formula.operands)
+    return operands[0] + operands[1] if formula.operation == "+" else Expression(formula.operation, operands)

@@ -44,6 +44,7 @@ ENCODINGS = {
 # None where C's long double is none of these, as with the double-double of PowerPC.
 LONG_DOUBLE_ENCODING = {52: "binary64", 63: "x87", 112: "binary128"}.get(np.finfo(np.longdouble).nmant)
 PAD = 0xEE
+LARGEST_DECIMAL = 0xFF
 
 
 def power_of_two(exponent: int) -> int | Fraction:
@@ -84,8 +85,12 @@ class Scalar:
         return _binary_exponent(value) >= 1 - encoding.bias and self.decode(self.encode(value)) == value
 
     def show(self, value: Number) -> str:
+        """A large integer is most likely a bit pattern, so it is shown as its unsigned bits. C programs do the same."""
         if self.kind != "real":
-            return hex(int(value)) if abs(int(value)) > 0xFF else str(value)
+            if abs(value) <= LARGEST_DECIMAL or not self.limits[0] <= value <= self.limits[1]:
+                return str(value)
+            bits = int(value) % (1 << 8 * self.size)
+            return f"0x{bits:032x}" if self.size == 16 else hex(bits)
         short = f"{float(value):.9g}" if isinstance(value, float) or -1e300 < value < 1e300 else ""
         return short if isinstance(value, float) or (short and Fraction(short) == value) else hex_float(value)
 

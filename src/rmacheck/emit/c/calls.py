@@ -31,20 +31,14 @@ class Invocation(NamedTuple):
     rank: str
     target: Buffer
     origin: Buffer
-    result: Buffer = NO_BUFFER
-    compare: Buffer = NO_BUFFER
-    win: str = "win"
-    request: str = "&requests[issued++]"
+    result: Buffer
+    compare: Buffer
+    win: str
 
     def __str__(self) -> str:
         about = RMA_CALLS[self.call]
-        buffers = [
-            *([] if self.call == "get" else [self.origin]),
-            *([self.compare] if about.groups else []),
-            *([self.result] if about.fetches else []),
-        ]
-        has_op = self.call not in ("put", "get", "compare_and_swap")
-        tail = [*([self.op] if has_op else []), self.win, *([self.request] if about.request else [])]
+        buffers: list[Buffer] = [getattr(self, name) for name in about.buffers]
+        tail = [*([self.op] if about.takes_op else []), self.win, *(["&requests[issued++]"] if about.request else [])]
         if about.single:
             groups = [[buffer.address for buffer in buffers], [self.target.datatype, self.rank, self.target.address]]
         else:

@@ -135,7 +135,7 @@ class DerivedTypes:
         return [
             name
             for made in self.constructions
-            for name in [f"{made.name}_empty"] * bool(made.level.empty) + [made.name]
+            for name in ([f"{made.name}_empty", made.name] if made.level.empty else [made.name])
         ]
 
     @property
@@ -145,5 +145,6 @@ class DerivedTypes:
     def handle(self, spelling: Spelling, shape: Shape) -> str:
         return self._made[spelling.datatype, shape].name if shape.levels else spelling.handle
 
-    def offset(self, spelling: Spelling, shape: Shape, index: str) -> str:
-        return f"{self._made[spelling.datatype, shape].stem}_offset({index})" if shape.levels else index
+    def offset(self, shape: Shape, index: str) -> str:
+        """Offsets count elements, so the function of any datatype with this shape will do."""
+        return f"{next(made.stem for made in self.all if made.shape == shape)}_offset({index})"

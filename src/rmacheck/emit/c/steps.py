@@ -1,153 +1,135 @@
 """How C spells the steps of a program."""
 
 import textwrap
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
-from rmacheck.emit.c.calls import NO_BUFFER, Buffer, Invocation, function_name
-from rmacheck.emit.c.layouts import DerivedTypes, times, total
-from rmacheck.emit.c.values import Spelling
+from rmacheck.emit.c.calls import NO_BUFFER, Buffer, Invocation
+from rmacheck.emit.c.checks import CheckPrinter
+from rmacheck.emit.c.data import DataPrinter
+from rmacheck.emit.c.layouts import total
+from rmacheck.emit.c.naming import Naming
+from rmacheck.emit.c.text import counting, under
 from rmacheck.program import form
-from rmacheck.program.form import OWN, PROC_NULL, USER_OP, Argument, Arguments, Call, Program, Ranks, Step, Sync, Window
-from rmacheck.standard.layout import shape
-from rmacheck.standard.tables import RMA_CALLS
-
-_INDENT = "    "
+from rmacheck.program.form import OWN, PROC_NULL, SCRIBBLE, USER_OP, Argument, Call, Ranks, Step, Sync
+from rmacheck.program.formula import Formula, names_in
 
 
-def under(head: str, body: str) -> str:
-    """A C statement that controls `body`, with braces unless the body is a single call or assignment."""
-    body = body.strip("\n")
-    if not head or not body:
-        return body
-    if body.count(";") == 1 and not body.startswith(("if", "for", "while", "/*")):
-        return f"{head}\n{textwrap.indent(body, _INDENT)}"
-    return f"{head} {{\n{textwrap.indent(body, _INDENT)}\n}}"
+def by_condition(parts: Iterable[tuple[str, str]]) -> str:
+    """One `if` for each run of statements that have the same condition."""
+    runs = groupby((part for part in parts if part[1]), key=lambda part: part[0])
+    return "\n".join(under(condition and f"if ({condition})", "\n".join(text for _, text in run)) for condition, run in runs)
 
 
-class WindowNames(NamedTuple):
-    """A prefix keeps a user's name apart from C's own."""
+class StepPrinter:
+    def __init__(self, naming: Naming, *, brief: bool, reports_errors: bool) -> None:
+        self._naming, self._program, self._reports_errors = naming, naming.program, reports_errors
+        self.data, self.checks = DataPrinter(naming, brief=brief), CheckPrinter(naming)
+        self.threads = [step for step in naming.steps if isinstance(step, form.Threads)]
 
-    win: str
-    base: str
-    memory: str
-    start: str
-    comm: str
+    def steps(self, steps: Iterable[Step], takers: Ranks | None = None) -> str:
+        """`takers` are the ranks that get this far."""
+        return by_condition(self._with_conditions(steps, takers))
 
+    def _with_conditions(self, steps: Iterable[Step], takers: Ranks | None) -> Iterator[tuple[str, str]]:
+        for step in steps:
+            has_array = isinstance(step, form.Store | form.Load | form.Reuse)
+            holders = self._program.arrays[step.array].ranks if has_array else None  # type: ignore[union-attr]
+            condition = self._naming.condition(step.ranks, holders, takers)
+            if condition != "0":
+                yield "" if condition == self._naming.condition(takers) else condition, self._step(step, step.ranks or takers)
 
-class Source:
-    """What the templates need of a program. Subclasses spell the steps that read or write its arrays."""
-
-    template: str
-    reports_errors = False
-
-    def __init__(self, program: Program, spellings: dict[str, Spelling], uses: Iterable[Argument]) -> None:
-        self.program, self.spellings = program, spellings
-        self.types = DerivedTypes((use.array, self.spelling(use.array), use.shape) for use in uses)
-        self.every_step = form.flattened(program.steps)
-        self.calls = [step for step in self.every_step if isinstance(step, Call)]
-        self.absolute: Argument | None = None
-        self._own: dict[str, str] = {}
-
-    def spelling(self, array: str) -> Spelling:
-        return self.spellings[self.program.arrays[array].datatype]
-
-    def in_bytes(self, size: int) -> str:
-        """A size or offset in a window."""
-        return str(size)
-
-    def names(self, window: Window) -> WindowNames:
-        suffix = "" if len(self.program.windows) == 1 else f"_{window.name}"
-        comm = f"team{suffix}" if window.ranks else "comm"
-        return WindowNames(f"win{suffix}", f"base{suffix}", f"memory{suffix}", f"start{suffix}", comm)
-
-    @property
-    def entries(self) -> set[str]:
-        return {step.entry for step in self.every_step if isinstance(step, Call | form.Contend)}
-
-    @property
-    def call_names(self) -> list[str]:
-        return list(dict.fromkeys(call.name for call in self.calls))
-
-    @cached_property
-    def large_count_forms(self) -> list[str]:
-        """The functions whose _c form mpi4py takes where there is one."""
-        calls = [name for name in self.call_names if not RMA_CALLS[name].single and self.entries == {"binding"}]
-        absolute = ["MPI_Type_create_hindexed"] if self.absolute else []
-        constructors = [name for made in self.types.constructions for name in made.functions if name != "MPI_Type_dup"]
-        return list(dict.fromkeys([*(function_name(call, "int") for call in calls), *constructors, *absolute]))
-
-    @property
-    def has_threads(self) -> bool:
-        return any(isinstance(step, form.Threads) for step in self.every_step)
-
-    @property
-    def has_groups(self) -> bool:
-        return any(isinstance(step, Sync) and step.name in ("post", "start") for step in self.every_step)
-
-    def rank(self, rank: int) -> str:
-        return str(rank) if self.program.teams in ("own", "race") and rank else ("TARGET", "ORIGIN")[rank]
-
-    def peer(self, window: str, peer: int) -> str:
-        if peer in (OWN, PROC_NULL):
-            return "rank" if peer == OWN else "MPI_PROC_NULL"
-        return self.rank(self.program.window(window).comm_rank(peer))
-
-    def condition(self, ranks: Ranks | None) -> str:
-        everyone = ranks is None or len(ranks) == self.program.ranks
-        return "" if everyone else " || ".join(f"rank == {self.rank(rank)}" for rank in ranks or ())
-
-    def steps(self, steps: Iterable[Step], own: dict[str, str] | None = None) -> str:
-        """One `if` for each run of steps that the same ranks take. `own` has the template's C for whole arrays."""
-        self._own = self._own if own is None else own
-        spelt = [(self.condition(step.ranks), text.strip("\n")) for step in steps if (text := self.step(step)).strip()]
-        return "\n".join(
-            under(condition and f"if ({condition})", "\n".join(text for _, text in run))
-            for condition, run in groupby(spelt, key=lambda pair: pair[0])
-        )
-
-    def step(self, step: Step) -> str:
+    def _step(self, step: Step, takers: Ranks | None) -> str:
+        naming = self._naming
         match step:
             case Call():
-                return self._checked(
-                    str(self.invocation(step.window, step.name, step.op, step.peer, step.arguments, step.entry))
-                )
+                return self._checked(str(self._invocation(step)))
             case Sync():
                 return self._sync(step)
             case form.Free():
-                return f"MPI_Win_free(&{self.names(self.program.window(step.window)).win});"
+                return f"MPI_Win_free(&{self._win(step.window)});"
+            case form.Wait():
+                return f"finish_by_{step.method}();"
+            case form.Poll():
+                return self._poll(step)
+            case form.Progress():
+                return "serve_the_others();"
+            case form.Attach():
+                array = self._program.arrays[step.array]
+                where = f"{self._win(array.window)}, {naming.array(array.name)}"
+                size = naming.in_bytes(self._program.window(array.window), array.size)
+                return f"MPI_Win_detach({where});" if step.detaches else f"MPI_Win_attach({where}, {size});"
             case form.Barrier():
-                return "MPI_Barrier(comm);"
+                return "sleeping_barrier();" if step.sleeps else "MPI_Barrier(comm);"
+            case form.Release():
+                return "MPI_Barrier(comm); /* start together */"
+            case form.Message(sends=True):
+                plain = f"MPI_Send(&byte, 1, MPI_BYTE, {step.peer}, 0, comm);"
+                return f"send_partitioned({step.peer});" if step.poll else plain
+            case form.Message():
+                plain = f"MPI_Recv(&byte, 1, MPI_BYTE, {step.peer}, 0, comm, MPI_STATUS_IGNORE);"
+                return f"receive_by_{step.poll}({step.peer});" if step.poll else plain
             case form.Pause():
-                late = step.if_late and f"if (rank == {self.program.late})"
-                return under(late or "", f"usleep({round(step.seconds * 1e6)});")
-            case form.Repeat():
-                going = " && !errors" * self.reports_errors
-                return under(f"for (long turn = 0; turn < {step.times}{going}; turn++)", self.steps(step.steps))
+                late = f"if (rank == {self._program.late})" if step.if_late else ""
+                return under(late, f"usleep({round(step.seconds * 1e6)});")
+            case form.Store():
+                return "\n".join([self.data.store(step.array, step.at, step.contents), *self.checks.after(step)])
+            case form.Load():
+                # An invalid call has no right result.
+                lines = [] if self._reports_errors else [self.data.load(step), *self.checks.after(step)]
+                return "\n".join(filter(None, lines))
+            case form.Reuse():
+                size = f"{self._program.arrays[step.array].length} * sizeof *{step.array}"
+                return f"memset({step.array}, {SCRIBBLE:#x}, {size}); /* it may be reused now */"
+            case form.Note():
+                return self.checks.note(step)
+            case form.Assign():
+                return f"{naming.formula(step.place)} = {naming.formula(step.value)};"
             case form.FreeTypes():
-                return self.types.frees
-            case form.Bulk():
-                return self._own[step.action]
-            case form.Contend() | form.Wait() | form.Message() | form.Poll() | form.Threads():
-                return self.data_step(step)
-            case form.Store() | form.Load() | form.Reuse() | form.Attach():
-                return self.data_step(step)
+                return naming.types.frees.strip()
+            case form.Repeat():
+                going = " && !errors" if self._reports_errors else ""
+                return under(counting(naming.variable(step.variable), step.times, going=going), self.steps(step.steps, takers))
+            case form.While():
+                condition = f"!stopped && {naming.formula(step.condition, 'and')}".removesuffix(" && 1")
+                head = f"while ({condition})" if step.most is None else counting("round", step.most, going=f" && {condition}")
+                return under(head, self.steps(step.steps, takers))
+            case form.If():
+                then, otherwise = (self.steps(body, takers) for body in (step.steps, step.otherwise))
+                first = under(f"if ({naming.formula(step.condition)})", then or "{}")
+                return f"{first}\n{under('else', otherwise)}" if otherwise else first
+            case form.Threads():
+                functions = (f"thread{self.threads.index(step)}_{number}" for number in range(len(step.bodies)))
+                return f"in_threads({len(step.bodies)}, (void (*[])(void)){{{', '.join(functions)}}});"
             case _:
                 assert_never(step)
 
-    def data_step(self, step: Step) -> str:
-        return self._own[type(step).__name__.lower()]
-
     def _checked(self, call: str) -> str:
-        return f"report({textwrap.indent(call, ' ' * 7).lstrip()});" if self.reports_errors else f"{call};"
+        return f"report({textwrap.indent(call, ' ' * 7).lstrip()});" if self._reports_errors else f"{call};"
+
+    def _win(self, window: str | None) -> str:
+        return self._naming.window(self._program.window(window)).win
+
+    def _within(self, formula: Formula, least: int, most: int) -> str:
+        """A register may hold anything that a faulty library has fetched."""
+        text = self._naming.formula(formula)
+        return f"within({text}, {least}, {most})" if names_in(formula).intersection(self._naming.registers) else text
+
+    def _peer(self, window: str, peer: Formula) -> str:
+        wanted = self._program.window(window)
+        if not isinstance(peer, int):
+            rank = self._within(peer, 0, self._program.ranks - 1)
+            return f"{self._naming.window(wanted).comm}_ranks[{rank}]" if wanted.ranks else rank
+        if peer in (OWN, PROC_NULL):
+            return "rank" if peer == OWN else "MPI_PROC_NULL"
+        return self._naming.rank(wanted.comm_rank(peer))
 
     def _sync(self, step: Sync) -> str:
-        names = self.names(self.program.window(step.window))
+        names = self._naming.window(self._program.window(step.window))
         if step.name == "test":
-            return f"for (int done = 0; !done;)\n{_INDENT}MPI_Win_test({names.win}, &done);"
-        arguments = [self.peer(step.window, peer) for peer in step.peers]
+            return under("for (int done = 0; !done;)", f"MPI_Win_test({names.win}, &done);")
+        arguments = [self._peer(step.window, peer) for peer in step.peers]
         if step.name in ("post", "start"):
             listed = f"(int[]){{{', '.join(arguments)}}}" if arguments else "NULL"
             arguments = [f"group({names.comm}, {len(arguments)}, {listed})"]
@@ -157,18 +139,22 @@ class Source:
             arguments.append(" | ".join(f"MPI_MODE_{name}" for name in step.assertions) or "0")
         return self._checked(f"MPI_Win_{step.name}({', '.join([*arguments, names.win])})")
 
-    @staticmethod
-    def index(argument: Argument) -> str:
-        return total(argument.at, times(argument.stride, "turn"))
+    def _poll(self, step: form.Poll) -> str:
+        assert step.arguments.result
+        call = self._invocation(Call(step.window, "fetch_and_op", "NO_OP", step.peer, step.arguments))
+        spelling, result = self._naming.spelling(step.arguments.result.array), step.arguments.result.array
+        body = under("do", f"{call};\nMPI_Win_flush({call.rank}, {call.win});\nserve_the_others();")
+        return f"{body} while (!same{spelling.suffix}({result}[0], {spelling.expression(step.until)}));"
 
-    def address(self, argument: Argument) -> str:
-        raise NotImplementedError
-
-    def displacement(self, target: Argument, peer: int) -> str:
-        raise NotImplementedError
+    def _index(self, argument: Argument) -> str:
+        low, high = argument.shape.bounds
+        return self._within(argument.at, -low, self._program.arrays[argument.array].length - high)
 
     def datatype(self, argument: Argument) -> str:
-        return self.types.handle(self.spelling(argument.array), argument.shape)
+        return self._naming.types.handle(self._naming.spelling(argument.array), argument.shape)
+
+    def address(self, argument: Argument) -> str:
+        return argument.array if argument.at == 0 else f"&{argument.array}[{self._index(argument)}]"
 
     def _buffer(self, argument: Argument | None) -> Buffer:
         if argument is None:
@@ -179,48 +165,36 @@ class Source:
             return Buffer(self.address(argument), argument.view[1] * argument.shape.count, f"MPI_{argument.view[0]}")
         return Buffer(self.address(argument), argument.shape.count, self.datatype(argument))
 
-    def invocation(
-        self, window: str, name: str, op: str | None, peer: int, arguments: Arguments, entry: str = "binding"
-    ) -> Invocation:
-        target, origin = arguments.target, self._buffer(arguments.origin)
-        if arguments.null_has_type:
-            origin = origin._replace(datatype=self.datatype(target._replace(shape=shape("plain", 0))))
+    def _displacement(self, call: Call) -> str:
+        target, naming = call.arguments.target, self._naming
+        array, window = self._program.arrays[target.array], self._program.window(call.window)
+        owner = 0 if call.peer == PROC_NULL else call.peer
+        unit, extent, index = window.segment(max(owner, 0) if isinstance(owner, int) else 0).unit, array.element.extent, self._index(target)
+        if unit == extent > 1 and array.offset % extent == 0:
+            disp = total(array.offset // extent, index)
+        else:
+            if isinstance(target.at, int):
+                disp = naming.in_bytes(window, array.offset + target.at * extent)
+            else:
+                size = f"(MPI_Aint)sizeof({naming.spelling(array.name).name})"
+                disp = total(naming.in_bytes(window, array.offset), f"({index}) * {size}")
+            disp = f"({disp}) / {naming.in_bytes(window, unit)}" if unit > 1 else disp
+        start = f"{naming.window(window).start}[{self._peer(window.name, owner)}]"
+        if window.kind == "dynamic":
+            return f"MPI_Aint_add({start}, {disp})"
+        return total(start, disp) if window.shifts else disp
+
+    def _invocation(self, call: Call) -> Invocation:
+        target, origin, result, compare, null_has_type = call.arguments
+        given = self._buffer(origin)
         return Invocation(
-            name,
-            entry,
-            "user_op" if op == USER_OP else f"MPI_{op}",
-            self.peer(window, peer),
-            Buffer(self.displacement(target, peer), target.shape.count, self.datatype(target)),
-            origin,
-            self._buffer(arguments.result),
-            self._buffer(arguments.compare),
-            self.names(self.program.window(window)).win,
+            call.name,
+            self._program.entry,
+            "user_op" if call.op == USER_OP else f"MPI_{call.op}",
+            self._peer(call.window, call.peer),
+            Buffer(self._displacement(call), target.shape.count, self.datatype(target)),
+            given._replace(datatype=self._naming.spelling(target.array).handle) if null_has_type else given,
+            self._buffer(result),
+            self._buffer(compare),
+            self._win(call.window),
         )
-
-
-class SharedWindowSource(Source):
-    """For a program whose rank 0 is the target, and whose one window holds the array `target`."""
-
-    def __init__(
-        self, program: Program, ops: Iterable[str | None], uses: Iterable[Argument], *, as_truth: bool
-    ) -> None:
-        self.window, self.array = program.windows[0], program.arrays["target"]
-        as_bits = any(op in ("BAND", "BOR", "BXOR") for op in ops) and self.array.element.kind != "real"
-        spelling = Spelling(self.array.datatype, self.array.element, as_bits, as_truth)
-        super().__init__(program, {self.array.datatype: spelling}, uses)
-        self.has_start = self.window.shifts or self.window.kind == "dynamic"
-        self.is_target = self.condition((0,)) or "1"
-
-    def in_bytes(self, size: int) -> str:
-        return self.spelling("target").in_bytes(size)
-
-    def at(self, index: str) -> str:
-        """The displacement of an element of the target array."""
-        offset = total(self.in_bytes(self.array.offset), f"({index}) * (MPI_Aint)sizeof(element)")
-        if self.window.kind == "dynamic":
-            return f"MPI_Aint_add(start, {offset})"
-        unit = self.window.segments[0].unit
-        return f"({offset}) / {self.in_bytes(unit)}" if unit > 1 else total("start" if self.has_start else 0, offset)
-
-    def displacement(self, target: Argument, peer: int) -> str:
-        return self.at(self.index(target))

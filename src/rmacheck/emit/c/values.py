@@ -1,4 +1,4 @@
-"""How C spells an element: its type, its literals, its printf format and its equality."""
+"""How C spells an element: its type, its literals, how it is shown, and its equality."""
 
 import ctypes
 import math
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from rmacheck.standard.representation import (
     ENCODINGS,
+    LARGEST_DECIMAL,
     LONG_DOUBLE_ENCODING,
     Number,
     Representation,
@@ -59,34 +60,37 @@ def _real_literal(scalar: Scalar, number: Number) -> str:
     return text if text.lstrip("-").isdigit() else text + _REALS[scalar.encoding][1]
 
 
-def _integer_literal(scalar: Scalar, number: int, as_bits: bool, name: str) -> str:
-    if scalar.size == 16 and abs(number) >= _WORD // 2:
-        return f"WIDE({number // _WORD % _WORD:#x}, {number % _WORD:#x})"
-    if as_bits and abs(number) > 9 and scalar.size < 16:
-        return f"{f'({name})' if number < 0 else ''}{number % (1 << 8 * scalar.size):#x}"
+def _integer_literal(scalar: Scalar, number: int) -> str:
+    if scalar.size == 16:
+        return f"WIDE({number // _WORD % _WORD:#x}, {number % _WORD:#x})" if abs(number) >= _WORD // 2 else str(number)
     if number == scalar.limits[0] < 0:
         return f"INT{8 * scalar.size}_MIN"
-    if number < -0xFFFF and scalar.size < 16:
-        return f"(int{8 * scalar.size}_t){number % (1 << 8 * scalar.size):#x}"
-    return scalar.show(number)
+    return f"(int{8 * scalar.size}_t){scalar.show(number)}" if number < -LARGEST_DECIMAL else scalar.show(number)
 
 
-def _conversion(scalar: Scalar, value: str, as_bits: bool) -> tuple[str, str]:
-    """A printf conversion and its arguments."""
+def _printing(scalar: Scalar, value: str, before: str, after: str) -> str:
+    """A statement that adds a part to `text`, as Scalar.show gives it."""
+
+    def sprintf(conversion: str, arguments: str) -> str:
+        return f'sprintf({"text + strlen(text)" if before.startswith(",") else "text"}, {conversion}, {arguments})'
+
+    def quoted(conversion: str) -> str:
+        return f'"{before}{conversion}{after}"'
+
     if scalar.kind == "real":
-        if scalar.size > 8:
-            return "%.21Lg", value if scalar.encoding == "x87" else f"(long double){value}"
-        return "%.17g" if scalar.size == 8 else "%.9g", f"(double){value}" if scalar.size == 2 else value
+        digits = {2: 9, 4: 9, 8: 17}.get(scalar.size, 21)
+        return sprintf(quoted(f"%.{digits}Lg"), f"(long double){value}") + ";"
+    if scalar.size == 1:
+        return sprintf(quoted("%d"), value) + ";"
+    negative = f"{value} < -{LARGEST_DECIMAL}"
+    large = f"{value} > {LARGEST_DECIMAL}" + ("" if scalar.kind == "unsigned" else f" || {negative}")
     if scalar.size == 16:
-        return "0x%016llx%016llx", f"(unsigned long long)({value} >> 64), (unsigned long long){value}"
-    if as_bits:
-        cast = {8: "(unsigned long long)", 4: "(unsigned)"}.get(scalar.size, f"(uint{8 * scalar.size}_t)")
-        return "%#llx" if scalar.size == 8 else "%#x", cast + value
-    if scalar.size == 8:
-        return (
-            ("%llu", f"(unsigned long long){value}") if scalar.kind == "unsigned" else ("%lld", f"(long long){value}")
-        )
-    return "%u" if scalar.kind == "unsigned" else "%d", value
+        halves = sprintf(quoted("0x%016llx%016llx"), f"(long long)({value} >> 64), (long long){value}")
+        return f"{large} ? {halves}\n    : {sprintf(quoted('%d'), f'(int){value}')};"
+    bits = f"(long long){value}"
+    if scalar.kind != "unsigned" and scalar.size < 8:
+        bits = f"{negative} ? (uint{8 * scalar.size}_t){value} : {bits}"
+    return sprintf(f"{large} ? {quoted('%#llx')} : {quoted('%lld')}", bits) + ";"
 
 
 def packed(items: Iterable[str]) -> list[str]:
@@ -104,8 +108,6 @@ def packed(items: Iterable[str]) -> list[str]:
 class Spelling:
     datatype: str
     element: Representation
-    as_bits: bool = False
-    as_truth: bool = False
     suffix: str = ""  # of its names, in a program of several types
 
     @property
@@ -141,17 +143,13 @@ class Spelling:
         return any(part.kind == "real" for part in self.element.parts)
 
     @property
-    def wide_integer(self) -> bool:
-        return any(part.kind != "real" and part.size == 16 for part in self.element.parts)
-
-    @property
     def prints_exactly(self) -> bool:
         return all(part.encoding != "binary128" for part in self.element.parts)
 
     @property
     def equal_as_bytes(self) -> bool:
         """Whether each value has one representation only."""
-        return not (self.as_truth or self.real or self.element.padded)
+        return not (self.real or self.element.padded)
 
     @property
     def has_long_double(self) -> bool:
@@ -178,14 +176,15 @@ class Spelling:
         gaps = []
         for part, member, start, stop in zip(self.element.parts, self.members, starts, starts[1:]):
             used = _X87_BYTES if part.encoding == "x87" else f"sizeof cell->{member[1:]}"
-            gaps += [(f"{start} + {used}" if start else used, stop)] * (part.used < self.element.alignment)
+            if part.used < self.element.alignment:
+                gaps.append((f"{start} + {used}" if start else used, stop))
         return gaps
 
     def literal(self, value: Value) -> str:
         texts = [
             _real_literal(part, number)
             if part.kind == "real"
-            else _integer_literal(part, int(number), self.as_bits, self.name)
+            else _integer_literal(part, int(number))
             for part, number in zip(self.element.parts, self.element.split(self.element.nearest(value)))
         ]
         return texts[0] if self.element.form == "scalar" else f"{{{', '.join(texts)}}}"
@@ -195,19 +194,14 @@ class Spelling:
         return self.literal(value) if self.element.form == "scalar" else f"({self.name}){self.literal(value)}"
 
     @property
-    def format(self) -> str:
-        conversions = [_conversion(part, "", self.as_bits)[0] for part in self.element.parts]
-        return conversions[0] if self.element.form == "scalar" else f"({', '.join(conversions)})"
-
-    def printed(self, value: str) -> str:
-        """The arguments that go with `format`."""
-        parts = zip(self.element.parts, self.members)
-        return ", ".join(_conversion(part, value + member, self.as_bits)[1] for part, member in parts)
+    def printing(self) -> list[str]:
+        """The statements that write the element `value` into `text`."""
+        marks = [("", "")] if self.element.form == "scalar" else [("(", ""), (", ", ")")]
+        parts = zip(self.element.parts, self.members, marks)
+        return [_printing(part, f"value{member}", *around) for part, member, around in parts]
 
     def equality(self, *, nan: bool = False) -> str:
         """Whether `a` and `b` are the same in all that the standard fixes."""
-        if self.as_truth:
-            return "!a == !b"
         return " && ".join(
             f"(a{member} == b{member} || (isnan(a{member}) && isnan(b{member})))"
             if nan and part.kind == "real"
