@@ -7,7 +7,9 @@ import sys
 import pytest
 from stored import store
 
+from rmacheck import cli
 from rmacheck.cases.selection import Selection, select
+from rmacheck.errors import RunError
 from rmacheck.report.explaining import explain
 
 CASE = "values/get_accumulate/MAXLOC/SHORT_INT/window=create,sync=fence,count=8"
@@ -73,3 +75,42 @@ def test_diff_is_status_1_when_something_broke(tmp_path):
 def test_explain_says_whether_it_is_legal_and_what_is_checked(question, answers):
     explanation = "\n".join(explain(question))
     assert all(answer in explanation for answer in answers)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run --bisect --opp SUM",
+        "run --bisect -n 1",
+        "run --bisect --op SUMM",
+        "run --bisect --from missing",
+        "run --bisect=yes",
+        "run --bisec",
+        "rnu --bisect",
+        f"run --bisect {CASE} --out /dev/null/run",
+    ],
+)
+def test_bad_usage_ends_a_bisection(tmp_path, command):
+    refused = rmacheck(*command.split(), cwd=tmp_path)
+    assert (refused.returncode, "Traceback" in refused.stderr) == (255, False)
+
+
+@pytest.mark.parametrize(
+    ("error", "plain", "bisecting"),
+    [(ZeroDivisionError(), 3, 255), (KeyboardInterrupt(), 3, 255), (RunError("MPI_Init failed"), 3, 125)],
+)
+def test_only_a_build_that_cannot_be_tried_is_skipped_in_a_bisection(monkeypatch, error, plain, bisecting):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr("rmacheck.launch.running.carry_out", fail)
+    for more, status in (([], plain), (["--bisect"], bisecting)):
+        monkeypatch.setattr(sys, "argv", ["rmacheck", "run", CASE, *more])
+        assert cli._run_command() == status
+
+
+def test_a_reader_that_has_gone_does_not_blame_the_library():
+    reader, writer = os.pipe()
+    os.close(reader)
+    assert subprocess.run([sys.executable, "-m", "rmacheck", "list", CASE], stdout=writer).returncode == 3
+    os.close(writer)

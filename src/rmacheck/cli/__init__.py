@@ -1,9 +1,11 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import difflib
 import gc
 import os
 import sys
 import warnings
+from contextlib import suppress
 
 import click
 
@@ -19,7 +21,7 @@ from rmacheck.cli import (
     running,
     surveying,
 )
-from rmacheck.errors import InputWarning, RmacheckError
+from rmacheck.errors import InputError, InputWarning, RmacheckError, RunError
 
 
 @click.group(
@@ -59,26 +61,44 @@ def _show_input_warnings() -> None:
     warnings.showwarning = show
 
 
+def _report(error: BaseException) -> int:
+    """Says what ended the command, and returns its exit status."""
+    if isinstance(error, click.ClickException):
+        error.show()
+        return InputError.status
+    if isinstance(error, SystemExit):
+        # click exits with 1 if the reader of its output has gone, and with 0 after completing a word for a shell.
+        return RunError.status if error.code else 0
+    if isinstance(error, (click.Abort, KeyboardInterrupt)):
+        message = "interrupted."
+    elif isinstance(error, RmacheckError):
+        message = str(error)
+    elif isinstance(error, OSError):
+        message = f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror or error}."
+    else:
+        sys.excepthook(type(error), error, error.__traceback__)
+        message = "this is a fault in rmacheck itself."
+    click.echo(f"rmacheck: {message}", err=True)
+    return error.status if isinstance(error, RmacheckError) else RunError.status
+
+
+def _is_bisecting(arguments: list[str]) -> bool:
+    """Reads the bare words, since the command line may not parse. A mistyped --bisect counts too."""
+    options = [word.partition("=")[0] for word in arguments if word.startswith("-")]
+    return bool(difflib.get_close_matches("--bisect", options, cutoff=0.8))
+
+
 def _run_command() -> int:
+    """Lets no exception through: Python's own status for one is 1, which here would blame the library."""
     try:
         with warnings.catch_warnings():
             _show_input_warnings()
             return rmacheck.main(prog_name="rmacheck", standalone_mode=False) or 0
-    except click.ClickException as error:
-        error.show()
-        return 2
-    except click.Abort:
-        message, status = "interrupted.", 3
-    except RmacheckError as error:
-        message, status = str(error), error.status
-    except OSError as error:
-        message, status = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", 3
-    except Exception:
-        # Python's own status for this is 1, which here would blame the library.
-        sys.excepthook(*sys.exc_info())
-        message, status = "this is a fault in rmacheck itself.", 3
-    click.echo(f"rmacheck: {message}", err=True)
-    return status
+    except BaseException as error:
+        status = RunError.status
+        with suppress(OSError):  # the message may be as impossible to write as the output was
+            status = _report(error)
+        return running.END_THE_BISECTION if _is_bisecting(sys.argv[1:]) else status
 
 
 def main() -> None:

@@ -1,5 +1,8 @@
 """The command that writes cases as a C test suite."""
 
+import shlex
+import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +11,19 @@ import click
 from rmacheck.cli.earlier import recalled, recalling
 from rmacheck.cli.options import PATH, is_narrowed, selecting, selection_from
 from rmacheck.errors import InputError
+from rmacheck.files import TEMPORARY, is_empty, write_whole
+
+
+def _write_all(folder: Path, files: Iterable[tuple[str, str]]) -> None:
+    """Writes all of the files or none, so that a failed export leaves a folder that can be used again."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=TEMPORARY, dir=folder) as drafts:
+        for name, text in files:
+            write_whole(Path(drafts, name), text)
+        for draft in list(Path(drafts).iterdir()):
+            if draft.suffix == ".sh":
+                draft.chmod(draft.stat().st_mode | 0o111)
+            draft.replace(folder / draft.name)
 
 
 @click.command()
@@ -29,8 +45,9 @@ def export(out: Path, style: str, **options: Any) -> None:
     from rmacheck.cases.selection import in_run_order, select
     from rmacheck.compile.script import check_own_scripts
     from rmacheck.emit.exporting import exported_files
+    from rmacheck.report.wording import counted
 
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    if out.exists() and not is_empty(out):
         raise InputError(f"{out} is not an empty folder, so it is left alone. Name a new one.")
     if not (earlier := recalled(options)):
         cases = check_own_scripts(select(selection_from(options)))
@@ -40,10 +57,8 @@ def export(out: Path, style: str, **options: Any) -> None:
         cases = in_run_order(parse_id(text) for each in earlier[1] for text in (each.least, each.smallest) if text)
     if any(case.suite == "erroneous" for case in cases):
         raise InputError("the erroneous suite cannot be exported, since each of its cases needs a launch of its own.")
-    for name, text in exported_files(cases, style):
-        out.mkdir(parents=True, exist_ok=True)
-        (out / name).write_text(text, encoding="utf-8")
-    click.echo(f"{len(cases):,} case{'s' * (len(cases) > 1)} in {out}. Run them with: make -C {out} -j check")
+    _write_all(out, exported_files(cases, style))
+    click.echo(f"{counted(len(cases), 'case')} in {out}. Run them with: make -C {shlex.quote(str(out))} -j check")
 
 
 COMMANDS = [export]

@@ -2,6 +2,8 @@
 
 import click
 
+from rmacheck.files import write_whole
+
 
 @click.command()
 @click.option("--check", is_flag=True, help="Change nothing; status 1 if the generated files are stale.")
@@ -15,15 +17,14 @@ def generate(check: bool) -> int:
         if check:
             click.echo(f"{path} is stale. Run `rmacheck generate`.")
         elif path in files:
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(files[path], encoding="utf-8")
+            write_whole(path, files[path])
             click.echo(f"wrote {path}")
         else:
             path.unlink()
             click.echo(f"removed {path}")
     if not stale:
         click.echo(f"All {len(files)} generated files are up to date.")
-    return int(check and bool(stale))
+    return 1 if check and stale else 0
 
 
 COMMANDS = [generate]

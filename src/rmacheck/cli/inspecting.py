@@ -8,6 +8,7 @@ import click
 
 from rmacheck.cli.earlier import failing_cases, recalled, recalling, with_key_among
 from rmacheck.cli.options import PATH, selecting, selection_from
+from rmacheck.files import write_whole
 
 
 @click.command("list")
@@ -18,6 +19,7 @@ def list_cases(totals: bool, **options: Any) -> None:
     """Print the ids of the selected cases, and count them."""
     from rmacheck.cases.selection import select
     from rmacheck.compile.script import check_own_scripts
+    from rmacheck.report.wording import counted
 
     options["patterns"] = with_key_among(options["patterns"], options)
     earlier = recalled(options)
@@ -25,7 +27,7 @@ def list_cases(totals: bool, **options: Any) -> None:
     if not totals:
         click.echo("\n".join([case.id for case in cases]))
     by_suite = ", ".join(f"{number:,} {suite}" for suite, number in Counter([case.suite for case in cases]).items())
-    click.echo(f"{len(cases):,} case{'s' * (len(cases) > 1)}: {by_suite}", err=not totals)
+    click.echo(f"{counted(len(cases), 'case')}: {by_suite}", err=not totals)
 
 
 @click.command()
@@ -36,6 +38,7 @@ def repro(words: tuple[str, ...], out: Path | None, **options: Any) -> None:
     """Write a case, or a finding, as a C program."""
     from rmacheck.cases.selection import legal_case
     from rmacheck.emit.reproducer import reproducer
+    from rmacheck.results.protection import check_output
 
     ids, earlier = with_key_among(words, options), recalled(options)
     if len(ids) + bool(options["key"]) != 1:
@@ -46,7 +49,8 @@ def repro(words: tuple[str, ...], out: Path | None, **options: Any) -> None:
         case_id = earlier[1][0].smallest if earlier and not ids else ids[0]
         source = reproducer(legal_case(case_id), name=out.stem if out else "repro")
     if out:
-        out.write_text(source, encoding="utf-8")
+        check_output(out)
+        write_whole(out, source)
     else:
         click.echo(source, nl=False)
 

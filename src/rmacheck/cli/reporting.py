@@ -7,6 +7,7 @@ import click
 
 from rmacheck.cli.options import PATH
 from rmacheck.errors import InputError
+from rmacheck.files import write_whole
 
 if TYPE_CHECKING:
     from rmacheck.results.run import Run
@@ -31,6 +32,7 @@ def report(folders: tuple[Path, ...], out: Path | None, markdown: bool) -> None:
     from rmacheck.cli.console import recommend
     from rmacheck.report.html import html_report
     from rmacheck.report.markdown import findings_page
+    from rmacheck.results.protection import check_output
 
     if markdown and len(folders) > 1:
         raise InputError("--markdown takes one run.")
@@ -39,10 +41,10 @@ def report(folders: tuple[Path, ...], out: Path | None, markdown: bool) -> None:
     if markdown and not out:
         return click.echo(text, nl=False)
     if out is None:
-        out = Path("comparison.html") if len(runs) > 1 else folders[0] if folders[0].is_dir() else folders[0].parent
-    out = out / "report.html" if out.is_dir() else out
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(text, encoding="utf-8")
+        out = Path("comparison.html") if len(runs) > 1 else runs[0].folder
+    out = out / ("findings.md" if markdown else "report.html") if out.is_dir() else out
+    check_output(out, is_report=not markdown)
+    write_whole(out, text)
     recommend(runs)
     click.echo(f"Report: {out}")
 
@@ -73,7 +75,9 @@ def expect(folder: Path, file: Path, prune: bool) -> None:
     """Draft or update an expectations file from a run. Reasons and comments in it are kept."""
     from rmacheck.cli.console import say
     from rmacheck.results.drafting import update_expectations
+    from rmacheck.results.protection import check_output
 
+    check_output(file)
     for line in update_expectations(_load(folder), file, prune=prune):
         say(line)
 

@@ -20,7 +20,7 @@ from rmacheck.cli.options import (
     selecting,
     selection_from,
 )
-from rmacheck.errors import InputError, RmacheckError, RunError
+from rmacheck.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from rmacheck.cases.case import Case
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rmacheck.results.run import Finding, Run
 
 _REPORT_SECONDS, _REPORT_SECONDS_PER_CASE = 1.5, 5e-5  # kept back from a time limit
-_SKIP_THE_COMMIT, _END_THE_BISECTION = 125, 255  # to `git bisect run`, any other status up to 127 means a bad commit
+SKIP_THE_COMMIT, END_THE_BISECTION = 125, 255  # to `git bisect run`, any other status up to 127 means a bad commit
 strictly = click.option("--strict", is_flag=True, help="Status 1 if an expectation now passes or matches nothing.")
 requiring = click.option(
     "--require", multiple=True, metavar="SUITE", help="Status 1 if this suite was mostly not judged."
@@ -55,10 +55,12 @@ def plan_from(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":
     from rmacheck.compile.script import check_own_scripts
     from rmacheck.launch.running import RunPlan
     from rmacheck.results.expectations import read_entries
+    from rmacheck.results.protection import check_inputs_survive
 
     if options["expect"] not in (None, "known"):
         read_entries(Path(options["expect"]))  # so that a mistake in it shows before anything is launched
     selection = selection_from(options)
+    check_inputs_survive(folder_from(options), selection.files)
     return RunPlan(
         selection,
         check_own_scripts(cases or select(selection)),
@@ -113,7 +115,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
     from rmacheck.cli.console import say
     from rmacheck.report.changes import describe_fate
     from rmacheck.results.fates import fates
-    from rmacheck.results.gate import exit_status, mostly_unjudged
+    from rmacheck.results.gate import NOT_CARRIED_OUT, exit_status, mostly_unjudged
     from rmacheck.standard.tables import suite_name
 
     if options["resume"] and not options["out"]:
@@ -135,7 +137,10 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
         *map(describe_fate, fates(earlier[0], finished, earlier[1]) if earlier else ()),
     ):
         say(line)
-    return exit_status(finished, strict=options["strict"], required=required)
+    status = exit_status(finished, strict=options["strict"], required=required)
+    if options["bisect"] and (stop.signal or finished.header["totals"]["error"]):
+        return END_THE_BISECTION
+    return SKIP_THE_COMMIT if options["bisect"] and status == NOT_CARRIED_OUT else status
 
 
 @click.command()
@@ -161,17 +166,15 @@ def run(**options: Any) -> int:
     began = time.monotonic()
     from rmacheck.cli.console import warn
     from rmacheck.launch.stopping import Stop
-    from rmacheck.results.gate import NOT_CARRIED_OUT
 
     stop = Stop()
-    if not options["bisect"]:
-        return _run(options, stop, began)
     try:
-        status = _run(options, stop, began)
-    except (RmacheckError, click.UsageError, OSError) as error:
+        return _run(options, stop, began)
+    except RunError as error:
+        if not options["bisect"] or stop.signal:
+            raise
         warn(str(error))
-        status = NOT_CARRIED_OUT if isinstance(error, RunError) else _END_THE_BISECTION
-    return _END_THE_BISECTION if stop.signal else _SKIP_THE_COMMIT if status == NOT_CARRIED_OUT else status
+        return SKIP_THE_COMMIT
 
 
 COMMANDS = [run]

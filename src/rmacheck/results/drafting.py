@@ -5,7 +5,6 @@ A draft lists ids, since any pattern would also claim cases that passed or that 
 
 import codecs
 import json
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ import yaml
 from rmacheck.cases.selection import in_run_order, simplicity
 from rmacheck.check.problem import FAILING
 from rmacheck.errors import InputError
+from rmacheck.files import write_whole
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.entry_editing import NewEntry, edited
 from rmacheck.results.expectations import FORMAT, Entry, Expectations, read_entries, symptom_of
@@ -95,12 +95,7 @@ def _rewrite(path: Path, data: bytes, removed: set[int], added: list[NewEntry]) 
         new = edited(text.replace("\r\n", "\n"), removed, added)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_text(new, encoding="utf-8", newline="\r\n" if "\r\n" in text else "\n")
-    if path.exists():
-        shutil.copymode(path, draft)
-    draft.replace(path)
+    write_whole(path, new, newline="\r\n" if "\r\n" in text else "\n")
 
 
 def update_expectations(run: Run, path: Path, *, prune: bool) -> Iterator[str]:

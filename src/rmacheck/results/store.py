@@ -14,14 +14,15 @@ from rmacheck.cases.citing import checked_clauses
 from rmacheck.cases.scripts import add_script, known_script
 from rmacheck.check.outcome import Outcome
 from rmacheck.errors import InputError
+from rmacheck.files import TEMPORARY, is_empty, write_whole
 from rmacheck.results.expectations import Expectations
-from rmacheck.results.run import EXPLORED, PROGRAMS, Finding, Result, Run
+from rmacheck.results.protection import DERIVED_FILES, reproducer_files, stored_reproducer_files
+from rmacheck.results.run import PROGRAMS, Finding, Result, Run
 from rmacheck.script.syntax import Script
 from rmacheck.script.writing import script_text
 
-_LOCK, _WORK = ".rmacheck-lock", ".rmacheck-work"
+_LOCK, _WORK = f"{TEMPORARY}lock", f"{TEMPORARY}work"
 _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
-_DERIVED = ("findings.json", "junit.xml", "report.html", "summary.md", EXPLORED)
 
 
 def _members(fields: Mapping[str, Any]) -> str:
@@ -40,7 +41,7 @@ def _program_fields(axes: Axes) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def _axes_fields(axes: Axes, unreached: bool) -> str:
-    """`pending` names both an axis and the mark of an unreached case. The id still has the axis."""
+    """The key `pending` also marks a case that the run did not reach. Such a case has that axis in its id only."""
     return _members({name: value for name, value in axes.named.items() if not (unreached and name == "pending")})
 
 
@@ -70,7 +71,7 @@ def is_run(folder: Path) -> bool:
 
 
 class RunWriter:
-    """Holds a folder against other runs. Nothing in it is touched before `begin`."""
+    """Locks a folder against other runs, and writes to it. Nothing in it is touched before `begin`."""
 
     run: Run
 
@@ -83,9 +84,7 @@ class RunWriter:
     def __enter__(self) -> Self:
         folder = self.folder
         self._is_new = not folder.exists()
-        if not self._is_new and not (
-            folder.is_dir() and (is_run(folder) or {path.name for path in folder.iterdir()} <= {_LOCK, _WORK})
-        ):
+        if not self._is_new and not (is_run(folder) or is_empty(folder)):
             if (folder / "results.jsonl").is_file():
                 raise InputError(
                     f"{folder / 'run.json'} is missing, cut off or damaged, so the run cannot be resumed or replaced. "
@@ -111,33 +110,32 @@ class RunWriter:
         if self._results:
             with suppress(OSError):  # a full disk was reported when it was first met
                 self._results.close()
-        elif self._is_new:
+        elif self._is_new and not any(self.folder.iterdir()):
             self.folder.rmdir()
 
     def begin(self, run: Run, expectations: Expectations) -> None:
-        """`run` has results already if it is being resumed."""
+        """Starts a run. One that is being resumed already has results."""
         self.expectations = expectations
         run.results[:] = [Result(case, expectations.marked(case, outcome)) for case, outcome in run.results]
-        self.replace_with(run)
+        self.replace_with(run, resuming=bool(run.results))
 
-    def replace_with(self, run: Run) -> None:
-        """Removes the run that the folder held."""
+    def replace_with(self, run: Run, *, resuming: bool = False) -> None:
+        """Writes this run in place of the one that the folder held."""
         self.run, run.folder = run, self.folder
+        outdated = [*stored_reproducer_files(self.folder), *(self.folder / name for name in DERIVED_FILES)]
         with suppress(OSError, ValueError, KeyError, TypeError):
-            for name in json.loads((self.folder / "run.json").read_bytes())["programs"]:
-                (self.folder / PROGRAMS / Path(f"{name}.yaml").name).unlink(missing_ok=True)
-        for name in run.header.get("programs", []):
-            self.save_script(name)
-        if not run.results:
+            names = set(json.loads((self.folder / "run.json").read_bytes())["programs"])
+            names -= set(run.header.get("programs", []))
+            outdated += [self.folder / PROGRAMS / Path(f"{name}.yaml").name for name in names]
+        if not resuming:
+            # If the writing stops here, the old results must not stand under the new header.
             (self.folder / "results.jsonl").unlink(missing_ok=True)
         self.save_header()
+        for name in run.header.get("programs", []):
+            self.save_script(name)
         self.save_results()
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            for finding in json.loads((self.folder / "findings.json").read_bytes()):
-                for suffix in (".c", ".md"):
-                    (self.folder / "repro" / Path(finding["key"] + suffix).name).unlink(missing_ok=True)
-        for name in _DERIVED:
-            (self.folder / name).unlink(missing_ok=True)
+        for path in outdated:
+            path.unlink(missing_ok=True)
         self._results = (self.folder / "results.jsonl").open("a", buffering=1 << 18)
 
     def add(self, case: Case, outcome: Outcome) -> None:
@@ -147,17 +145,17 @@ class RunWriter:
         self._results.write(_line(case, outcome))
 
     def add_to_file(self, case: Case, outcome: Outcome) -> None:
-        """For a run of no fixed length, which reads its results back at its end."""
+        """Keeps nothing in memory. It is for a run of no fixed length, which reads its results back at its end."""
         assert self._results
         self._results.write(_line(case, self.expectations.marked(case, outcome)))
 
     def save_script(self, name: str) -> None:
-        """So that the run can be read and repeated without the user's file."""
+        """Stores a program, so that the run can be read and repeated without the user's file."""
         if script := known_script(name):
             self.write(f"{PROGRAMS}/{name}.yaml", [script_text(script)])
 
     def keep_script(self, script: Script) -> Case:
-        """Gives a program that was made up a file of its own, which `run --cases` takes."""
+        """Gives a generated program a file of its own, which `run --cases` takes."""
         if script.name not in self.run.header.setdefault("programs", []):
             add_script(script)
             self.run.header["programs"].append(script.name)
@@ -165,16 +163,16 @@ class RunWriter:
         return program_case(script.name, {})
 
     def reopen(self, run: Run) -> None:
-        """For a finished run whose findings are to change."""
+        """Takes up a finished run, whose findings are to change."""
         self.run = run
 
     def save_results(self) -> None:
-        """Once the last has been added."""
+        """Rewrites the file of results. No result may be added after this."""
         self.write("results.jsonl", (_line(*result) for result in self.run.results))
 
     def remove_programs_of(self, findings: Iterable[Finding]) -> None:
-        for name in (finding.key + suffix for finding in findings for suffix in (".c", ".md")):
-            (self.folder / "repro" / Path(name).name).unlink(missing_ok=True)
+        for path in reproducer_files(self.folder, [finding.key for finding in findings]):
+            path.unlink(missing_ok=True)
 
     def flush(self) -> None:
         assert self._results
@@ -184,9 +182,4 @@ class RunWriter:
         self.write("run.json", [json.dumps(self.run.header, indent=1), "\n"])
 
     def write(self, name: str, pieces: Iterable[str]) -> None:
-        """All of the file or none of it."""
-        draft = self.work / "draft"
-        with draft.open("w", encoding="utf-8") as file:
-            file.writelines(pieces)
-        (self.folder / name).parent.mkdir(exist_ok=True)
-        draft.replace(self.folder / name)
+        write_whole(self.folder / name, pieces)
