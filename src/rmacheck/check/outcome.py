@@ -34,6 +34,8 @@ class Outcome(TypedDict, total=False):
     clause: str
     examples: list[Example]
     log: str
+    stack: list[str]  # of a crash or hang: native functions, the innermost first
+    stacks: list[list[str]]  # of a hang: where each rank waits, in the order of the ranks
     ranks: list[int]
     hosts: list[str]
     element: dict[str, Any]  # the type's representation, where it is not the usual one

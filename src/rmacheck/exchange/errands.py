@@ -1,51 +1,7 @@
-"""What the launcher hands to ranks that stay and wait: one file of errands after another. They answer in a journal."""
+"""The earlier names of exchange.tasks, until their users have moved."""
 
-import pickle
-from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from rmacheck.exchange.tasks import CaseTask, ProgramTask, Task
 
-from rmacheck.program.form import Program
-from rmacheck.script.syntax import Script
-
-
-class Compiled(NamedTuple):
-    """A script, and its program, which was validated once for all ranks."""
-
-    script: Script
-    program: Program
-
-    @property
-    def ranks(self) -> int:
-        return self.script.ranks
-
-    @property
-    def threaded(self) -> bool:
-        return self.script.threaded
-
-
-class Experiment(NamedTuple):
-    """A matrix case. A control moves its data by `send`, `put` or `get`, or asks for its window's `name`."""
-
-    case_id: str
-    threaded: bool
-    control: str | None = None
-    ranks: int = 2
-
-
-Errand = Compiled | Experiment
-
-
-def journal_file(folder: Path) -> Path:
-    return folder / "errands.journal"
-
-
-def errand_file(folder: Path, number: int) -> Path:
-    return folder / f"errand-{number}"
-
-
-def hand_over(folder: Path, number: int, errands: Sequence[Errand], *, keep_going: bool = False) -> None:
-    """The ranks run them up to the first that fails, unless they are to keep going. An empty list sends them home."""
-    draft = folder / "errand-draft"
-    draft.write_bytes(pickle.dumps((errands, keep_going)))
-    draft.replace(errand_file(folder, number))
+Compiled = ProgramTask
+Experiment = CaseTask
+Errand = Task

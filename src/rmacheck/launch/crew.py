@@ -1,4 +1,4 @@
-"""Ranks that stay and run errands as they are handed over, since shrinking tries hundreds, one after another."""
+"""Ranks that stay and run tasks as they are handed over, since shrinking tries hundreds, one after another."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,8 +9,8 @@ from rmacheck.cases.case import parse_id
 from rmacheck.cases.timeouts import allowance, script_allowance, start_allowance
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
-from rmacheck.exchange.errands import Compiled, Errand, errand_file, hand_over, journal_file
 from rmacheck.exchange.journal import JournalReader
+from rmacheck.exchange.tasks import ProgramTask, Task, hand_over, journal_file, task_file
 from rmacheck.launch import tuning
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.job import PYTHON, Job, Launcher
@@ -29,7 +29,7 @@ class Crew:
         self._patience = patience or start_allowance(timeout, launcher.ranks)
         self._launcher, self._timeout, self._stop = launcher, timeout, stop
         self.ending = Ending()
-        self._errands, self._began = 0, time.monotonic()
+        self._tasks, self._began = 0, time.monotonic()
         self._ready = self._done = False
         self._journal = JournalReader(journal_file(launcher.work))
         program = [*PYTHON, "-m", "rmacheck.ranks.crew", str(launcher.work), str(timeout)]
@@ -76,28 +76,28 @@ class Crew:
         self.ending.kind, self.ending.detail = kind, detail
         self.ending.read_log(self._job, started=self._ready, done=self._done)
 
-    def _hand_over(self, errands: Sequence[Errand], *, keep_going: bool = False) -> None:
-        self._errands += 1
-        hand_over(self._launcher.work, self._errands, errands, keep_going=keep_going)
+    def _hand_over(self, tasks: Sequence[Task], *, keep_going: bool = False) -> None:
+        self._tasks += 1
+        hand_over(self._launcher.work, self._tasks, tasks, keep_going=keep_going)
 
     def run(
-        self, errands: Sequence[Errand], timeout: float, meanwhile: Callable[[], None] | None, *, keep_going: bool
+        self, tasks: Sequence[Task], timeout: float, meanwhile: Callable[[], None] | None, *, keep_going: bool
     ) -> list[Outcome]:
-        """The outcomes up to the first failure, or up to the errand in which the launch ended."""
+        """The outcomes up to the first failure, or up to the task in which the launch ended."""
         outcomes: list[Outcome] = []
-        self._hand_over(errands, keep_going=keep_going)
+        self._hand_over(tasks, keep_going=keep_going)
         if meanwhile:
             meanwhile()
 
         def is_over() -> bool:
-            return len(outcomes) == len(errands) or (
+            return len(outcomes) == len(tasks) or (
                 bool(outcomes) and not keep_going and outcomes[-1]["verdict"] in FAILING
             )
 
         def allowed() -> float:
-            if isinstance(errand := errands[len(outcomes)], Compiled):
-                return script_allowance(timeout, errand.script, self._launcher.ranks)
-            return allowance(timeout, parse_id(errand.case_id), self._launcher.ranks)
+            if isinstance(task := tasks[len(outcomes)], ProgramTask):
+                return script_allowance(timeout, task.script, self._launcher.ranks)
+            return allowance(timeout, parse_id(task.case_id), self._launcher.ranks)
 
         for outcome in self._follow(is_over, allowed):
             outcomes.append(outcome)
@@ -121,4 +121,4 @@ class Crew:
 
     def close(self) -> None:
         self._exit.close()
-        errand_file(self._launcher.work, self._errands).unlink(missing_ok=True)
+        task_file(self._launcher.work, self._tasks).unlink(missing_ok=True)

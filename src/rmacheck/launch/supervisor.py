@@ -15,9 +15,9 @@ from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING
 from rmacheck.errors import RunError
 from rmacheck.launch import tuning
+from rmacheck.launch.deaths import DeathTracer, new_death
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.holding import HeldBack, expected_deaths
-from rmacheck.launch.inquest import Inquests, new_death
 from rmacheck.launch.job import MOST_STARTS, Launcher
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.watching import Record, Timeouts, Watch
@@ -45,7 +45,7 @@ class Supervisor:
         self._show_progress = show_progress
         self._run, self._expectations = writer.run, writer.expectations
         self._held = HeldBack(self._run.results, self._expectations)
-        self._inquests = Inquests(self._expectations, self._rerun)
+        self._tracer = DeathTracer(self._expectations, self._rerun)
         self._holding = True
         self._batch_size = _LARGEST_BATCH
         self._unstartable: dict[tuple[str, bool, int], Outcome] = {}  # by company
@@ -249,7 +249,7 @@ class Supervisor:
         if finished and "log" in self._run.results[-1].outcome:  # it died alone too
             deaths.remove(death)
         elif not self._stop.reason:
-            needs = self._inquests.hold(death, batch, ending, self._heap, run_is_red=self._is_red)
+            needs = self._tracer.trace(death, batch, ending, self._heap, run_is_red=self._is_red)
             if not self._stop.reason:
                 del death["tracing"]
                 self._conclude(death, needs, ending)

@@ -1,4 +1,4 @@
-"""What the launcher starts in each rank to explore or diagnose: it runs errands as they are handed over."""
+"""What the launcher starts in each rank to explore or diagnose: it runs tasks as they are handed over."""
 
 import faulthandler
 import gc
@@ -14,7 +14,7 @@ from rmacheck.cases.case import Case, parse_id, program_case
 from rmacheck.cases.scripts import registered
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
-from rmacheck.exchange.errands import Compiled, Errand, errand_file, journal_file
+from rmacheck.exchange.tasks import ProgramTask, Task, journal_file, task_file
 from rmacheck.execute.world import World
 from rmacheck.ranks.controls import send_and_receive
 from rmacheck.ranks.leaving import finish, leave_on
@@ -48,9 +48,9 @@ class _Rank:
         if self._journal:
             self._journal.event(phase=name)
 
-    def _errands(self, number: int) -> tuple[list[Errand], bool]:
+    def _tasks(self, number: int) -> tuple[list[Task], bool]:
         """Waiting ranks sleep, and leave the cores to the launcher, which is making the next programs."""
-        data, path = None, errand_file(self._folder, number)
+        data, path = None, task_file(self._folder, number)
         if self._journal:
             # NFS may remember that a name was missing, so the folder is listed.
             _doze_until(lambda: path in self._folder.iterdir())
@@ -59,27 +59,27 @@ class _Rank:
         _doze_until(self._world.comm.Ibarrier().Test)
         return pickle.loads(self._world.comm.bcast(data))  # type: ignore[no-any-return]
 
-    def _run(self, errand: Errand) -> None:
-        if isinstance(errand, Compiled):
-            with registered(errand.script):
-                for trial in self._runner.trials([program_case(errand.script.name, {})], errand.program):
+    def _run(self, task: Task) -> None:
+        if isinstance(task, ProgramTask):
+            with registered(task.script):
+                for trial in self._runner.trials([program_case(task.script.name, {})], task.program):
                     trial.run()
             return
-        case = parse_id(errand.case_id)
-        if errand.control == "send":
+        case = parse_id(task.case_id)
+        if task.control == "send":
             self.record(case, send_and_receive(case, self._world))
-        elif errand.control == "name":
+        elif task.control == "name":
             self.record(case, {"verdict": "pass", "detail": self._runner.window_name(case)})
         else:
-            for trial in self._runner.trials([case], by=errand.control):
+            for trial in self._runner.trials([case], by=task.control):
                 trial.run()
 
     def serve(self) -> None:
         self.phase(None)
-        for errands, keep_going in takewhile(itemgetter(0), map(self._errands, count(1))):
+        for tasks, keep_going in takewhile(itemgetter(0), map(self._tasks, count(1))):
             self._runner.busy = True
-            for errand in errands:
-                self._run(errand)
+            for task in tasks:
+                self._run(task)
                 if self._failed and not keep_going:
                     break
             self._runner.busy = False

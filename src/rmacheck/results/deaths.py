@@ -22,6 +22,8 @@ class Death(TypedDict):
     suspects: list[str]
     detail: str
     log: str
+    stack: NotRequired[list[str]]
+    stacks: NotRequired[list[list[str]]]
     tracing: NotRequired[bool]  # its reruns have not come to their end
     recurred: NotRequired[bool]
     needs: NotRequired[list[str]]
