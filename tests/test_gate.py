@@ -1,14 +1,19 @@
 """Expectations, the exit status, and the difference between runs."""
 
+from pathlib import Path
+
 import pytest
 from stored import death, environment, store
 
 from rmacheck.cases.selection import Selection, select
 from rmacheck.check.outcome import held_back, not_run
 from rmacheck.errors import InputError, InputWarning
+from rmacheck.files import write_whole
+from rmacheck.report.text import closing_lines, expectation_warnings
 from rmacheck.results.diff import compare_runs
 from rmacheck.results.expectations import load_expectations
 from rmacheck.results.gate import exit_status, stale_entries, wide_entries
+from rmacheck.results.load import load_run
 
 CASES = select(Selection(profile="site", filters={"suite": ["values"]}))
 KNOWN = "expected:\n  # Ask upstream about this one.\n  - reason: our words  # and a note\n    match: {op: mpi_band}\n"
@@ -137,19 +142,34 @@ def test_an_entry_under_which_most_cases_pass_is_reported_and_changes_no_status(
     assert "Narrow it" in (tmp_path / "run" / "summary.md").read_text()
 
 
+def test_an_entry_that_covers_every_case_gets_a_warning(known):
+    known.write_text("expected:\n  - reason: why\n    match: [{}]\n")
+    with pytest.warns(InputWarning, match="line 3: .*covers every case"):
+        load_expectations(str(known), environment())
+
+
 @pytest.mark.parametrize(
-    ("key", "cause"),
+    "match", ["{count: [5,003..]}", "{bytes: [1, 16,384]}", "{bytes: 16,384}", "{count: [1..4,096], op: [SUM,MIN]}"]
+)
+def test_a_comma_that_may_lie_within_a_number_is_refused(known, match):
+    known.write_text(f"expected:\n  - reason: why\n    match: {match}\n")
+    with pytest.raises(InputError, match=r"line 3: .* is ambiguous"):
+        load_expectations(str(known), environment())
+
+
+@pytest.mark.parametrize(
+    "ids",
     [
-        ("ids: [values/*/SUM/INT/*,count=1]", "split at its comma.*in quotes"),
-        ("match: {count: [5,003..]}", "5,003.. is split at its comma"),
-        ("match: {bytes: [1, 16,384]}", "16,384 is split at its comma"),
-        ("match: [{}]", "covers every case"),
+        f"[{SUM.id}]",
+        f"[{SUM.id},{SUM.id}]",
+        f"[values/{SUM.call}/SUM/{SUM.datatype}/*,{SUM.axes.text.partition(',')[2]}]",
     ],
 )
-def test_what_yaml_reads_otherwise_than_it_looks_gets_a_warning(known, key, cause):
-    known.write_text(f"expected:\n  - reason: why\n    {key}\n")
-    with pytest.warns(InputWarning, match=f"line 3: .*{cause}"):
-        load_expectations(str(known), environment())
+def test_an_id_in_brackets_is_not_split_at_its_commas(known, ids):
+    known.write_text(f"expected:\n  - reason: why\n    ids: {ids}\n")
+    (entry,) = load_expectations(str(known), environment()).entries
+    assert SUM in entry.among(CASES)
+    assert {(case.axes.sync, case.axes.count) for case in entry.among(CASES)} == {(SUM.axes.sync, SUM.axes.count)}
 
 
 @pytest.mark.filterwarnings("error")
@@ -188,3 +208,45 @@ def test_an_entry_is_not_too_wide_for_covering_every_late_rank(tmp_path, known, 
     known.write_text(f"expected: [{{reason: timing, match: {{program: start-each-in-turn, window: {window}}}}}]")
     cases = select(Selection(patterns=["programs/start-each-in-turn/*"]))
     assert bool(wide_entries(store(tmp_path / "run", cases, fails, known))) == is_wide
+
+
+RACES = select(Selection(["atomicity/accumulate/SUM"], profile="site"))[:3]
+INCONCLUSIVE = {"verdict": "inconclusive", "detail": "no overlap", "trials": {"run": 12, "overlapped": 0}}
+RACED = {"verdict": "pass", "trials": {"run": 3, "overlapped": 3}}
+
+
+@pytest.mark.parametrize(("inconclusive", "allowed", "status"), [(1, False, 0), (2, False, 3), (3, True, 0)])
+def test_a_run_whose_races_were_mostly_inconclusive_is_incomplete(tmp_path, inconclusive, allowed, status):
+    outcomes = dict.fromkeys(RACES, RACED) | dict.fromkeys(RACES[:inconclusive], INCONCLUSIVE)
+    run = store(tmp_path, CASES + RACES, outcomes.get, selection=Selection(allow_inconclusive=allowed))
+    assert exit_status(run) == exit_status(load_run(tmp_path)) == status
+    told = ["\n".join(closing_lines(run)), *((tmp_path / name).read_text() for name in ("junit.xml", "report.html"))]
+    assert ["--allow-inconclusive" in text for text in told] == [status == 3] * 3
+
+
+@pytest.mark.parametrize(
+    ("selection", "status"),
+    [
+        (Selection(), 0),
+        (Selection(["programs/*", "values"]), 0),
+        (Selection(["programs/Start-each-in-turn", "values"]), 3),
+        (Selection(["programs/start-each-in-turn/*late=0", "values"]), 3),
+        (Selection(files=[Path("mine.yaml")]), 3),
+        (Selection(origin={"from": "earlier"}), 3),
+    ],
+)
+def test_a_program_that_was_asked_for_by_name_must_get_its_ranks(tmp_path, selection, status):
+    programs = select(Selection(["programs/start-each-in-turn"]))
+    too_few = {"verdict": "unsupported", "detail": "this program needs 3 ranks; give -n 3"}
+    outcomes = dict.fromkeys(programs, too_few)
+    run = store(tmp_path, [SUM, *programs], outcomes.get, selection=selection)
+    assert (exit_status(run), "give -n 3" in "\n".join(closing_lines(run))) == (status, status == 3)
+
+
+@pytest.mark.parametrize(("versions", "status"), [("1.2.3", 0), ("[1.1, 1.2]", 0), ("1.2.30", 1), ("'2'", 1)])
+def test_a_file_excuses_nothing_on_a_version_that_it_does_not_cover(tmp_path, monkeypatch, versions, status):
+    monkeypatch.setattr("rmacheck.results.expectations.CASES", tmp_path)
+    write_whole(tmp_path / "expectations" / "somempi.yaml", f"versions: {versions}\n{KNOWN}")
+    run = store(tmp_path / "run", CASES, failing("BAND"), "known")
+    told = [*expectation_warnings(run), (tmp_path / "run" / "report.html").read_text()]
+    assert (exit_status(run), sum("and this is 1.2.3" in text for text in told)) == (status, 2 * status)

@@ -93,6 +93,7 @@ def test_status_0_means_that_every_case_was_judged_ruled_out_or_named(fates, ent
                 assert clean
                 assert verdicts == {case: OUTCOMES[fate]["verdict"] for case, fate in fates.items()}
         status = sitting(folder, expectations, fates, needs, len(CASES), killed=False)
+        clean &= "inconclusive" not in fates.values()  # no race here passes
         assert (status == 0) == (clean and bool({"pass", "wrong", "crash"} & set(fates.values())))
         assert status == sitting(Path(scratch, "whole"), expectations, fates, needs, len(CASES), killed=False)
 

@@ -135,3 +135,25 @@ def test_the_published_schemas_accept_the_shipped_files(schema, folder):
     for path in (CASES / folder).glob("*.yaml"):
         validator.validate(yaml.safe_load(path.read_text()))
     assert not validator.is_valid({"operatr": "SUM"})
+
+
+@pytest.mark.parametrize(
+    "counts", ["5,003", "[5,003]", "[16,384]", "[1, 65,536]", "[1,8,5,003]", "1\noperands: {target: 1,5, origin: 2}"]
+)
+def test_a_comma_that_may_lie_within_a_number_is_refused(cases_of, counts):
+    with pytest.raises(InputError, match=r"mine\.yaml, line [56]: .* is ambiguous"):
+        cases_of(CLEAN.replace("[8]", counts))
+
+
+@pytest.mark.parametrize(
+    "counts", ["[8, 512]", "[8,512,8]\nsync: fence", "[8,512]\nsync: [fence,lock_all]", "['8','512']"]
+)
+def test_a_list_that_is_surely_one_keeps_its_meaning(cases_of, counts):
+    assert {case.axes.count for case in cases_of(CLEAN.replace("[8]", counts))} == {8, 512}
+
+
+def test_the_list_that_a_refusal_offers_means_what_the_first_release_read(cases_of):
+    with pytest.raises(InputError) as refusal:
+        cases_of(CLEAN.replace("[8]", "[8,512]"))
+    offered = re.search("'(.*)'", str(refusal.value))[1]
+    assert {case.axes.count for case in cases_of(CLEAN.replace("8", offered))} == {8, 512}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rmacheck.cases.case import AXES, LAYOUT_AXES
+from rmacheck.cases.commas import ambiguous_comma
 from rmacheck.errors import unknown_name
 from rmacheck.standard import tables
 from rmacheck.standard.layout import NAMED, UNUSUAL
@@ -68,4 +69,6 @@ def resolve(dimension: str, text: str) -> list[Any]:
             return GROUPS[dimension][spelling]
     if dimension in _NAMES:
         raise unknown_name(_NAMES[dimension].kind, text, known_names(dimension))
+    if AXES[dimension].type == "number" and "," in text:
+        raise ambiguous_comma(text)
     return [AXES[dimension].parse(text)]

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import product
@@ -11,6 +11,7 @@ from typing import Any
 
 from rmacheck.cases import dimensions
 from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, parse_id
+from rmacheck.cases.commas import ambiguous_comma, split_values
 from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.expansion import Expansion
 from rmacheck.cases.items import Item, item_of
@@ -35,6 +36,12 @@ class Selection:
     files: list[Path] = field(default_factory=list)
     exact: bool = False  # their matrices take nothing from the profile
     origin: dict[str, Any] = field(default_factory=dict)  # for run.json: the `shard`, or the run that it is `from`
+    allow_inconclusive: bool = False  # the run may pass even if most of its races did not overlap
+
+    def __post_init__(self) -> None:
+        self.filters = {
+            name: [value for text in texts for value in split_values(text)] for name, texts in self.filters.items()
+        }
 
 
 def _position(names: Iterable[Any]) -> dict[Any, int]:
@@ -102,13 +109,15 @@ def in_run_order(cases: Iterable[Case]) -> list[Case]:
     def item_order(item: Item) -> tuple[Any, ...]:
         first = next(iter(by_item[item].values()))
         suite, *rest = _head_order(first)
-        return suite, item.test * bool(first.axes.program), rest, item.test
+        return suite, item.test if first.axes.program else "", rest, item.test
 
     items = map(by_item.__getitem__, sorted(by_item, key=item_order))
     return [members[axes] for members in items for axes in sorted(members, key=axes_order)]
 
 
 def legal_case(text: str) -> Case:
+    if number := re.search(r"(?<==)[0-9]+(,[0-9]+)+(?=,|$)", text):
+        raise ambiguous_comma(number[0])
     case = parse_id(text)
     if problem := why_illegal(case):
         raise InputError(f"{case.id} is not a case: {problem}.")
@@ -120,87 +129,121 @@ def _is_whole_id(pattern: str) -> bool:
     return pattern.strip("/").count("/") == 4 and not re.search(r"[*?\[]", pattern)
 
 
+def names_one_test(pattern: str) -> bool:
+    """Whether a pattern is a case's whole id, or spells out the name of a program."""
+    return _is_whole_id(pattern) or bool(re.fullmatch(r"(?i)programs/[^/*?[]+(/.*)?", pattern.strip()))
+
+
 def id_matcher(patterns: Iterable[str]) -> re.Pattern[str]:
     """Shell-style patterns, in any letter case. One that stops at a slash selects all that is below it."""
     plain = [re.sub(r"(?i)(^|/)mpi_", r"\1", pattern.strip().rstrip("/")) for pattern in patterns]
     return re.compile("|".join(fnmatch.translate(text + tail) for text in plain for tail in ("", "/*")), re.IGNORECASE)
 
 
-def _own_cases(own: Matrix, selection: Selection, suites: list[str]) -> list[Case]:
-    with located(own.path, own.node):
-        matrices = as_written(own, suites) if selection.exact else fill_from_profile(own, selection.profile, suites)
-        expansions = list(map(Expansion, matrices))
-        if sum(expansion.size() for expansion in expansions) > MOST_CASES:
-            raise InputError(
-                f"this matrix expands to more than {MOST_CASES} cases. List fewer values, or spread some axes."
-            )
-        cases = [case for expansion in expansions for case in expansion]
-        if not cases:
-            reasons = [expansion.last_refusal for expansion in expansions if expansion.last_refusal]
-            reason = max(reasons, key=reasons.count) if reasons else "no suite has all of its axes"
-            raise InputError(f"this matrix gives no case: {reason}. Loosen or remove an axis.")
+def _expansions(own: Matrix, selection: Selection, suites: list[str]) -> list[Expansion]:
+    matrices = as_written(own, suites) if selection.exact else fill_from_profile(own, selection.profile, suites)
+    return list(map(Expansion, matrices))
+
+
+def _expanded(expansions: list[Expansion]) -> list[Case]:
+    cases = [case for expansion in expansions for case in expansion]
+    if not cases:
+        reasons = [expansion.last_refusal for expansion in expansions if expansion.last_refusal]
+        reason = max(reasons, key=reasons.count) if reasons else "no suite has all of its axes"
+        raise InputError(f"this matrix gives no case: {reason}. Loosen or remove an axis.")
     return cases
 
 
-def _candidates(selection: Selection, suites: list[str], patterns: list[str]) -> Iterator[Case]:
-    if selection.files:
-        total = 0
-        for own in [entry for path in selection.files for entry in read_cases(path)]:
-            if isinstance(own, Script):
-                add_script(own)
-                yield from cases_of(own)
-                continue
-            cases = _own_cases(own, selection, suites)
-            total += len(cases)
-            with located(own.path, own.node):
-                if total > MOST_CASES:
-                    raise InputError(f"the matrices up to here expand to more than {MOST_CASES} cases. Split the file.")
-            yield from cases
-        return
+def _own_cases(entries: list[Matrix | Script], selection: Selection, suites: list[str]) -> list[Case]:
+    cases, total = list[Case](), 0
+    for own in entries:
+        if isinstance(own, Script):
+            add_script(own)
+            cases += cases_of(own)
+            continue
+        with located(own.path, own.node):
+            expansions = _expansions(own, selection, suites)
+            total += sum(expansion.size() for expansion in expansions)
+            if total > MOST_CASES:
+                raise InputError(
+                    f"this matrix expands to more than {MOST_CASES} cases. List fewer values, or spread some axes."
+                )
+            cases += _expanded(expansions)
+    return cases
+
+
+def _shipped_cases(selection: Selection, suites: list[str], patterns: list[str]) -> list[Case]:
     by_pattern = [suite_name.get(pattern.split("/")[0]) for pattern in patterns]
     wanted = suites or (by_pattern if patterns and all(by_pattern) else SUITES)
+    cases: list[Case] = []
     for matrix in shipped_matrices():
         suite = matrix.suites[0]
         named = suite in suites or suite in by_pattern
         if suite in wanted and (selection.profile in matrix.profiles or (named and not matrix.profiles)):
-            yield from Expansion(matrix)
+            cases += Expansion(matrix)
     if "programs" in wanted:
-        yield from (case for script in shipped_scripts().values() for case in cases_of(script))
+        cases += [case for script in shipped_scripts().values() for case in cases_of(script)]
+    return cases
 
 
-def _nothing_selected(selection: Selection, allowed: dict[str, list[Any]]) -> InputError:
+def _has_any_of(dimension: str, values: list[Any]) -> Callable[[Case], bool]:
+    if dimension != "layout":
+        return Conditions({dimension: values}).match
+    axes = ["layout"] if values == ["plain"] else LAYOUT_AXES
+    return lambda case: any(case.axes.values[axis] in values for axis in axes)
+
+
+def _nothing_selected(selection: Selection, allowed: dict[str, list[Any]], words: list[str]) -> InputError:
+    """`words` are the patterns and filters to blame."""
     pairs = list(product(allowed.get("op", []), allowed.get("datatype", [])))
     problems = [pair_problem("get_accumulate", op, datatype) for op, datatype in pairs if op]
     if problems and all(problems):
         return InputError(f"{problems[0]}.")
-    asked = [*selection.patterns, *(f"--{name} {text}" for name, texts in selection.filters.items() for text in texts)]
     source = ", ".join(map(str, selection.files)) or f"the {selection.profile} profile"
+    together = "" if words == _words(selection) else " that the other filters and patterns allow"
     return InputError(
-        f"{' '.join(asked)} selects no case of {source}. Drop a filter, try --profile full, or give a whole id, "
-        "which runs even if no profile holds it. `rmacheck list` shows the cases."
+        f"{' '.join(words)} selects no case of {source}{together}. Drop a filter, try --profile full, "
+        "or give a whole id, which runs even if no profile holds it. `rmacheck list` shows the cases."
     )
 
 
+def _words(selection: Selection) -> list[str]:
+    return [*selection.patterns, *(f"--{name} {text}" for name, texts in selection.filters.items() for text in texts)]
+
+
+def _unused_words(selection: Selection, patterns: list[str], cases: list[Case]) -> Iterator[str]:
+    """The patterns and the values of filters that none of the selected cases matches."""
+    ids = [case.id for case in cases] if patterns else []
+    yield from (pattern for pattern in patterns if not any(map(id_matcher([pattern]).match, ids)))
+    for name, texts in selection.filters.items():
+        for text in texts:
+            if not any(map(_has_any_of(name, dimensions.resolve(name, text)), cases)):
+                yield f"--{name} {text}"
+
+
 def select(selection: Selection) -> list[Case]:
-    """Filters narrow the profile; a whole id runs regardless."""
+    """Filters and patterns narrow the profile, and each must select something. A whole id runs regardless."""
     allowed = {
         name: [value for text in texts for value in dimensions.resolve(name, text)]
         for name, texts in selection.filters.items()
         if texts
     }
-    named = [legal_case(pattern) for pattern in selection.patterns if _is_whole_id(pattern)]
     patterns = [pattern for pattern in selection.patterns if not _is_whole_id(pattern)]
+    named = [legal_case(pattern) for pattern in selection.patterns if _is_whole_id(pattern)]
+    entries = [entry for path in selection.files for entry in read_cases(path)]
     cases: list[Case] = []
     if patterns or not named:
-        cases = list(_candidates(selection, allowed.get("suite", []), patterns))
-        if layouts := allowed.pop("layout", None):
-            axes = ["layout"] if layouts == ["plain"] else LAYOUT_AXES
-            cases = [case for case in cases if any(case.axes.values[axis] in layouts for axis in axes)]
-        if allowed:
-            cases = list(filter(Conditions(allowed).match, cases))
+        suites = allowed.get("suite", [])
+        cases = (
+            _own_cases(entries, selection, suites) if selection.files else _shipped_cases(selection, suites, patterns)
+        )
+        for name, values in allowed.items():
+            cases = list(filter(_has_any_of(name, values), cases))
         if patterns:
             matcher = id_matcher(patterns)
             cases = [case for case in cases if matcher.match(case.id)]
-        if not cases:
-            raise _nothing_selected(selection, allowed)
-    return in_run_order([*named, *cases])
+    if not (cases := [*named, *cases]):
+        raise _nothing_selected(selection, allowed, _words(selection))
+    if unused := next(_unused_words(selection, patterns, cases), None):
+        raise _nothing_selected(selection, allowed, [unused])
+    return in_run_order(cases)

@@ -7,23 +7,22 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 
+from rmacheck.cases.commas import ambiguous_comma, has_grouped_number, may_be_one_number
 from rmacheck.errors import InputError, InputWarning, unknown_name
 
 LARGEST_FILE = 1 << 20
 DEEPEST_NESTING = 20
 MOST_NODES = 100_000  # after aliases are expanded
-_THOUSANDS = re.compile(r"(\.\.)?\d{1,3}(,\d{3})*(\.\.(\d{1,3}(,\d{3})*)?)?")
 
 
 class Text(str):
     line = 0
-    span = (0, 0)  # in the file
+    span = (-2, -2)  # its place in the file, unless it is quoted
     typed = ""  # of a key: as it was before folding
 
 
@@ -56,23 +55,9 @@ def warn_of(path: Path, node: Any, message: str) -> None:
     warnings.warn(f"{path}, line {node.line}: {message}", InputWarning, stacklevel=1)
 
 
-def _warn_of_split_values(path: Path, items: list[Node]) -> None:
-    """In brackets, YAML ends a value at any comma, even inside an id or a number."""
-    runs: list[list[Text]] = []
-    for item in (item for item in items if isinstance(item, Text)):
-        if runs and runs[-1][-1].span[1] + 1 == item.span[0]:
-            runs[-1].append(item)
-        else:
-            runs.append([item])
-    for run in (run for run in runs if len(run) > 1):
-        typed = ",".join(run)
-        if _THOUSANDS.fullmatch(typed) or any(re.fullmatch(r"0\d\d(\.\..*)?", item) for item in run[1:]):
-            mend = "Write numbers without commas, or put a space after each comma that parts two."
-        elif any("/" in left and "/" not in right for left, right in pairwise(run)):
-            mend = "Put an id or a pattern in quotes."
-        else:
-            continue
-        warn_of(path, run[0], f"{typed[:200]} is split at its comma, and read as {len(run)} values. {mend}")
+def _touch(left: Node, right: Node) -> bool:
+    """Whether nothing but a comma lies between two unquoted values."""
+    return isinstance(left, Text) and isinstance(right, Text) and left.span[1] + 1 == right.span[0]
 
 
 def as_typed(node: Any) -> dict[str, str]:
@@ -90,13 +75,20 @@ class _Composer:
         self._events = yaml.parse(data, yaml.CSafeLoader)
         self._anchors: dict[str, tuple[Node, int]] = {}
         self._nodes = 0
+        self._doubtful: list[tuple[int, str]] = []  # lists such as [16,384], each with its line
+        self._omits_spaces = False  # some other list has no space after a comma
 
     def _refuse(self, line: int, reason: str) -> LocatedError:
         return LocatedError(f"{self._path}, line {line}: {reason}")
 
     def documents(self) -> list[Node]:
         starts = (event for event in self._events if isinstance(event, yaml.DocumentStartEvent))
-        return [self._node(next(self._events), 1) for _ in starts]
+        documents = [self._node(next(self._events), 1) for _ in starts]
+        # Someone who writes [SUM,MIN] means two numbers by [8,512].
+        if self._doubtful and not self._omits_spaces:
+            line, typed = self._doubtful[0]
+            raise self._refuse(line, str(ambiguous_comma(typed)))
+        return documents
 
     def _children(self, depth: int) -> Iterator[Node]:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
@@ -118,10 +110,10 @@ class _Composer:
         marks = event.start_mark.index, event.end_mark.index
         if isinstance(event, yaml.ScalarEvent):
             node = Text(event.value.strip())
-            node.span = marks
+            if not event.style:
+                node.span = marks
         elif isinstance(event, yaml.SequenceStartEvent):
-            node = Sequence(self._children(depth))
-            _warn_of_split_values(self._path, node)
+            node = self._sequence(depth)
         else:
             node = self._mapping(depth)
         node.line = line
@@ -129,11 +121,37 @@ class _Composer:
             self._anchors[event.anchor] = node, self._nodes - nodes_before
         return node
 
+    def _sequence(self, depth: int) -> Sequence:
+        """In brackets, YAML ends a value at any comma, even within a number or an id."""
+        groups: list[list[Any]] = []  # of the values that have no space between them
+        for item in self._children(depth):
+            if not groups or not _touch(groups[-1][-1], item):
+                groups.append([item])
+            elif "/" in groups[-1][-1] and re.fullmatch(r"\w+=[^/]*", str(item)):
+                start, whole = groups[-1][-1], Text(f"{groups[-1][-1]},{item}")
+                whole.line, whole.span = start.line, (start.span[0], cast(Text, item).span[1])
+                groups[-1][-1] = whole
+            else:
+                groups[-1].append(item)
+        for line, typed in ((group[0].line, ",".join(group)) for group in groups if len(group) > 1):
+            if has_grouped_number(typed):
+                raise self._refuse(line, str(ambiguous_comma(typed)))
+            if may_be_one_number(typed):
+                self._doubtful.append((line, typed))
+            else:
+                self._omits_spaces = True
+        return Sequence(item for group in groups for item in group)
+
     def _mapping(self, depth: int) -> Mapping:
         own, merged, children = Mapping(), Mapping(), self._children(depth)
+        previous: Node = Text()
         for typed, value in zip(children, children):
             if not isinstance(typed, Text):
                 raise self._refuse(typed.line, "a key must be a plain name.")
+            # YAML reads {count: 5,003} as {count: 5, 003: }.
+            if value == "" and _touch(previous, typed) and re.search(r"[0-9],[0-9]", f"{previous},{typed}"):
+                raise self._refuse(typed.line, str(ambiguous_comma(f"{previous},{typed}")))
+            previous = value
             folded = typed.casefold().replace("-", "_")
             key = Text(self._key_synonyms.get(folded, folded))
             key.line, key.typed = typed.line, str(typed)
@@ -150,9 +168,9 @@ class _Composer:
         return merged
 
 
-def read_yaml(path: Path, key_synonyms: dict[str, str], room: int = 1) -> Node:
-    """Keys are folded to lower case, and then through `key_synonyms`. `room` multiplies the limits on size."""
-    largest = LARGEST_FILE * room
+def read_yaml(path: Path, key_synonyms: dict[str, str], size_factor: int = 1) -> Node:
+    """Keys are folded to lower case, and then through `key_synonyms`. `size_factor` multiplies the limits on size."""
+    largest = LARGEST_FILE * size_factor
     try:
         with path.open("rb") as file:
             data = file.read(largest + 1)
@@ -160,12 +178,14 @@ def read_yaml(path: Path, key_synonyms: dict[str, str], room: int = 1) -> Node:
         raise LocatedError(f"cannot read {path}: {error.strerror}.") from None
     if len(data) > largest:
         raise LocatedError(f"{path} is larger than {largest >> 20} MiB. Split it.")
-    return parse_yaml(data, path, key_synonyms, room)
+    return parse_yaml(data, path, key_synonyms, size_factor)
 
 
-def parse_yaml(data: bytes, path: Path, key_synonyms: dict[str, str], room: int = 1) -> Node:
+def parse_yaml(data: bytes, path: Path, key_synonyms: dict[str, str], size_factor: int = 1) -> Node:
     try:
-        documents = [node for node in _Composer(path, data, key_synonyms, MOST_NODES * room).documents() if node != ""]
+        documents = [
+            node for node in _Composer(path, data, key_synonyms, MOST_NODES * size_factor).documents() if node != ""
+        ]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         began = (

@@ -93,7 +93,7 @@ def selection_from(options: Options) -> "Selection":
     from rmacheck.cases.matrix import profile_name
     from rmacheck.cases.selection import Selection
 
-    filters = {name: [part for text in options[name] for part in text.split(",")] for name in _FILTERS}
+    filters = {name: list(options[name]) for name in _FILTERS}
     if options["exact"] and not options["cases"]:
         raise click.UsageError("--exact needs --cases FILE.")
     profile = profile_name(options["profile"])

@@ -55,7 +55,7 @@ def report(folders: tuple[Path, ...], out: Path | None, markdown: bool) -> None:
 @click.option("--all", "everything", is_flag=True, help="List every case, not only the smallest few.")
 @click.option("--strict", is_flag=True, help="Status 1 also if a case is no longer judged.")
 def diff(old: Path, new: Path, everything: bool, strict: bool) -> int:
-    """List what broke, what was fixed, and what is no longer judged. Status 1 if something broke."""
+    """List what broke, what was fixed, and what is no longer judged. Status 1 if something broke or was lost."""
     from rmacheck.cli.console import say
     from rmacheck.report.changes import describe_changes
     from rmacheck.results.diff import compare_runs

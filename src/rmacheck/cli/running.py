@@ -1,7 +1,9 @@
 """The command `run`."""
 
+import signal
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,10 +31,16 @@ if TYPE_CHECKING:
     from rmacheck.results.run import Finding, Run
 
 _REPORT_SECONDS, _REPORT_SECONDS_PER_CASE = 1.5, 5e-5  # kept back from a time limit
+_LONGEST_TIMER = 1e8  # seconds
 SKIP_THE_COMMIT, END_THE_BISECTION = 125, 255  # to `git bisect run`, any other status up to 127 means a bad commit
 strictly = click.option("--strict", is_flag=True, help="Status 1 if an expectation now passes or matches nothing.")
 requiring = click.option(
     "--require", multiple=True, metavar="SUITE", help="Status 1 if this suite was mostly not judged."
+)
+allowing = click.option(
+    "--allow-inconclusive",
+    is_flag=True,
+    help="Pass even if most races were inconclusive, as on a runner with one core.",
 )
 expecting = click.option("--expect", metavar="FILE|known", help="Expected failures; `known` takes the shipped ones.")
 writing = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [reports/out/DATE-TIME]")
@@ -60,6 +68,7 @@ def plan_from(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":
     if options["expect"] not in (None, "known"):
         read_entries(Path(options["expect"]))  # so that a mistake in it shows before anything is launched
     selection = selection_from(options)
+    selection.allow_inconclusive = options.get("allow_inconclusive", False)
     check_inputs_survive(folder_from(options), selection.files)
     return RunPlan(
         selection,
@@ -99,16 +108,32 @@ def run_and_tell(plan: "RunPlan", stop: "Stop") -> "Run":
     from rmacheck.cli.console import Console, say, warn
     from rmacheck.launch.running import carry_out
     from rmacheck.report.answers import answers
-    from rmacheck.report.text import closing_lines, width_warnings
+    from rmacheck.report.text import closing_lines, expectation_warnings
 
     with closing(Console()) as console:
         finished = carry_out(plan, stop, console)
-    for warning in width_warnings(finished):
+    for warning in expectation_warnings(finished):
         warn(warning)
     for line in (*closing_lines(finished), *(answers(finished) if plan.selection.files else ())):
         say(line)
     say(f"Report: {plan.folder / 'report.html'}")
     return finished
+
+
+@contextmanager
+def _interrupted_at(deadline: float) -> Iterator[None]:
+    """Holds the work before the first launch to the time limit. Later work watches the clock itself."""
+
+    def interrupt(*_: object) -> None:
+        raise RunError("the time limit was reached while the cases were being selected and validated.")
+
+    before = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, min(max(deadline - time.monotonic(), 0.001), _LONGEST_TIMER))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
 
 
 def _run(options: Options, stop: "Stop", began: float) -> int:
@@ -122,13 +147,15 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
         raise InputError("--resume needs --out, to name the folder of the run.")
     if options["shard"] and (options["strict"] or options["require"]):
         raise InputError("--strict and --require judge a whole run. Give them to `rmacheck merge`.")
-    required, earlier = [suite_name(text) for text in options["require"]], recalled(options)
-    plan = _plan_again(*earlier, options) if earlier else plan_from(options)
+    required = [suite_name(text) for text in options["require"]]
+    with _interrupted_at(began + (options["time_limit"] or _LONGEST_TIMER)):
+        earlier = recalled(options)
+        plan = _plan_again(*earlier, options) if earlier else plan_from(options)
+        if options["shard"]:
+            _keep_shard(plan, *options["shard"])
     plan.resume, plan.hold_back = options["resume"], options["hold_back"]
     if options["bisect"]:
         plan.confirm, plan.diagnose = False, plan.diagnose if earlier else None
-    if options["shard"]:
-        _keep_shard(plan, *options["shard"])
     if limit := options["time_limit"]:
         stop.deadline = began + limit - min(_REPORT_SECONDS + _REPORT_SECONDS_PER_CASE * len(plan.cases), limit / 2)
     finished = run_and_tell(plan, stop)
@@ -151,6 +178,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
 @expecting
 @strictly
 @requiring
+@allowing
 @writing
 @click.option("--resume", is_flag=True, help="Carry on with the run in --out.")
 @click.option("--time-limit", type=Seconds(), help="Stop in time to write a partial report.")

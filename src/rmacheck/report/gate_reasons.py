@@ -7,10 +7,19 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.conformance import unjudged_suites
 from rmacheck.report.phrases import Answer, Cases, Phrase, joined
+from rmacheck.report.text import ABOUT_INCONCLUSIVE
 from rmacheck.report.wording import counted, how_often
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.expectations import needs_excuse
-from rmacheck.results.gate import GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT, exit_status, stale_entries
+from rmacheck.results.gate import (
+    GREEN,
+    LIBRARY_FAILED,
+    NOT_CARRIED_OUT,
+    exit_status,
+    named_but_left_out,
+    stale_entries,
+    too_many_inconclusive,
+)
 from rmacheck.results.run import Run
 
 _LEADS = {
@@ -24,7 +33,9 @@ def standing_at_gate(outcome: Outcome) -> str | None:
     """For a case that needs an excuse: known, new (a failure) or missing (it did not run)."""
     if not needs_excuse(outcome):
         return None
-    return "known" if outcome.get("expected") else "new" if outcome["verdict"] in FAILING else "missing"
+    if outcome.get("expected"):
+        return "known"
+    return "new" if outcome["verdict"] in FAILING else "missing"
 
 
 def _objections(run: Run, standings: Counter[str | None], source: str | None) -> Iterator[Phrase]:
@@ -42,6 +53,13 @@ def _objections(run: Run, standings: Counter[str | None], source: str | None) ->
             *joined(parts, " or "),
             ".",
         ]
+    if standings["new"] and (void := run.header.get("expectations", {}).get("void")):
+        yield [void]
+    if left_out := named_but_left_out(run):
+        detail = left_out[0].outcome["detail"]
+        yield [f"The launch was too small for {counted(len(left_out), 'case')} asked for by name: {detail}."]
+    if races := too_many_inconclusive(run):
+        yield [Cases(races, {"verdict": "inconclusive"}, "race"), f" ended inconclusive{ABOUT_INCONCLUSIVE}"]
     if errors := run.totals()["error"]:
         yield ["rmacheck itself failed on ", Cases(errors, {"verdict": "error"}), "."]
     if deaths[False]:

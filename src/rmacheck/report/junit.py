@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.report.text import describe_death, describe_failure
+from rmacheck.report.text import ABOUT_INCONCLUSIVE, describe_death, describe_failure
 from rmacheck.report.wording import printable
 from rmacheck.results.deaths import is_the_librarys
-from rmacheck.results.gate import LIBRARY_FAILED, objection, unexcused_gaps
+from rmacheck.results.gate import LIBRARY_FAILED, named_but_left_out, objection, too_many_inconclusive, unexcused_gaps
 from rmacheck.results.rerunning import rerun_command
 from rmacheck.results.run import Result, Run
 
@@ -47,11 +47,14 @@ def _launches(run: Run) -> Element:
         tag = "failure" if any(map(is_the_librarys, deaths)) else "error"
         SubElement(test, tag, message=f"{len(deaths)} deaths").text = printable("\n\n".join(details))
     test = SubElement(suite, "testcase", classname="launches", name="no case was left out unexpectedly")
-    if gaps := unexcused_gaps(run):
+    if gaps := [*unexcused_gaps(run), *named_but_left_out(run)]:
         tag = "failure" if any(objection(gap.outcome) == LIBRARY_FAILED for gap in gaps) else "error"
         SubElement(test, tag, message=f"{len(gaps)} cases").text = printable(
             "\n".join(dict.fromkeys(gap.outcome["detail"] for gap in gaps))
         )
+    if races := too_many_inconclusive(run):
+        test = SubElement(suite, "testcase", classname="launches", name="most races were conclusive")
+        SubElement(test, "error", message=f"{races} races ended inconclusive{ABOUT_INCONCLUSIVE}")
     return suite
 
 

@@ -87,8 +87,8 @@ class Recommendation:
         phrases += [*self._obstacles(a, b), *self._obstacles(b, a)]
         return [piece for phrase in phrases for piece in (" ", *phrase)][1:]
 
-    def _whereabouts(self) -> Iterator[Phrase]:
-        """Said only if it sets the runs apart."""
+    def _types_that_fail(self) -> Iterator[Phrase]:
+        """On which types most of each run's failures lie. It is said only if the runs differ in that."""
         parts: list[Phrase] = []
         rarities = set()
         for position, rarity in product(range(len(self._runs)), Rarity):
@@ -103,7 +103,7 @@ class Recommendation:
     def _deaths(self) -> Iterator[Phrase]:
         parts: list[Phrase] = []
         for position, harm in enumerate(self._comparison.harms):
-            uncharged = f" (and {harm.uncharged_deaths:,} uncharged)" * bool(harm.uncharged_deaths)
+            uncharged = f" (and {harm.uncharged_deaths:,} uncharged)" if harm.uncharged_deaths else ""
             parts.append([self._died(position), f"{uncharged} in {letter(position)}"])
         if any(self._died(at).number or harm.uncharged_deaths for at, harm in enumerate(self._comparison.harms)):
             yield ["Crashes and hangs: ", *joined(parts), "."]
@@ -126,9 +126,9 @@ class Recommendation:
             return Answer(
                 "inconclusive",
                 "These runs support no recommendation.",
-                [*reasons, *self._whereabouts(), *self._deaths()],
+                [*reasons, *self._types_that_fail(), *self._deaths()],
             )
-        reasons += [*self._whereabouts(), *self._deaths()]
+        reasons += [*self._types_that_fail(), *self._deaths()]
         if findings := len(self._runs[chosen].findings):
             reasons.append([f"{letter(chosen)} breaks the standard too: see its {counted(findings, 'finding')}."])
         return Answer("pass", f"Of these, choose {self._name(chosen)}.", reasons)

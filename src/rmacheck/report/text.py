@@ -9,7 +9,7 @@ from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.advice import best_first, workaround_in_words
 from rmacheck.report.wording import counted, printable
 from rmacheck.results.deaths import Death, is_the_librarys
-from rmacheck.results.gate import stale_entries, unexcused_gaps, wide_entries
+from rmacheck.results.gate import named_but_left_out, stale_entries, too_many_inconclusive, unexcused_gaps, wide_entries
 from rmacheck.results.harm import ranked
 from rmacheck.results.rerunning import rerun_command
 from rmacheck.results.run import Result, Run
@@ -20,13 +20,17 @@ SECOND_OPINIONS = {
     "wrong": "Reduce_local is wrong on the same operands too, so the fault is in the operator.",
     "refused": "Reduce_local refuses this operator and type.",
 }
+ABOUT_INCONCLUSIVE = (
+    ", which is at least as many as passed. A race needs a free core for each rank. If this runner has too few, "
+    "give --allow-inconclusive (in pytest, --rma-allow-inconclusive)."
+)
 _MOST_FINDINGS = 30
 _MOST_REASONS = 5
 _DUE_TO: dict[str | None, str] = {"library": "the library", "machine": "the machine", "test": "the test"}
 
 
 def plain_detail(outcome: Outcome) -> str:
-    """An inconclusive race has its numbers in `trials`."""
+    """The detail of an outcome. For an inconclusive race it has no numbers, so that such cases can be grouped."""
     if outcome["verdict"] == "inconclusive" and "trials" in outcome:
         rarely = "seldom" if outcome["trials"]["overlapped"] else "never"
         return f"the racing calls {rarely} ran at the same time; a race needs a free core for each"
@@ -51,8 +55,8 @@ def describe_failure(result: Result, edition: Edition, rerun: str | None = None)
     return printable("\n  ".join(filter(None, [*lines, f"rerun: {rerun or f'rmacheck run {case.id}'}"])))
 
 
-def _untold_gaps(run: Run) -> list[Result]:
-    """A new finding already tells of what it held back."""
+def _unreported_gaps(run: Run) -> list[Result]:
+    """The unexcused cases that did not run, apart from those that a new finding already reports as held back."""
     new = {case_id for finding in run.findings if not finding.expected for case_id in finding.cases}
     return [gap for gap in unexcused_gaps(run) if gap.outcome.get("cause") not in new]
 
@@ -78,8 +82,10 @@ def headline(run: Run) -> str:
             text += f", besides {counted(explained, 'such death')} that the findings account for"
     if doubtful := sum(not is_the_librarys(death) for death in unexcused):
         text += f". {counted(doubtful, 'time')} a launch stalled or was killed, perhaps by the machine"
-    if gaps := _untold_gaps(run):
+    if gaps := [*_unreported_gaps(run), *named_but_left_out(run)]:
         text += f". {counted(len(gaps), 'case')} could not be run"
+    if races := too_many_inconclusive(run):
+        text += f". Atomicity is untested: {counted(races, 'race')} ended inconclusive"
     if totals["error"]:
         text += f". rmacheck itself failed on {counted(totals['error'], 'case')}"
     stopped = run.header["stopped"]
@@ -93,7 +99,8 @@ def totals_line(run: Run) -> str:
 def describe_death(death: Death) -> str:
     if "needs" in death:
         first, more = death["needs"][:1], len(death["needs"]) - 1
-        cause = f"it recurs after {first[0]}{f' and {more:,} more' * bool(more)}" if first else "it needs no case"
+        others = f" and {more:,} more" if more else ""
+        cause = f"it recurs after {first[0]}{others}" if first else "it needs no case"
     else:
         cause = {True: "it recurs after many cases", False: "it did not recur", None: "it was not traced"}[
             death.get("recurred")
@@ -102,17 +109,26 @@ def describe_death(death: Death) -> str:
 
 
 def gap_lines(run: Run) -> Iterator[str]:
-    reasons = Counter((gap.outcome.get("detail"), gap.outcome.get("due_to")) for gap in _untold_gaps(run))
+    reasons = Counter((gap.outcome.get("detail"), gap.outcome.get("due_to")) for gap in _unreported_gaps(run))
     for (detail, due_to), times in reasons.most_common(_MOST_REASONS):
         yield f"{counted(times, 'case')} not run, due to {_DUE_TO.get(due_to, 'rmacheck')}, and not expected: {detail}"
+    for detail, times in Counter(gap.outcome["detail"] for gap in named_but_left_out(run)).most_common(_MOST_REASONS):
+        yield f"{counted(times, 'case')} asked for by name, but not run: {detail}"
+    if races := too_many_inconclusive(run):
+        yield f"{counted(races, 'race')} ended inconclusive{ABOUT_INCONCLUSIVE}"
 
 
-def width_warnings(run: Run) -> Iterator[str]:
+def expectation_warnings(run: Run) -> Iterator[str]:
+    if reason := run.header.get("expectations", {}).get("void"):
+        yield reason
     for entry in wide_entries(run):
         yield (
             f"In {run.header['expectations']['source']}, {entry['passes']:,} of the {entry['tried']:,} cases under the "
             f"entry at line {entry['line']} pass. Narrow it, or it will excuse new faults there."
         )
+
+
+width_warnings = expectation_warnings
 
 
 def closing_lines(run: Run) -> Iterator[str]:

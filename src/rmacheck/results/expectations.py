@@ -26,7 +26,7 @@ from rmacheck.standard.tables import Names
 FORMAT = 1
 _outcome_name = Names("outcome", dict.fromkeys(sorted(FAILING), ()))
 _symptom_name = Names("symptom", {name: [name.replace("_", "-")] for name in (*SYMPTOMS, NOT_RUN)})
-_ROOM = 32  # times that of other files, since drafts list ids
+_SIZE_FACTOR = 32  # a file may be this many times as large as others, since drafts list ids
 
 
 def needs_excuse(outcome: Outcome) -> bool:
@@ -40,6 +40,11 @@ def symptom_of(outcome: Outcome) -> str:
     return outcome.get("symptom", NOT_RUN)
 
 
+def _is_among(version: str, listed: list[str]) -> bool:
+    """5.0 stands for 5.0.2 too, and an empty list for every version."""
+    return any(fnmatchcase(version, wanted) or version.startswith(f"{wanted}.") for wanted in listed or ["*"])
+
+
 @dataclass(eq=False)
 class Entry:
     line: int
@@ -48,11 +53,11 @@ class Entry:
     patterns: list[Conditions]
     ids: re.Pattern[str] | None
     whole_ids: frozenset[str]  # in lower case, and apart from the patterns, since there may be thousands
-    symptoms: frozenset[str]  # none stands for all
+    symptoms: frozenset[str]  # empty if it excuses every symptom
     outcome: str
     example: Case | None
     intermittent: bool
-    profiles: list[str]  # elsewhere, it need not match anything
+    profiles: list[str]  # in other profiles, it need not match anything
     versions: list[str]
     settings: list[str]
     traits: list[str]  # each names the programs that `explore` leaves out
@@ -73,7 +78,7 @@ class Entry:
         )
 
     def among(self, cases: Iterable[Case]) -> list[Case]:
-        """The cases that it covers. Those of one pair mostly come together, and one look rules them all out."""
+        """The cases that it covers. Neighbours with the same call, operator and type are ruled out together."""
         found: list[Case] = []
         for head, alike in groupby(cases, itemgetter(slice(4))):
             if self.ids or self.whole_ids or head[0] == "programs":
@@ -86,23 +91,24 @@ class Entry:
         return not self.symptoms or symptom in self.symptoms or (self.deadly and symptom == self.outcome)
 
     def applies_to(self, environment: dict[str, Any], withheld: Mapping[str, str] | None = None) -> bool:
-        """A stored run has no `withheld` values, so there the name alone must do."""
-        version, values = environment["library"]["version"], effective_settings(environment)
+        """A stored run lacks the `withheld` values of private settings, so there a setting's name is enough."""
+        values = effective_settings(environment)
         values |= {name: value for name, value in (withheld or {}).items() if name in values}
         settings = [f"{name}={value}" for name, value in values.items()]
         wanted_settings = [text for text in self.settings if values.get(text.partition("=")[0]) != WITHHELD]
-        return any(
-            fnmatchcase(version, wanted) or version.startswith(f"{wanted}.") for wanted in self.versions or ["*"]
-        ) and all(any(fnmatchcase(setting, wanted) for setting in settings) for wanted in wanted_settings)
+        return _is_among(environment["library"]["version"], self.versions) and all(
+            any(fnmatchcase(setting, wanted) for setting in settings) for wanted in wanted_settings
+        )
 
 
 @dataclass
 class Expectations:
     source: str | None = None
     entries: list[Entry] = field(default_factory=list)
+    void: str | None = None  # why the file excuses nothing on this library
 
     def covering(self, case: Case) -> Entry | None:
-        """Whatever its symptoms. A deadly entry leads."""
+        """An entry that covers the case, whatever its symptoms. One that expects a crash or a hang comes first."""
         matching = [entry for entry in self.entries if entry.covers(case)]
         return max(matching, key=lambda entry: entry.deadly, default=None)
 
@@ -157,9 +163,9 @@ def _plain_name(library: str) -> str:
     return re.sub(r"[^a-z0-9]", "", library.casefold())
 
 
-def read_entries(path: Path, library: str | None = None, *, trusted: bool = False) -> list[Entry]:
+def _read_document(path: Path, library: str | None, *, trusted: bool) -> Any:
     plurals = {key: f"{key}s" for key in ("version", "setting", "id", "symptom")}
-    document: Any = read_yaml(path, KEY_SYNONYMS | plurals, room=_ROOM)
+    document: Any = read_yaml(path, KEY_SYNONYMS | plurals, _SIZE_FACTOR)
     if isinstance(document, dict):
         with located(path, document.get("format")):
             if document.get("format", str(FORMAT)) != str(FORMAT):
@@ -171,7 +177,12 @@ def read_entries(path: Path, library: str | None = None, *, trusted: bool = Fals
     with located(path, document.get("library")):
         if library and _plain_name(document.get("library", library)) != _plain_name(library):
             raise InputError(f"these expectations are for {document['library']}, but the library is {library}.")
-    return [_entry(path, node) for node in document["expected"]]
+    return document
+
+
+def read_entries(path: Path, library: str | None = None, *, trusted: bool = False) -> list[Entry]:
+    """Every entry of a file, for any version. The shape of a `trusted` file is not checked."""
+    return [_entry(path, node) for node in _read_document(path, library, trusted=trusted)["expected"]]
 
 
 def load_expectations(
@@ -180,9 +191,18 @@ def load_expectations(
     """`expect` is a path or `known`. Entries for other versions or settings are left out."""
     if expect is None:
         return Expectations()
-    library = environment["library"]["name"]
+    library, version = environment["library"]["name"], environment["library"]["version"]
     path = CASES / "expectations" / f"{_plain_name(library)}.yaml" if expect == "known" else Path(expect)
+    drafting = "`rmacheck expect RUN` drafts a file for this build."
     if expect == "known" and not path.is_file():
-        return Expectations("known")
-    entries = read_entries(path, library, trusted=expect == "known")
-    return Expectations(path.name, [entry for entry in entries if entry.applies_to(environment, withheld)])
+        return Expectations("known", void=f"Nothing is excused: rmacheck lists no faults of {library}. {drafting}")
+    document = _read_document(path, library, trusted=expect == "known")
+    entries = [_entry(path, node) for node in document["expected"]]
+    if not _is_among(version, versions := as_list(document.get("versions", []))):
+        reason = f"{path.name} lists the faults of {library} {' and '.join(versions)}, and this is {version}"
+        return Expectations(path.name, void=f"Nothing is excused: {reason}. {drafting}")
+    applying = [entry for entry in entries if entry.applies_to(environment, withheld)]
+    if entries and not applying:
+        reason = f"every entry of {path.name} is for another version than {version}, or for other settings"
+        return Expectations(path.name, void=f"Nothing is excused: {reason}.")
+    return Expectations(path.name, applying)

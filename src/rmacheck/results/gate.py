@@ -1,10 +1,12 @@
 """Holds a run against its expectations, and gives the exit status. Every way of running ends here."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from rmacheck.cases.case import Case, program_case
+from rmacheck.cases.selection import id_matcher, names_one_test
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.deaths import excusing_entries, is_the_librarys
@@ -13,6 +15,7 @@ from rmacheck.results.run import EXPLORING, Result, Run
 
 GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT = 0, 1, 3
 _MOST_PASSING = 0.5  # of an entry's judged cases
+_LAUNCH_TOO_SMALL = re.compile(r"this program needs \d+ ranks|no two ranks")  # in an unsupported case's detail
 
 
 def objection(outcome: Outcome) -> int:
@@ -25,7 +28,10 @@ def objection(outcome: Outcome) -> int:
 
 
 def _passes(results: list[Result]) -> int:
-    """Any rank may be late on a busy machine, so a program that failed with another late rank passed only by luck."""
+    """Counts the passes, without those of a program that failed when another rank was late.
+
+    On a busy machine any rank may be late, so such a pass is luck.
+    """
 
     def but_for_lateness(case: Case) -> Case:
         return program_case(case.axes.program or "", case.axes.named | {"late": 0})
@@ -84,6 +90,7 @@ def settle(run: Run, expectations: Expectations) -> None:
         by_case.setdefault(result.case, []).append(result)
     run.header["expectations"] = {
         "source": expectations.source,
+        "void": expectations.void,
         "entries": [
             _standing(entry, run, by_case, excuses_a_death=entry in excusing) for entry in expectations.entries
         ],
@@ -97,7 +104,7 @@ def stale_entries(run: Run) -> list[dict[str, Any]]:
 
 
 def wide_entries(run: Run) -> list[dict[str, Any]]:
-    """Those under which most cases pass, so that a new fault could hide there."""
+    """The entries under which most cases pass, so that a new fault could hide there."""
     live = (entry for entry in run.entries if entry["state"] != "now passes" and "tried" in entry)
     return [entry for entry in live if entry["passes"] > _MOST_PASSING * entry["tried"]]
 
@@ -121,8 +128,34 @@ def mostly_unjudged(run: Run, suites: Iterable[str]) -> list[str]:
     return complaints
 
 
+def named_but_left_out(run: Run) -> list[Result]:
+    """The cases that the user asked for by name, and for which the launch had too few ranks or hosts."""
+    selection = run.header["selection"]
+    names = list(filter(names_one_test, selection["patterns"]))
+    left_out = [
+        result
+        for result in run.results
+        if result.outcome["verdict"] == "unsupported" and _LAUNCH_TOO_SMALL.match(result.outcome.get("detail", ""))
+    ]
+    if "from" in selection or not left_out:
+        return left_out
+    matcher = id_matcher(names) if names else None
+    return [
+        result
+        for result in left_out
+        if (selection["files"] and result.case.axes.program) or (matcher and matcher.match(result.case.id))
+    ]
+
+
+def too_many_inconclusive(run: Run) -> int:
+    """The number of inconclusive races, if no more races than that passed and the run was not allowed this; else 0."""
+    inconclusive = sum(outcome["verdict"] == "inconclusive" for _, outcome in run.results)
+    passed = sum(outcome["verdict"] == "pass" and "trials" in outcome for _, outcome in run.results)
+    return inconclusive if inconclusive >= passed and not run.header.get("allow_inconclusive") else 0
+
+
 def exit_status(run: Run, *, strict: bool = False, required: Iterable[str] = (), must_judge: bool = True) -> int:
-    """Of a run that `settle` has seen."""
+    """The status of a run, which must have been through `settle`."""
     totals = run.header["totals"]
     if run.header["stopped"] or totals["error"] or len(run.results) < run.header["selection"]["cases"]:
         return NOT_CARRIED_OUT
@@ -133,4 +166,6 @@ def exit_status(run: Run, *, strict: bool = False, required: Iterable[str] = (),
         return LIBRARY_FAILED
     if NOT_CARRIED_OUT in objections or (must_judge and not any(totals[verdict] for verdict in JUDGED)):
         return NOT_CARRIED_OUT
-    return LIBRARY_FAILED if (strict and stale_entries(run)) or mostly_unjudged(run, required) else GREEN
+    if (strict and stale_entries(run)) or mostly_unjudged(run, required):
+        return LIBRARY_FAILED
+    return NOT_CARRIED_OUT if too_many_inconclusive(run) or named_but_left_out(run) else GREEN

@@ -72,7 +72,7 @@ def _results(path: Path, damage: list[str]) -> Iterator[Result]:
                 VERDICTS.index(outcome["verdict"])
                 if outcome["verdict"] == "not-run":
                     outcome |= _why_not_run(record)
-                if len(outcome) == 2:
+                if outcome.keys() == {"verdict", "placement"}:  # a plain pass, of which there are many
                     outcome = shared.setdefault(tuple(outcome.items()), outcome)
             except (ValueError, KeyError, TypeError, AttributeError, InputError):
                 unreadable += [number] if line.strip() else []

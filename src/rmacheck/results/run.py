@@ -50,11 +50,20 @@ class Workaround(TypedDict):
     sampled: NotRequired[int]
     broken: NotRequired[str]  # the operators and types of those that it breaks
     slowdown: NotRequired[float]  # the sample's time with it, over its time without
+    meets: NotRequired[list[str]]  # the keys of other findings that it can lead into
 
 
 class Link(TypedDict):
     key: str
     why: str
+
+
+class Example(TypedDict):
+    """The one test that a finding's evidence, rerun command and C program all refer to."""
+
+    id: str
+    ranks: int
+    evidence: Outcome
 
 
 @dataclass
@@ -84,6 +93,10 @@ class Finding:
     window_name: str = ""  # which tells the component, in Open MPI
     workarounds: list[Workaround] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    clauses: list[str] = field(default_factory=list)  # all that its cases break
+    stack: list[str] = field(default_factory=list)  # of its crash or hang, the innermost function first
+    example: Example | None = None
+    valgrind: str = ""  # its first error inside the library
 
     @property
     def heading(self) -> str:
@@ -156,6 +169,7 @@ def new_header(selection: Selection, cases: list[Case], environment: dict[str, A
             "digest": digest(cases),
             **selection.origin,
         },
+        "allow_inconclusive": selection.allow_inconclusive,
         "programs": list(own_script_texts(cases)),
         "environment": environment,
         "totals": {},
