@@ -108,8 +108,8 @@ library:  # a library can fail on these
     in: [win-attributes]
     says: A window's MPI_WIN_MODEL attribute is either MPI_WIN_UNIFIED or MPI_WIN_SEPARATE.
   WIN-ALIGN:
-    in: [win-allocate]
-    says: Since MPI-4.0, memory from Win_allocate suits the alignment of every predefined type.
+    in: [win-allocate, alloc-mem]
+    says: Since MPI-4.0, memory from Win_allocate or Alloc_mem suits the alignment of every predefined type.
   PROG-COMPLETE:
     in: [progress]
     says: A call that is free to proceed does finish while its target sits in an MPI call or, since MPI-4.1, keeps calling a test procedure.

@@ -41,6 +41,11 @@ sections:
     "3.1": ["5.9.4", "node114.htm"]
     "4.1": ["6.9.4", "node133.htm"]
     "5.0": ["6.9.4", "node135.htm"]
+  alloc-mem:
+    title: "Memory Allocation"
+    "3.1": ["8.2", "node216.htm"]
+    "4.1": ["9.2", "node251.htm"]
+    "5.0": ["9.2", "node253.htm"]
   error-codes:
     title: "Error Codes and Classes"
     "4.1": ["9.4", "node258.htm"]

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from rmacheck.cases.case import parse_id
+from rmacheck.cases.citing import checked_clauses
 from rmacheck.results.harm import rarity_of
 
 pytestmark = pytest.mark.browser
@@ -70,7 +71,7 @@ class Stored:
             "effect": lambda record: record["verdict"] in FAILING and EFFECTS.get(record["symptom"], 0) == int(value),
             "rarity": lambda record: rarity_of(parse_id(record["id"])) == int(value),
             "clause": lambda record: record.get("clause") == value,
-            "checks": lambda record: value in record["clauses"],
+            "checks": lambda record: value in checked_clauses(parse_id(record["id"])),
             "gate": lambda record: standing_at_gate(record) == value,
             "entry": lambda record: record.get("excused_by") == int(value),
             "held": lambda record: "cause" in record,

@@ -1,16 +1,26 @@
-"""Which clauses a case checks, and which one a given symptom breaks."""
+"""Which clauses a case checks, and which of them a given symptom breaks."""
 
 from functools import cache
 
 from rmacheck.cases.case import Axes, Case
-from rmacheck.cases.features import axes_features, kept_orderings
+from rmacheck.cases.features import ORDERINGS, axes_features, kept_orderings
 from rmacheck.cases.scripts import known_script, script_of
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Edition
 
-_EVERY_VALID_CASE = ("ACC-FOOTPRINT", "MEM-PUBLISH", "MEM-OBSERVE", "WIN-FLAVORS", "PROG-COMPLETE", "ERR-SUCCESS")
-_EVERY_PROGRAM = ("WIN-FLAVORS", "PROG-COMPLETE", "ERR-SUCCESS")
-# Clauses that ride along with an axis value, but that a wrong value does not break.
+Keys = tuple[str, ...]
+
+_OF_EVERY_MATRIX_CASE = ("ACC-FOOTPRINT", "MEM-PUBLISH", "MEM-OBSERVE", "WIN-FLAVORS", "PROG-COMPLETE", "ERR-SUCCESS")
+_OF_EVERY_PROGRAM = ("ACC-FOOTPRINT", "WIN-FLAVORS", "WIN-ALIGN", "PROG-COMPLETE", "ERR-SUCCESS")
+# Some axis values check these clauses, but a wrong value does not break them.
 _NEVER_LEADING = ("WIN-DYNAMIC", "WIN-ALIGN", "WIN-MODEL", "OPEN-CALL-MIX")
+# A call with a count of zero, or aimed at MPI_PROC_NULL, cannot show whether these hold.
+_ABOUT_DATA = {
+    *(key for operator in OPERATORS.values() for key in operator.clauses),
+    *("GACC-FETCH", "FOP-FETCH", "CAS-SWAP", "ACC-DERIVED", "ACC-DERIVED-PAIR", "ACC-ADDRESS", "WIN-DYNAMIC"),
+    *("MEM-PUBLISH", "MEM-OBSERVE"),
+}
+# With these addresses the data cannot move to an aligned byte, so the window's own alignment is checked.
+_FIXED_ADDRESSES = ("first", "last", "small", "unit", "odd_unit")
 _BY_SYMPTOM = {
     "stray_write": "ACC-FOOTPRINT",
     "origin_changed": "ACC-FOOTPRINT",
@@ -24,12 +34,13 @@ _BY_SYMPTOM = {
 
 
 @cache
-def _of_axes(suite: str, axes: Axes, pair: bool) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The clauses that these axes exist to check, and those that they check in passing."""
-    keys = [key for value in reversed(axes.described) for key in value.clauses]
+def _leading(suite: str, axes: Axes) -> Keys:
+    """The clauses that these axes exist to check, the most particular first."""
+    keys = [key for value in reversed(axes.described) for key in value.clauses if key not in _NEVER_LEADING]
     if suite == "ordering":
-        subset = len(kept_orderings(axes.info)) < 4
-        keys = [*(["ORD-SELF"] if axes.target == "self" else []), "ORD-SUBSET" if subset else "ORD-DEFAULT", *keys]
+        keys.insert(0, "ORD-DEFAULT" if len(kept_orderings(axes.info)) == len(ORDERINGS) else "ORD-SUBSET")
+        if axes.target == "self":
+            keys.insert(0, "ORD-SELF")
     elif suite == "atomicity":
         keys.append("ATOM-ELEMENT")
     if axes.count == 0:
@@ -38,46 +49,74 @@ def _of_axes(suite: str, axes: Axes, pair: bool) -> tuple[tuple[str, ...], tuple
         keys.append("ACC-LARGE-COUNT")
     if suite == "requests":
         keys.append("REQ-LOCAL")
-    passing = [*SYNC_MODES[axes.sync].clauses, *(key for key in keys if key in _NEVER_LEADING)]
-    if axes_features(axes)["noncontiguous"] or axes.arguments.startswith("bottom"):
+    if axes_features(axes)["noncontiguous"]:
         keys.append("ACC-DERIVED")
-        passing += ["ACC-DERIVED-PAIR"] if pair else []
     if suite == "sync":
         keys += SYNC_MODES[axes.sync].clauses
-    return tuple(key for key in keys if key not in _NEVER_LEADING), tuple(passing)
+    return tuple(keys)
 
 
 @cache
-def _combined(call: str, op: str | None, leading: tuple[str, ...], passing: tuple[str, ...]) -> tuple[str, ...]:
-    own = [*(OPERATORS[op].clauses if op else []), *CALLS[call].clauses]
-    return tuple(dict.fromkeys([*leading, *own, *passing, *_EVERY_VALID_CASE]))
+def _in_passing(axes: Axes) -> Keys:
+    """The clauses that these axes check besides. One that they also exist to check may be among them."""
+    keys = [key for value in reversed(axes.described) for key in value.clauses if key != "WIN-ALIGN"]
+    if axes.window in ("allocate", "shared") and axes.address in _FIXED_ADDRESSES:
+        keys.append("WIN-ALIGN")
+    return (*SYNC_MODES[axes.sync].clauses, *keys)
 
 
-def checked_clauses(case: Case) -> tuple[str, ...]:
+@cache
+def _combined(call: str, op: str | None, leading: Keys, in_passing: Keys, is_pair: bool, moves_data: bool) -> Keys:
+    keys = [*leading, *(OPERATORS[op].clauses if op else []), *CALLS[call].clauses, *in_passing]
+    if is_pair and "ACC-DERIVED" in leading:
+        keys.append("ACC-DERIVED-PAIR")
+    keys += _OF_EVERY_MATRIX_CASE
+    if op == "NO_OP":
+        keys.remove("MEM-OBSERVE")  # there is no update to observe
+    return tuple(key for key in dict.fromkeys(keys) if moves_data or key not in _ABOUT_DATA)
+
+
+def checked_clauses(case: Case) -> Keys:
     """Every clause that the case checks, the most particular first."""
-    if case.axes.program:
-        script = known_script(case.axes.program)
-        return tuple(dict.fromkeys([*(script.rules if script and script.rules else ["MEM-OBSERVE"]), *_EVERY_PROGRAM]))
-    leading, passing = _of_axes(case.suite, case.axes, DATATYPES[case.datatype].group == "pair")
-    return _combined(case.call, case.op, leading, passing) if SUITES[case.suite].binding else leading
+    axes = case.axes
+    if axes.program:
+        script = known_script(axes.program)
+        rules = script.rules if script and script.rules else ("MEM-OBSERVE",)
+        return tuple(dict.fromkeys([*rules, *_OF_EVERY_PROGRAM]))
+    leading = _leading(case.suite, axes)
+    if not SUITES[case.suite].binding:
+        return leading
+    is_pair = DATATYPES[case.datatype].group == "pair"
+    moves_data = axes.count > 0 and axes.target != "proc_null"
+    return _combined(case.call, case.op, leading, _in_passing(axes), is_pair, moves_data)
+
+
+def cited_clauses(case: Case, clause: str | None) -> Keys:
+    """A result's `clauses`: those that its case checks, and then the one that excuses the library, if any does.
+
+    `clause` is the result's own. An excuse such as QOI-RESOURCE could apply to any case, so only those that needed
+    it cite it.
+    """
+    checked = checked_clauses(case)
+    return checked if clause is None or clause in checked else (*checked, clause)
 
 
 def broken_clause(case: Case, symptom: str) -> str:
-    if case.axes.program:
-        return _BY_SYMPTOM.get(symptom, checked_clauses(case)[0])
-    leading, _ = _of_axes(case.suite, case.axes, False)
+    """The one of the case's checked clauses that this symptom breaks most plainly."""
+    checked = checked_clauses(case)
     if not SUITES[case.suite].binding:
-        return leading[0]
-    if symptom in _BY_SYMPTOM:
+        return checked[0]
+    if _BY_SYMPTOM.get(symptom) in checked:
         return _BY_SYMPTOM[symptom]
-    of_the_call = symptom in ("wrong_fetch", "no_fetch") or (symptom == "refused" and CALLS[case.call].single)
-    if of_the_call and not leading and case.op != "NO_OP":
-        return CALLS[case.call].clauses[0]
-    return checked_clauses(case)[0]
+    if case.axes.program or _leading(case.suite, case.axes) or case.op == "NO_OP":
+        return checked[0]
+    call = CALLS[case.call]
+    is_about_the_call = symptom in ("wrong_fetch", "no_fetch") or (symptom == "refused" and call.single)
+    return call.clauses[0] if is_about_the_call and call.clauses else checked[0]
 
 
 def may_refuse_locks(case: Case, edition: Edition) -> bool:
-    """USE-LOCK-MEMORY: a library may turn this case down."""
+    """Whether USE-LOCK-MEMORY lets a library of this edition refuse the locks that the case takes."""
     axes = case.axes
     if axes.program:
         script = script_of(case)

@@ -6,7 +6,7 @@ from rmacheck.cases.case import AXES, Case
 from rmacheck.cases.citing import broken_clause, may_refuse_locks
 from rmacheck.cases.scripts import script_of
 from rmacheck.check.outcome import Outcome, not_run
-from rmacheck.check.problem import SYMPTOMS, Problem
+from rmacheck.check.problem import FAILING, SYMPTOMS, Problem
 from rmacheck.program.operands import own_rows
 from rmacheck.standard import oracle
 from rmacheck.standard.representation import Representation, usual_representation
@@ -87,3 +87,10 @@ def judge_clean(case: Case, element: Representation) -> Outcome | None:
         detail = f"gave the usual result, but nothing promises it. {clauses()[point].says}"
         return {"verdict": "advisory", "clause": point, "detail": detail}
     return None
+
+
+def own_clause(case: Case, outcome: Outcome) -> str | None:
+    """The clause of a stored result. Release 0.1.0 overwrote a failure's clause with that of its finding."""
+    if outcome["verdict"] in FAILING and "symptom" in outcome:
+        return broken_clause(case, outcome["symptom"])
+    return outcome.get("clause")
