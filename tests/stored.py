@@ -36,7 +36,7 @@ def death(case, verdict="crash", during="a case", **traced):
 
 def in_memory(cases, symptom_of):
     results = [Result(case, outcome_of(case, symptom_of(case))) for case in cases]
-    return Run(new_header(Selection(), [], environment()), results)
+    return Run(new_header(Selection(), [], environment()) | {"stopped": None}, results)
 
 
 def store(folder, cases, symptom_of, expect=None, detail="as the test chose", selection=None, deaths=(), **about):

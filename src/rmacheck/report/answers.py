@@ -1,51 +1,67 @@
 """One line for each pair or program: may I rely on it with this library?"""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 
 from rmacheck.cases.case import LAYOUT_AXES, Case, parse_id
-from rmacheck.check.problem import FAILING
+from rmacheck.check.problem import FAILING, SYMPTOMS
 from rmacheck.report.wording import counted
+from rmacheck.results.deaths import Death, is_the_librarys
+from rmacheck.results.harm import Effect, effect_of
 from rmacheck.results.matrix_findings import Analysis
 from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Result, Run
 from rmacheck.results.sentence import conditions_in_words, listing, phrase
+from rmacheck.standard.representation import usual_representation
+from rmacheck.standard.tables import SUITES
 
 _MOST_CONDITIONS = 4
+_SKEW = re.compile(r"starts (\d+) bytes past")
 
 
-def _tried(cases: list[Case]) -> str:
+def _subject_of(case: Case) -> str:
+    """The program or the pair that a case helps to answer for."""
+    return case.axes.program or f"{case.op or case.call.capitalize()} with {case.datatype}"
+
+
+def _tried_pair(cases: list[Case]) -> str:
     counts = sorted({case.axes.count for case in cases})
     layouts = {case.axes.values[axis] for case in cases for axis in LAYOUT_AXES}
-    races = sum(bool(case.axes.contest) for case in cases)
     parts = [
         listing(list(dict.fromkeys(case.call.capitalize() for case in cases))),
         f"{listing(list(dict.fromkeys(case.axes.window for case in cases)))} windows",
         counted(len({case.axes.sync for case in cases}), "synchronisation mode"),
         f"counts {counts[0]:,} to {counts[-1]:,}" if len(counts) > 1 else f"count {counts[0]:,}",
         counted(len(layouts), "layout"),
-        *[counted(races, "race")] * bool(races),
     ]
-    caveat = "" if races else " No race was tried, so this says nothing of atomicity."
-    return f"({counted(len(cases), 'case')}: {'; '.join(parts)}).{caveat}"
+    tried = f"{counted(len(cases), 'case')}: {'; '.join(parts)}"
+    if races := sum(bool(case.axes.contest) for case in cases):
+        return f"({tried}; {counted(races, 'race')})."
+    return f"({tried}). No race was tried, so this says nothing of atomicity."
 
 
 def _tried_program(cases: list[Case]) -> str:
+    tried = counted(len(cases), "case")
     varied = {key: list(dict.fromkeys(str(case.axes.named[key]) for case in cases)) for key in cases[0].axes.named}
-    parts = "; ".join(f"{key} {listing(values)}" for key, values in varied.items())
+    if varied:
+        tried += ": " + "; ".join(f"{key} {listing(values)}" for key, values in varied.items())
     return (
-        f"({counted(len(cases), 'case')}{parts and ': '}{parts}). "
-        "No race was tried: each case ran once, so a fault that needs calls to meet in time may be missed."
+        f"({tried}). No race was tried: each case ran once, so a fault that needs calls to meet in time may be missed."
     )
 
 
-def _alternative(results: list[Result], nearest: Case | None) -> str:
-    """Preferably a window kind, or else a call, under which everything passed."""
+def _tried(cases: list[Case]) -> str:
+    return _tried_program(cases) if cases[0].axes.program else _tried_pair(cases)
+
+
+def _alternative(results: list[Result], nearest: Case | None = None) -> str:
+    """Names a window kind under which every case passed, or else such a call, or else one case that passed."""
     for feature, value_of in (("window", attrgetter("axes.window")), ("call", attrgetter("call"))):
-        tainted = {value_of(case) for case, outcome in results if outcome["verdict"] in FAILING or "cause" in outcome}
-        clean = dict.fromkeys(value_of(result.case) for result in results if result.verdict == "pass")
-        if safe := [value for value in clean if value not in tainted]:
+        doubtful = {value_of(result.case) for result in results if result.verdict not in ("pass", "unsupported")}
+        passed = dict.fromkeys(value_of(result.case) for result in results if result.verdict == "pass")
+        if safe := [value for value in passed if value not in doubtful]:
             return f"All passed {phrase(feature, safe)}."
     nearest = nearest or next((result.case for result in results if result.verdict == "pass"), None)
     return f"The nearest case that passed is {nearest.id}." if nearest else "No case passed."
@@ -54,44 +70,119 @@ def _alternative(results: list[Result], nearest: Case | None) -> str:
 def _unsafe(results: list[Result]) -> str:
     if results[0].case.axes.program:
         sentences = " ".join(finding.sentence for finding in program_findings(results))
-        return f"UNSAFE. {sentences} {_alternative(results, None)}"
+        return f"UNSAFE. {sentences} {_alternative(results)}"
     analysis = Analysis(results)
     groups = analysis.groups({})
-    conditions = [conditions_in_words(analysis.conditions(rows)) or "in all that was tried" for rows in groups]
-    shown = list(dict.fromkeys(conditions))
-    more = [f"under {len(shown) - _MOST_CONDITIONS} more conditions"] * (len(shown) > _MOST_CONDITIONS)
+    in_words = (conditions_in_words(analysis.conditions(rows)) or "in all that was tried" for rows in groups)
+    conditions = list(dict.fromkeys(in_words))
+    if len(conditions) > _MOST_CONDITIONS:
+        conditions[_MOST_CONDITIONS:] = [f"under {counted(len(conditions) - _MOST_CONDITIONS, 'more condition')}"]
     nearest = analysis.finding(groups[0]).nearest_pass
-    alternative = _alternative(results, parse_id(nearest) if nearest else None)
-    return f"UNSAFE {'; and '.join(shown[:_MOST_CONDITIONS] + more)}. {alternative}"
+    return f"UNSAFE {'; and '.join(conditions)}. {_alternative(results, parse_id(nearest) if nearest else None)}"
 
 
-def _answer(results: list[Result]) -> str:
-    verdicts = Counter(result.verdict for result in results)
-    if verdicts.keys() & FAILING:
+def _is_harmless_breach(result: Result) -> bool:
+    """Whether the case failed though its calls ran and their values were right.
+
+    An example is a window that is aligned for the case's doubles, but not for every type as the standard promises.
+    """
+    case, outcome = result
+    if result.verdict != "fail" or effect_of(outcome) != Effect.OTHER or case.axes.program:
+        return False
+    if outcome["symptom"] != "misaligned":
+        return True
+    skews = _SKEW.findall(outcome["detail"])
+    return bool(skews) and all(int(skew) % usual_representation(case.datatype).alignment == 0 for skew in skews)
+
+
+def _reasons(results: list[Result]) -> str:
+    """How many of these cases have each verdict, with the reason of the first."""
+    parts = []
+    for verdict, times in Counter(result.verdict for result in results).items():
+        first = next(result.outcome for result in results if result.verdict == verdict)
+        cause = first.get("detail", "").strip().rpartition("\n")[2]  # a traceback ends with its cause
+        parts.append(f"{times:,} {verdict} ({' '.join(filter(None, [first.get('clause'), cause]))})")
+    return "; ".join(parts)
+
+
+def _breach_sentences(breaches: list[Result]) -> Iterator[str]:
+    for clause, times in Counter(result.outcome["clause"] for result in breaches).items():
+        first = next(result for result in breaches if result.outcome["clause"] == clause)
+        detail = first.outcome["detail"].partition("; ")[0]
+        suits = f", which still suits {first.case.datatype}" if first.outcome["symptom"] == "misaligned" else ""
+        yield f"The library breaks {clause} in {counted(times, 'case')} whose values were right: {detail}{suits}."
+
+
+def _death_in_words(death: Death) -> str:
+    return f"{'hung' if death['verdict'] == 'hang' else 'crashed'} during {death['during']}"
+
+
+def _after_a_death(results: list[Result], deaths: list[Death]) -> str | None:
+    """The answer if reruns did not clear these cases of a crash or hang that the library is to blame for."""
+    ids = {result.case.id for result in results}
+    deaths = list(filter(is_the_librarys, deaths))
+    for death in deaths:
+        if death.get("needs") == []:
+            return f"UNSAFE: the library {_death_in_words(death)}, which it does even when no case has run."
+        if needed := [case_id for case_id in death.get("needs", []) if case_id in ids]:
+            return f"UNSAFE: the library {_death_in_words(death)}, which it does again after {needed[0]}."
+    if untraced := [death for death in deaths if "needs" not in death]:
+        return f"PROBABLY UNSAFE: the library {_death_in_words(untraced[0])}, and reruns did not show after which case."
+    return None
+
+
+def _went_wrong(results: list[Result], deaths: list[Death]) -> str | None:
+    """The answer if anything speaks against these cases."""
+    if any(result.verdict in FAILING for result in results):
         return _unsafe(results)
+    if answer := _after_a_death(results, deaths):
+        return answer
+    if excused := [outcome for _, outcome in results if outcome["verdict"] == "advisory" and "symptom" in outcome]:
+        return (
+            f"UNSAFE, though the standard allows it ({excused[0]['clause']}): in {counted(len(excused), 'case')} "
+            f"it {SYMPTOMS[excused[0]['symptom']]}. {_alternative(results)}"
+        )
     if held := [result.outcome["cause"] for result in results if "cause" in result.outcome]:
         return (
             f"PROBABLY UNSAFE: {counted(len(held), 'case')} held back after {held[0]} failed; "
-            f"--no-hold-back runs them. {_alternative(results, None)}"
+            f"--no-hold-back runs them. {_alternative(results)}"
         )
-    others = [result for result in results if result.verdict != "pass"]
-    reasons = dict(reversed([(result.verdict, result.outcome) for result in others]))
-    rest = "; ".join(
-        f"{verdicts[verdict]} {verdict} ({' '.join(filter(None, [outcome.get('clause'), outcome.get('detail')]))})"
-        for verdict, outcome in reasons.items()
-    )
-    if not verdicts["pass"]:
-        return f"no answer: {rest}"
+    return None
+
+
+def _nothing_went_wrong(results: list[Result], run: Run) -> str:
     passed = [result.case for result in results if result.verdict == "pass"]
-    safe = f"safe in all that was tried {(_tried_program if passed[0].axes.program else _tried)(passed)}"
-    return f"{safe} Besides: {rest}." if rest else safe
+    others = [result for result in results if result.verdict != "pass"]
+    if not passed:
+        return f"no answer: {_reasons(others)}"
+    # The profile gives each pair some cases that cannot be set up everywhere, such as those on a second host.
+    # A program has only the cases that its author asked for.
+    unjudged = [result for result in others if result.verdict != "unsupported" or result.case.axes.program]
+    gaps = [_reasons(unjudged)] if unjudged else []
+    if run.deaths:
+        gaps.append(f"a launch {_death_in_words(run.deaths[0])}, which was not traced to these cases")
+    if run.header["stopped"]:
+        gaps.append(f"the run is partial ({run.header['stopped'].splitlines()[0].rstrip('.')})")
+    if gaps:
+        return f"no full answer: {'; '.join(gaps)}. The rest passed {_tried(passed)}"
+    safe = f"safe in all that was tried {_tried(passed)}"
+    return f"{safe} Not tried: {_reasons(others)}." if others else safe
+
+
+def _answer(results: list[Result], run: Run) -> str:
+    # An invalid program, or one that probes an open point, says nothing of the valid uses of a pair.
+    asked = [result for result in results if SUITES[result.case.suite].binding]
+    if not asked:
+        return f"no answer, since the standard promises nothing here: {_reasons(results)}"
+    breaches = list(filter(_is_harmless_breach, asked))
+    asked = [Result(result.case, {"verdict": "pass"}) if _is_harmless_breach(result) else result for result in asked]
+    answer = _went_wrong(asked, run.deaths) or _nothing_went_wrong(asked, run)
+    return " ".join([answer, *_breach_sentences(breaches)])
 
 
 def answers(run: Run) -> Iterator[str]:
     by_subject: dict[str, list[Result]] = {}
     for result in run.results:
-        case = result.case
-        subject = case.axes.program or f"{case.op or 'Compare_and_swap'} with {case.datatype}"
-        by_subject.setdefault(subject, []).append(result)
+        by_subject.setdefault(_subject_of(result.case), []).append(result)
     for subject, results in by_subject.items():
-        yield f"{subject}: {_answer(results)}"
+        yield f"{subject}: {_answer(results, run)}"
