@@ -12,7 +12,7 @@ from rmacheck.check.outcome import held_back
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES as SHIPPED
 from rmacheck.results.drafting import update_expectations
-from rmacheck.results.entry_editing import NewEntry, edited
+from rmacheck.results.editing import NewEntry, edited
 from rmacheck.results.expectations import load_expectations, read_entries
 from rmacheck.results.gate import exit_status
 from rmacheck.results.load import load_run
@@ -139,11 +139,32 @@ def test_any_entry_of_a_shipped_file_can_go(file, name):
         assert [entry.reason for entry in read_entries(file, trusted=True)] == reasons[:number] + reasons[number + 1 :]
 
 
-def test_a_layout_that_cannot_be_edited_is_left_alone(tmp_path, file):
-    file.write_text(text := f"<<: {{expected: [{A}]}}\n")
+def test_an_edit_that_would_change_the_meaning_is_not_written(tmp_path, file, monkeypatch):
+    monkeypatch.setattr("rmacheck.results.drafting.edited", lambda *given: edited(*given).replace("mpi_band", "bor"))
+    file.write_text(KNOWN)
     with pytest.raises(InputError, match=r"known\.yaml: .* left alone"):
-        list(update_expectations(store(tmp_path / "run", CASES, failing("BAND")), file, prune=False))
-    assert file.read_text() == text
+        list(update_expectations(store(tmp_path / "run", CASES, failing("MAX")), file, prune=False))
+    assert file.read_text() == KNOWN
+
+
+BLOCKS = [
+    "# top\nformat: 1\nexpected:\n  # about a\n",
+    "  - reason: a  # beside a\n    versions: [5.10, 010, no, ~, +1, 2001-01-01, True]\n    ids: x\n",
+    "\n  # about b\n",
+    "  - reason: >-\n      b, in two\n      lines\n    # within b\n    ids:\n      - 'y'\n",
+    "\n  # about c\n",
+    '  - reason: "c"\n    match: {op: SUM, count: [1, 8]}\n',
+    "\n# about the library\nlibrary: Some MPI\n",
+]
+
+
+@pytest.mark.parametrize("removed", [set(), {0}, {1}, {2}, {0, 2}, {0, 1, 2}], ids=str)
+def test_all_but_the_removed_entries_stays_as_it_was_typed(removed):
+    kept = [block for number, block in enumerate(BLOCKS) if number not in {2 * each + 1 for each in removed}]
+    assert edited("".join(BLOCKS), removed, []) == "".join(kept)
+    new = "  - reason: new\n    symptoms: [hang]\n    # hint\n    ids:\n      - a,b\n"
+    added = [NewEntry(NEW.fields | {"reason": "new"}, "hint")]
+    assert edited("".join(BLOCKS), removed, added) == "".join([*kept[:-1], new, kept[-1]])
 
 
 def test_a_file_keeps_its_line_ends_its_mode_and_its_link(tmp_path, file):

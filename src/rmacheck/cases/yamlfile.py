@@ -168,8 +168,7 @@ class _Composer:
         return merged
 
 
-def read_yaml(path: Path, key_synonyms: dict[str, str], size_factor: int = 1) -> Node:
-    """Keys are folded to lower case, and then through `key_synonyms`. `size_factor` multiplies the limits on size."""
+def read_limited(path: Path, size_factor: int = 1) -> bytes:
     largest = LARGEST_FILE * size_factor
     try:
         with path.open("rb") as file:
@@ -178,10 +177,15 @@ def read_yaml(path: Path, key_synonyms: dict[str, str], size_factor: int = 1) ->
         raise LocatedError(f"cannot read {path}: {error.strerror}.") from None
     if len(data) > largest:
         raise LocatedError(f"{path} is larger than {largest >> 20} MiB. Split it.")
-    return parse_yaml(data, path, key_synonyms, size_factor)
+    return data
+
+
+def read_yaml(path: Path, key_synonyms: dict[str, str]) -> Node:
+    return parse_yaml(read_limited(path), path, key_synonyms)
 
 
 def parse_yaml(data: bytes, path: Path, key_synonyms: dict[str, str], size_factor: int = 1) -> Node:
+    """Keys are folded to lower case, and then through `key_synonyms`. `size_factor` multiplies the limit on values."""
     try:
         documents = [
             node for node in _Composer(path, data, key_synonyms, MOST_NODES * size_factor).documents() if node != ""

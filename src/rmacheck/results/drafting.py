@@ -6,18 +6,28 @@ A draft lists ids, since any pattern would also claim cases that passed or that 
 import codecs
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import yaml
+from ruamel.yaml.error import YAMLError
 
 from rmacheck.cases.selection import in_run_order, simplicity
 from rmacheck.check.problem import FAILING
 from rmacheck.errors import InputError
 from rmacheck.files import write_whole
 from rmacheck.results.deaths import is_the_librarys
-from rmacheck.results.entry_editing import NewEntry, edited
-from rmacheck.results.expectations import FORMAT, Entry, Expectations, read_entries, symptom_of
+from rmacheck.results.editing import NewEntry, edited
+from rmacheck.results.expectations import (
+    FORMAT,
+    Entry,
+    Expectations,
+    covers_version,
+    parse_document,
+    read_entries,
+    symptom_of,
+)
 from rmacheck.results.findings import findings_of
 from rmacheck.results.gate import settle, unexcused_gaps
 from rmacheck.results.run import Result, Run
@@ -28,17 +38,17 @@ def _entry(reason: str, members: list[Result], run: Run, wider: dict[str, Any] |
     ids = {member.case.id for member in members}
     symptoms = {symptom_of(member.outcome) for member in members}
     symptoms |= {death["verdict"] for death in run.deaths if ids.intersection(death.get("needs", []))}
-    entry: dict[str, Any] = {"reason": reason, "symptoms": sorted(symptoms)}
+    entry: dict[str, Any] = {"reason": reason.strip(), "symptoms": sorted(symptoms)}
     failed = [member for member in members if member.verdict in FAILING]
     if failed and symptoms & {"crash", "hang"}:
         # The example is run every time, so one that fails at once is better than one that hangs.
         example = min(failed, key=lambda member: (member.verdict == "hang", simplicity(member.case)))
         entry.update(outcome="crash" if "crash" in symptoms else "hang", example=example.case.id)
     if failed and all(member.case.axes.contest for member in failed):
-        entry["intermittent"] = True
+        entry["intermittent"] = "true"
     chosen = recordable(run.environment["settings"].get("given", {}))
     if settings := [f"{name}={value}" for name, value in chosen.items() if value != WITHHELD]:
-        entry["settings"] = settings
+        entry["settings"] = [setting.strip() for setting in settings]
     if traits := [" ".join(member.outcome["traits"]) for member in failed if member.outcome.get("traits")]:
         entry["traits"] = traits
     entry["ids"] = [case.id for case in in_run_order(member.case for member in members)]
@@ -89,22 +99,27 @@ def _saw_all_of(entry: Entry, run: Run) -> bool:
 
 
 def _rewrite(path: Path, data: bytes, removed: set[int], added: list[NewEntry]) -> None:
-    """In one step, so that a full disk cannot leave half of the file."""
+    """Leaves the file alone unless the edited text has the same meaning, apart from the entries that come and go."""
     text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
-    try:
-        new = edited(text.replace("\r\n", "\n"), removed, added)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    write_whole(path, new, newline="\r\n" if "\r\n" in text else "\n")
+    wanted = parse_document(data, path)
+    wanted["expected"] = [entry for number, entry in enumerate(wanted["expected"]) if number not in removed]
+    wanted["expected"] += [new.fields for new in added]
+    with suppress(YAMLError, InputError):
+        new_text = edited(text.replace("\r\n", "\n"), removed, added)
+        if parse_document(new_text.encode(), path) == wanted:
+            return write_whole(path, new_text, newline="\r\n" if "\r\n" in text else "\n")
+    raise InputError(f"{path}: its layout cannot be edited safely, so it is left alone. Start each entry with a dash.")
 
 
 def update_expectations(run: Run, path: Path, *, prune: bool) -> Iterator[str]:
-    """Yields what it has to tell."""
+    """Adds an entry for each failure that the file does not excuse. Yields the lines to show to the user."""
     if not run.environment["ranks"]:
         raise InputError("without its run.json, the run's library and settings are unknown. Run it again.")
     library = run.environment["library"]["name"]
     is_new = not path.exists() or not path.stat().st_size
     entries, removed = [] if is_new else read_entries(path, library), set[int]()
+    if not is_new and not covers_version(path, run.environment):
+        raise InputError(f"{path} is not for {run.title}. Add this version to its `versions`, or name a new file.")
     known = Expectations(path.name, [entry for entry in entries if entry.applies_to(run.environment)])
     settle(run, known)
     standings = zip(known.entries, run.entries)

@@ -15,7 +15,7 @@ from rmacheck.cases.dimensions import KEY_SYNONYMS
 from rmacheck.cases.matrix import profile_name
 from rmacheck.cases.schema import expectations_schema
 from rmacheck.cases.selection import id_matcher
-from rmacheck.cases.yamlfile import as_list, check_shape, located, read_yaml, warn_of
+from rmacheck.cases.yamlfile import as_list, check_shape, located, parse_yaml, read_limited, warn_of
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, NOT_RUN, SYMPTOMS
 from rmacheck.errors import InputError
@@ -163,15 +163,21 @@ def _plain_name(library: str) -> str:
     return re.sub(r"[^a-z0-9]", "", library.casefold())
 
 
-def _read_document(path: Path, library: str | None, *, trusted: bool) -> Any:
+def parse_document(data: bytes, path: Path) -> Any:
+    """The file's YAML, with its keys in their usual spelling."""
     plurals = {key: f"{key}s" for key in ("version", "setting", "id", "symptom")}
-    document: Any = read_yaml(path, KEY_SYNONYMS | plurals, _SIZE_FACTOR)
+    document: Any = parse_yaml(data, path, KEY_SYNONYMS | plurals, _SIZE_FACTOR)
     if isinstance(document, dict):
         with located(path, document.get("format")):
             if document.get("format", str(FORMAT)) != str(FORMAT):
                 raise InputError(f"this release reads expectations of format {FORMAT} only. Upgrade rmacheck.")
         if document.get("expected") == "":
             document["expected"] = []
+    return document
+
+
+def _read_document(path: Path, library: str | None, *, trusted: bool) -> Any:
+    document = parse_document(read_limited(path, _SIZE_FACTOR), path)
     if not trusted:
         check_shape(path, document, expectations_schema())
     with located(path, document.get("library")):
@@ -183,6 +189,11 @@ def _read_document(path: Path, library: str | None, *, trusted: bool) -> Any:
 def read_entries(path: Path, library: str | None = None, *, trusted: bool = False) -> list[Entry]:
     """Every entry of a file, for any version. The shape of a `trusted` file is not checked."""
     return [_entry(path, node) for node in _read_document(path, library, trusted=trusted)["expected"]]
+
+
+def covers_version(path: Path, environment: dict[str, Any]) -> bool:
+    versions = _read_document(path, None, trusted=True).get("versions", [])
+    return _is_among(environment["library"]["version"], as_list(versions))
 
 
 def load_expectations(
