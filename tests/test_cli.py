@@ -39,7 +39,7 @@ def test_list_prints_ids_and_counts_them_without_mpi():
         (["run", "-n", "1"], 2, "range"),
         (["run", "--resume"], 2, "needs --out"),
         (["run", CASE, "--expect", "missing.yaml"], 2, "cannot read missing.yaml"),
-        (["run", CASE, "--mpiexec", "no-such-launcher"], 3, "not a program"),
+        (["run", CASE, "--mpiexec", "no-such-launcher"], 2, "not a program"),
         (["report", "missing"], 2, "no folder"),
         (["repro", "values/accumulate/BAND/DOUBLE/window=create,sync=fence,count=1"], 2, "USE-OP-TYPE"),
     ],

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from rmacheck.errors import RmacheckError
+from rmacheck.errors import InputError, RmacheckError
 
 if TYPE_CHECKING:
     from rmacheck.cases.items import Item
@@ -35,6 +35,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--rma-profile", default="quick", help="quick, full or site")
     add("--rma-cases", action="append", default=[], type=Path, metavar="FILE", help="run the matrices of this file")
     add("--rma-expect", metavar="FILE|known", help="expected failures")
+    add("--rma-allow-inconclusive", action="store_true", help="pass even if most races were inconclusive")
     add("--rma-out", type=Path, metavar="DIR", help="write results and the report here")
     add("--rma-timeout", type=float, default=10, metavar="SECONDS", help="end the run after this long without progress")
     add("--rma-orders", type=Path, help="(used by rmacheck run)")
@@ -76,9 +77,11 @@ def _session(config: pytest.Config) -> Any:
 
     option = config.option
     try:
-        asked = {"window": option.rma_window, "sync": option.rma_sync}
-        filters = {name: [part for text in texts for part in text.split(",")] for name, texts in asked.items()}
+        if not option.rma_timeout > 0:
+            raise InputError("--rma-timeout must be above 0.")
+        filters = {"window": option.rma_window, "sync": option.rma_sync}
         selection = Selection(option.rma_case, filters, profile_name(option.rma_profile), option.rma_cases)
+        selection.allow_inconclusive = option.rma_allow_inconclusive
         gc.disable()  # cases are many, long-lived and free of cycles
         session = StandaloneSession(
             selection, option.rma_expect, option.rma_timeout, lambda text: _say_now(config, text)

@@ -95,6 +95,7 @@ def test_five_ranks_on_few_cores_work_in_teams(tmp_path):
         "--suite=values,requests,ordering,atomicity",
         "--datatype=DOUBLE",
         "--window=allocate",
+        "--allow-inconclusive",
         "-n",
         "5",
     )

@@ -138,7 +138,7 @@ def _interrupted_at(deadline: float) -> Iterator[None]:
 
 def _run(options: Options, stop: "Stop", began: float) -> int:
     from rmacheck.cli.console import say
-    from rmacheck.report.changes import describe_fate
+    from rmacheck.report.changes import describe_conditions, describe_fate
     from rmacheck.results.fates import fates
     from rmacheck.results.gate import NOT_CARRIED_OUT, exit_status, mostly_unjudged
     from rmacheck.standard.tables import suite_name
@@ -161,6 +161,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
     finished = run_and_tell(plan, stop)
     for line in (
         *mostly_unjudged(finished, required),
+        *(describe_conditions(earlier[0], finished) if earlier else ()),
         *map(describe_fate, fates(earlier[0], finished, earlier[1]) if earlier else ()),
     ):
         say(line)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from rmacheck.cli.options import PATH, launching, mpi_from, selecting
-from rmacheck.cli.running import confirming, diagnosing, expecting, plan_from, run_and_tell, writing
+from rmacheck.cli.running import allowing, confirming, diagnosing, expecting, plan_from, run_and_tell, writing
 from rmacheck.errors import RunError
 
 
@@ -16,6 +16,7 @@ from rmacheck.errors import RunError
 @click.option("--path", "wanted", multiple=True, metavar="NAME", help="Only this code path. May repeat.")
 @click.option("--paths", "file", type=PATH, metavar="FILE", help="Your own list of code paths.")
 @expecting
+@allowing
 @writing
 @confirming
 @diagnosing

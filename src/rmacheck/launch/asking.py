@@ -1,6 +1,7 @@
 """Starts the probe in the ranks, and says why if they do not answer."""
 
 import json
+import re
 from typing import Any
 
 from rmacheck.errors import RunError
@@ -19,8 +20,12 @@ class NoAnswer(RunError):
 
 def _failure(status: int | None, log: str, seconds: float, launcher: Launcher) -> RunError:
     kind, signal = RunError, fatal_signal(log)
-    if "cannot load MPI library" in log:
-        cause = "mpi4py found no MPI library. Name its compiler with --mpicc, or its libmpi with MPI4PY_LIBMPI."
+    if unloadable := re.search(r"ImportError: (.*(undefined symbol|cannot open shared object).*)", log):
+        cause = f"mpi4py does not fit this library ({unloadable[1]}). Build mpi4py with the library's mpicc."
+    elif "cannot load MPI library" in log:
+        cause = (
+            "mpi4py could not load an MPI library. Name its compiler with --mpicc, or its libmpi with MPI4PY_LIBMPI."
+        )
     elif signal:
         where = "MPI_Init" if "in create_module" in log or "in exec_module" in log else "its first calls"
         kind, cause = LibraryDied, f"the library crashed in {where} ({signal})."

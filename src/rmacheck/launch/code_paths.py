@@ -11,6 +11,7 @@ from typing import Any
 from rmacheck.cases.schema import code_paths_schema
 from rmacheck.cases.yamlfile import as_list, check_shape, located, read_yaml
 from rmacheck.errors import InputError, RunError
+from rmacheck.files import write_whole
 from rmacheck.folders import CASES
 from rmacheck.launch.asking import LibraryDied, NoAnswer
 from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
@@ -85,7 +86,8 @@ class Sweep:
 
     def _leave_out(self, path: CodePath, reason: str, status: int) -> None:
         self.untested[path.name] = reason
-        self.statuses += [status] if status else []
+        if status:
+            self.statuses.append(status)
 
     def take(self, path: CodePath, *, asked_for: bool) -> MpiUnderTest | None:
         """What to run in order to test this path; None if this build does not take it."""
@@ -109,12 +111,12 @@ class Sweep:
 
     def _save_index(self) -> None:
         index = {"tested": [run.environment["code_path"] for run in self.runs], "untested": self.untested}
-        (self._folder / _INDEX).write_text(json.dumps(index, indent=1) + "\n")
+        write_whole(self._folder / _INDEX, json.dumps(index, indent=1) + "\n")
 
     def publish(self) -> Path | None:
         self._save_index()
         if not self.runs:
             return None
         notes = [f"Code path {name} was {reason}." for name, reason in self.untested.items()]
-        (self._folder / "report.html").write_text(html_report(self.runs, notes), encoding="utf-8")
+        write_whole(self._folder / "report.html", html_report(self.runs, notes))
         return self._folder / "report.html"

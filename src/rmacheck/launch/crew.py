@@ -36,14 +36,13 @@ class Crew:
         settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.lasting_heap(), **settings}
         self._exit = ExitStack()
         self._job = self._exit.enter_context(Job(launcher, program, settings))
-        self._job.tether()
 
     def _news(self) -> Iterator[Outcome]:
         for entry in self._journal.news():
             if "verdict" in entry:
                 yield cast(Outcome, entry)
             elif "processes" in entry:
-                self._job.report_ranks(entry["processes"])
+                self._job.check_ranks(entry["processes"])
             elif "done" in entry:
                 self._done, self.ending.finalized = True, entry["finalized"]
             elif "phase" in entry:

@@ -41,5 +41,6 @@ def examine(mpi: MpiUnderTest) -> Iterator[str]:
         else:
             yield f"ok       compiler  {shlex.join(compiler or [])}"
         yield from (f"warning  ranks     {warning}" for warning in setup.installation.warnings)
+        yield from (f"preload  {file}" for file in environment["preloads"])
         for source_name, settings in environment["settings"].items():
             yield from (f"setting  {name}={value}, from {_SOURCES[source_name]}" for name, value in settings.items())

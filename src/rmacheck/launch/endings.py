@@ -1,6 +1,7 @@
 """How a launch ended, and what its log tells of the cause."""
 
 import re
+import textwrap
 from dataclasses import dataclass, field
 
 from rmacheck.cases.case import Case
@@ -53,6 +54,11 @@ class Ending:
             self.kind, self.detail = "error", log.partition(OWN_ERROR)[2].strip()[:3000]
         elif LEFT_A_CASE in log:
             self.kind, self.detail = "skipped", log.partition(LEFT_A_CASE)[2].partition("\n")[0].strip()
+
+    @property
+    def complaint(self) -> str:
+        """The start of the log in one line, without the rules that Open MPI draws around its messages."""
+        return textwrap.shorten(re.sub(r"-{10,}", "", self.log), 200) or "nothing."
 
     @property
     def self_inflicted(self) -> bool:

@@ -12,13 +12,14 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 import psutil
 
 from rmacheck.launch import leftovers
+from rmacheck.launch.loaded import Build
 from rmacheck.launch.stopping import Stop
 from rmacheck.results.settings import WITHHELD
 
@@ -32,6 +33,8 @@ _FOLDER = re.compile(r"(?<![\w:/.])(/[\w.+-]+)+/")
 _STAMP = re.compile(r"^(\[[^]]*\] *)+|(?<=object )0x\w+")  # a time, host or process
 _LAST_WORDS = 2  # seconds
 _SPAWNING = 1.0  # seconds; a launcher that is ended sooner may leave a rank that it was just starting
+# Its input ends without a line only if rmacheck was killed. It then ends the launcher's process group.
+_GUARD = ("/bin/sh", "-c", 'read line || kill -s TERM -- "-$0"')
 _LOG_ENDS = 1500  # bytes kept from each end of a log
 
 
@@ -45,11 +48,20 @@ class Launcher:
     ranks: int = 2
     left_alone: set[str] = field(default_factory=set)  # variables that the launcher sets in the ranks
     secrets: list[str] = field(default_factory=list)
+    ends_with_count: bool = False  # rmacheck has given the number of ranks, as the last word of the command
+    build: Build | None = None  # what every launch must load, once the probe has seen it
+    slowness: float = 1  # multiplies the time that makes a hang
     widen: Callable[[int], "Launcher"] | None = None  # gives one for more ranks, if rmacheck may choose their number
 
     def with_at_least(self, ranks: int) -> "Launcher":
         """Itself, if it has enough ranks or can have no more."""
         return self.widen(ranks) if self.widen and ranks > self.ranks else self
+
+    def with_exactly(self, ranks: int) -> "Launcher":
+        """Itself, if the number of ranks is among the launcher's own options, or it can have no more."""
+        if ranks < self.ranks and self.ends_with_count:
+            return replace(self, command=[*self.command[:-1], str(ranks)], ranks=ranks)
+        return self.with_at_least(ranks)
 
     def allowed(self, settings: dict[str, str]) -> dict[str, str]:
         return {name: value for name, value in settings.items() if name not in self.left_alone}
@@ -85,27 +97,29 @@ class Job:
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 self._line,
-                stdin=subprocess.PIPE,
+                stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                bufsize=0,
                 env=os.environ | self._launcher.own_settings | {"TMPDIR": self._record["temporary"]},
                 start_new_session=True,  # Ctrl-C is ours to handle
             )
+        self._guard = subprocess.Popen(
+            [*_GUARD, str(self._process.pid)], stdin=subprocess.PIPE, env={}, start_new_session=True
+        )
         # Popen.wait with a timeout would wake many times, and take a core from the races.
         self._waiter = threading.Thread(target=self._process.wait, daemon=True)
         self._waiter.start()
         return self
 
-    def tether(self) -> None:
-        """Tells rank 0 that its input will stay open for as long as this process lives."""
-        assert self._process.stdin
-        with suppress(BrokenPipeError):
-            self._process.stdin.write(b"\n")
-
     def report_ranks(self, processes: list[dict[str, Any]]) -> None:
         self._record["processes"] = processes
         (self._launcher.work / "ranks.json").write_text(json.dumps(self._record))
+
+    def check_ranks(self, processes: list[dict[str, Any]]) -> None:
+        """Notes them, and raises RunError unless they have loaded the build that the run began with."""
+        self.report_ranks(processes)
+        if self._launcher.build:
+            self._launcher.build.check(processes)
 
     def ranks_in_doubt(self) -> bool:
         """Whether a rank on this host has ended. Launchers take up to seconds to follow."""
@@ -165,8 +179,7 @@ class Job:
                 self.wait(1)
             leftovers.end(children)
             process.kill()
-        assert process.stdin
-        process.stdin.close()
+        self._guard.communicate(b"\n")
         process.wait()
         leftovers.clear(self._record)
         if self._record["processes"] and launcher.spans_hosts and not self.finalized:

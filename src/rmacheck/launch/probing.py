@@ -13,8 +13,15 @@ from rmacheck.cases.timeouts import DEFAULT_TIMEOUT, start_allowance
 from rmacheck.errors import RunError
 from rmacheck.launch import tuning
 from rmacheck.launch.asking import ask
-from rmacheck.launch.installation import Installation, find_installation, library_folders
+from rmacheck.launch.installation import (
+    LIBRARY_VARIABLE,
+    Installation,
+    find_installation,
+    library_folders,
+    named_for_mpi4py,
+)
 from rmacheck.launch.job import Launcher, sweep
+from rmacheck.launch.loaded import Build, require_library
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.widening import can_widen, widened
 from rmacheck.results.settings import (
@@ -26,7 +33,8 @@ from rmacheck.results.settings import (
     settings_in_environment,
 )
 
-_RANK_OPTION = re.compile(r"-n[0-9]*|--?np|--n|--ntasks(=.*)?")
+_RANK_OPTION = re.compile(r"-n[0-9]*|--?(n|np|ntasks)(=.*)?")
+_OPEN_MPIS_RANK_OPTION = re.compile(r"-c[0-9]*|--c")  # to srun, -c means the CPUs of a task
 _SHOW_PARAMETERS = "OMPI_MCA_mpi_show_mca_params"
 _SHOWN_PARAMETER = re.compile(r"^\[[^\]\n]+\] (\w+)=(.*?) \((?:file|environment|command line)\b.*\)$", re.MULTILINE)
 
@@ -82,16 +90,26 @@ def _set_by_launcher(found: list[dict[str, str]], known: dict[str, str]) -> dict
     return {name: value for own in reversed(found) for name, value in own.items() if known.get(name) != value}
 
 
-def _warnings(installation: Installation, library: dict[str, Any], cpus: list[Sized]) -> Iterator[str]:
-    if installation.library and library["file"] and Path(library["file"]).resolve() != installation.library:
+def counts_ranks(launcher: list[str]) -> bool:
+    """Whether the launcher's own options give the number of ranks."""
+    program, *options = launcher
+    is_mpiexec = Path(program).name.startswith(("mpi", "orterun", "prterun"))
+    return any(
+        _RANK_OPTION.fullmatch(option) or (is_mpiexec and _OPEN_MPIS_RANK_OPTION.fullmatch(option))
+        for option in options
+    )
+
+
+def _warnings(cpus: list[Sized], launcher: Launcher) -> Iterator[str]:
+    if launcher.slowness > 1:
         yield (
-            f"mpi4py loaded {library['file']}, not {installation.library}. If it was built from source, it is tied to "
-            "the former: install its wheel, or rebuild it with this MPI's mpicc."
+            "ranks share a core, and this library cannot be told to yield it. The run will be slow, "
+            f"so a hang takes {launcher.slowness:g} times the timeout."
         )
     if any(len(cores) == 1 for cores in cpus):
         yield (
             "a rank may use only one CPU, so its threads cannot race. Give each rank two, "
-            "as with srun's --cpus-per-task=2 or --cpu-bind=none."
+            "as with mpiexec's --bind-to none, or srun's --cpus-per-task=2 or --cpu-bind=none."
         )
 
 
@@ -101,16 +119,19 @@ def prepare(
     """rmacheck itself will keep `own_cores` busy while the ranks run."""
     inherited = dict(os.environ) | mpi.settings
     installation = find_installation(mpi.mpiexec, mpi.mpicc, inherited)
-    counts_itself = any(map(_RANK_OPTION.fullmatch, installation.launcher[1:]))
+    counts_itself = counts_ranks(installation.launcher)
     ranks = mpi.ranks or 2
     command = [*installation.launcher, *([] if counts_itself and not mpi.ranks else ["-n", str(ranks)])]
     shown_command, in_command = recordable_command(command)
     # Launchers differ in what they pass on to other hosts, so the user's settings are passed explicitly.
     in_environment = settings_in_environment(os.environ)
-    loading = {"MPI4PY_LIBMPI": str(installation.library)} if installation.library else {}
+    loading = {LIBRARY_VARIABLE: str(installation.library)} if installation.library else {}
     folders = library_folders(installation.library, work) if installation.library else []
     launcher = Launcher(command, work, tuning.to_start() | tuning.for_srun(command), dict(mpi.settings))
+    if LIBRARY_VARIABLE in inherited:  # it may name a folder, in which mpi4py knows only the usual names
+        launcher.rank_settings |= loading
     launcher.secrets = secrets_among(in_environment | in_command | mpi.settings)
+    launcher.ends_with_count = not counts_itself
     sweep(launcher)
     busy = tuning.busy_cores() + own_cores
     search_path = {SEARCH_PATH: inherited[SEARCH_PATH]} if folders and SEARCH_PATH in inherited else {}
@@ -125,12 +146,17 @@ def prepare(
         launcher.own_settings |= tuning.to_oversubscribe()
         environment, output = probe()
     library, processes, found = environment["library"], environment.pop("processes"), environment.pop("found")
+    by_launcher = _set_by_launcher(found, inherited | launcher.rank_settings | launcher.own_settings)
+    chosen = named_for_mpi4py(inherited | by_launcher) if LIBRARY_VARIABLE in by_launcher else installation.library
+    require_library(str(chosen or library["file"]), processes, list(environment["preloads"]))
+    if " " in (library["checksum"] or ""):
+        raise RunError(f"the hosts have different builds of {library['file']}. Install the same one on all of them.")
     if environment["ranks"] < 2:
         raise _world_of_one(installation, library)
     launcher.ranks = environment["ranks"]
     launcher.spans_hosts = {process["host"] for process in processes} != {os.uname().nodename}
 
-    by_launcher = _set_by_launcher(found, inherited | launcher.own_settings)
+    launcher.build = Build.recorded_in(environment)
     if folders:
         search = (search_path | by_launcher).get(SEARCH_PATH)
         search_path = {SEARCH_PATH: os.pathsep.join(filter(None, [*folders, search]))}
@@ -141,6 +167,7 @@ def prepare(
     told = settings_in_environment({f"OMPI_MCA_{name}": value for name, value in _SHOWN_PARAMETER.findall(output)})
     not_the_users = {_SHOW_PARAMETERS, "OMPI_MCA_mpi_oversubscribe", *launcher.own_settings, *passed_on}
     told = {name: value for name, value in told.items() if name not in not_the_users}
+    loading = {name: value for name, value in loading.items() if name not in in_environment | mpi.settings}
     own = told | in_environment | by_launcher | mpi.settings
     cpus = [process["cores"] for process in processes]
     if library["name"] != "Open MPI":
@@ -148,17 +175,24 @@ def prepare(
     elif unbinding := tuning.for_open_mpi_launcher(command, own):
         launcher.own_settings |= unbinding
         cpus = [os.sched_getaffinity(0)]  # the probe was still bound
-    installation.warnings += _warnings(installation, library, cpus)
-    added = tuning.for_ranks(library["name"], processes, own, 0 if launcher.spans_hosts else busy)
+    crowded = tuning.is_crowded(processes, 0 if launcher.spans_hosts else busy)
+    added = tuning.for_ranks(
+        library, own, one_host=len({process["host"] for process in processes}) == 1, crowded=crowded
+    )
+    launcher.slowness = tuning.slowness(library, crowded=crowded)
+    installation.warnings += _warnings(cpus, launcher)
     launcher.rank_settings = added | passed_on
     if not (mpi.ranks or counts_itself) and can_widen(launcher):
-        launcher.widen = partial(widened, launcher, library["name"], own)
+        launcher.widen = partial(widened, launcher, library, own)
     sources = {
         "given": mpi.settings,
         "environment": in_environment,
         "launcher": {name: value for name, value in by_launcher.items() if name not in {*told, *not_the_users}},
         "library": told,
     }
+    environment["read_by_preloads"] = [
+        name for name in environment["read_by_preloads"] if name in os.environ and name not in mpi.settings
+    ]
     environment |= {
         "launcher": shown_command,
         "rerun_options": mpi.options(),

@@ -8,7 +8,17 @@ from typing import Any
 from rmacheck.errors import InputError
 from rmacheck.results.load import load_run
 from rmacheck.results.run import Run
-from rmacheck.results.settings import WITHHELD, effective_settings, recordable
+from rmacheck.results.settings import WITHHELD
+from rmacheck.results.tested import changes
+
+_KINDS = {
+    "library": "library",
+    "file": "build of the library",
+    "preload": "preloaded file",
+    "setting": "set of settings",
+    "ranks": "number of ranks",
+    "platform": "platform",
+}
 
 
 def checksum(withheld: dict[str, str], salt: str) -> str:
@@ -19,30 +29,12 @@ def checksum(withheld: dict[str, str], salt: str) -> str:
     return hashlib.scrypt(text, salt=salt.encode(), n=1 << 13, r=8, p=1, dklen=2).hex()
 
 
-def _identity(header: dict[str, Any], *, with_launchers: bool) -> dict[str, Any]:
-    environment = header["environment"]
-    library, sources = environment["library"], environment["settings"]
-    # A launcher also sets variables that differ from job to job, so only those of its command line count.
-    typed = " ".join(environment.get("launcher", [])) * with_launchers
-    ignored = {*sources.get("added", {}), *(name for name in sources.get("launcher", {}) if name not in typed)}
-    return {
-        "library": (library["version_string"], library["file"]),
-        "selection of cases": header["selection"]["digest"],
-        "number of ranks": environment["ranks"],
-        "set of settings": recordable(
-            {name: value for name, value in effective_settings(environment).items() if name not in ignored}
-        ),
-    }
-
-
 def _difference(stored: dict[str, Any], header: dict[str, Any], withheld: dict[str, str]) -> str | None:
+    if changed := changes(stored["environment"], header["environment"]):
+        return f"{_KINDS[changed[0].kind]} ({changed[0]})"
+    if stored["selection"]["digest"] != header["selection"]["digest"]:
+        return "selection of cases"
     sources = stored["environment"]["settings"]
-    was, now = (_identity(either, with_launchers="launcher" in sources) for either in (stored, header))
-    if differing := [what for what in now if was[what] != now[what]]:
-        return differing[0]
-    builds = {either["environment"]["library"].get("checksum") for either in (stored, header)}
-    if len(builds - {None}) > 1:
-        return "build of the library"
     if "withheld_checksum" in stored:
         same = stored["withheld_checksum"] == checksum(withheld, stored["started"])
     else:  # it may hold values that are now withheld
@@ -66,7 +58,9 @@ def resumed(folder: Path, header: dict[str, Any], withheld: dict[str, str]) -> R
         results = results[: ids.index(untraced["first_case"]) if untraced["first_case"] in ids else None]
         del stored.deaths[stored.deaths.index(untraced) :]
     # What was held back is decided anew, since the expectations or the machine may have changed.
-    kept = list({result.case: result for result in results if result.verdict not in ("not-run", "error")}.values())
+    undecided = ("not-run", "error", "inconclusive")
+    kept = list({result.case: result for result in results if result.verdict not in undecided}.values())
     if stored.header["stopped"] and kept and kept[-1].verdict == "pass":
         kept.pop()  # so that some launch is seen to its end, even if only that was missing
-    return Run(stored.header | {"stopped": header["stopped"], "environment": header["environment"]}, kept)
+    renewed = {key: header[key] for key in ("stopped", "environment", "allow_inconclusive") if key in header}
+    return Run(stored.header | renewed, kept)

@@ -71,8 +71,6 @@ def carry_out(plan: RunPlan, stop: Stop, listener: Listener) -> Run:
         run.header["seconds"] |= seconds
         writer.begin(run, expectations)
         listener.starting(setup, run, len(plan.cases))
-        if plan.expect and not expectations.entries:
-            listener.note(f"--expect {plan.expect} has no entry for {run.title}, so every failure is unexpected")
         supervisor = Supervisor(setup.launcher, writer, stop, mpi.timeout, lambda: listener.progress(run))
         reason = None
         with _timed(run.header["seconds"], "launches"):

@@ -25,11 +25,13 @@ class Stop:
         def note(number: int, _: object) -> None:
             self.signal = signal.Signals(number).name
 
-        # Under nohup, a hang-up is meant to pass unnoticed.
-        hang_up = [signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)
-        before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM, *hang_up)}
+        numbers = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup, a hang-up is meant to pass unnoticed
+            numbers.append(signal.SIGHUP)
+        before = {number: signal.signal(number, note) for number in numbers}
         try:
             yield
         finally:
             for number, handler in before.items():
-                signal.signal(number, handler)
+                # Python cannot put back a handler that a preloaded library had set, and gives None for it.
+                signal.signal(number, signal.SIG_DFL if handler is None else handler)

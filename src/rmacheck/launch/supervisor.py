@@ -163,8 +163,14 @@ class Supervisor:
         if len(deaths) == MOST_STARTS:
             outcome = not_run(f"the library dies as it starts: {ending.fatal_signal}", "library")
             self._unstartable[_company(batch[0])] = outcome | {"symptom": "crash", "log": ending.log}
+        elif ending.kind == "no start" and (needed := ranks_needed(batch[0])) > self._launcher.ranks:
+            detail = (
+                f"the launcher would not start {needed} ranks, saying: {ending.complaint} "
+                f"Change its options, or give -n {self._launcher.ranks} to leave such programs out"
+            )
+            self._unstartable[_company(batch[0])] = not_run(detail, "machine")
         elif ending.kind == "no start":
-            raise RunError(f"three launches in a row ended before their first case.\n{ending.log}")
+            raise RunError(f"three launches in a row ended before their first case: {ending.complaint}\n{ending.log}")
         else:
             self._run.deaths.extend(death | {"verdict": "crash", "during": "MPI_Init"} for death in deaths)
         return ending

@@ -8,6 +8,8 @@ from typing import Any
 import psutil
 
 _FAST_NETWORKS = ("infiniband", "cxi", "gni")
+_THROTTLE = "MPIR_CVAR_CH4_PROGRESS_THROTTLE"
+_WITHOUT_YIELDING = 8  # ranks that never yield meet once in a time slice, where the timeouts allow for 2 ms
 _GLANCE, _BUSY = 0.05, 70  # seconds, and per cent
 
 
@@ -84,21 +86,30 @@ def is_crowded(processes: list[dict[str, Any]], busy: int) -> bool:
     return any(ranks[machine] + busy > len(cores[machine]) for machine in ranks)
 
 
-def for_ranks(library: str, processes: list[dict[str, Any]], own: dict[str, str], busy: int = 0) -> dict[str, str]:
-    """`own` has the user's settings, wherever they were made. `busy` cores are taken by other work."""
-    settings = {}
+def _to_yield(library: dict[str, Any]) -> dict[str, str]:
+    """What makes a waiting rank give up its core. MPICH has had a way only since 5.0, and most derivatives lack it."""
+    if library["name"] == "Open MPI":
+        return {"OMPI_MCA_mpi_yield_when_idle": "1"}
+    file = Path(library["file"] or "")
+    if file.is_file() and _THROTTLE.encode() in file.read_bytes():
+        return {_THROTTLE: "1", f"{_THROTTLE}_NO_PROGRESS_COUNT": "4"}
+    return {}
+
+
+def slowness(library: dict[str, Any], *, crowded: bool) -> float:
+    """How much longer than usual a sound library may go without progress."""
+    return _WITHOUT_YIELDING if crowded and not _to_yield(library) else 1
+
+
+def for_ranks(library: dict[str, Any], own: dict[str, str], *, one_host: bool, crowded: bool) -> dict[str, str]:
+    """`own` has the user's settings, wherever they were made."""
+    settings = _to_yield(library) if crowded else {}
     # Where there is a fast network, leaving it out would change the code under test.
-    shared_memory_only = len({process["host"] for process in processes}) == 1 and not _has_fast_network()
-    if library == "Open MPI":
+    shared_memory_only = one_host and not _has_fast_network()
+    if library["name"] == "Open MPI":
         settings["OMPI_MCA_opal_signal"] = ""  # its own signal handler can make a death look like a hang
         if shared_memory_only and not any("ofi" in value for value in own.values()):
             settings["OMPI_MCA_btl"] = "^ofi"  # saves a second at each launch
-        if is_crowded(processes, busy):
-            settings["OMPI_MCA_mpi_yield_when_idle"] = "1"
-    elif library == "MPICH":
-        if shared_memory_only and not any("NOLOCAL" in name for name in own):
-            settings["UCX_TLS"] = "sm,self"
-        if is_crowded(processes, busy):
-            settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE"] = "1"
-            settings["MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT"] = "4"
+    elif library["name"] in ("MPICH", "MVAPICH") and shared_memory_only and not any("NOLOCAL" in name for name in own):
+        settings["UCX_TLS"] = "sm,self"
     return {name: value for name, value in settings.items() if name not in own}

@@ -72,7 +72,7 @@ class Watch:
                     self._ready, ending.start_seconds = True, time.monotonic() - self._began
                 ending.phase = entry["phase"]
             elif "processes" in entry:
-                job.report_ranks(entry["processes"])
+                job.check_ranks(entry["processes"])
             elif "done" in entry:
                 self._done, ending.finalized = True, entry["finalized"]
         return news
@@ -119,7 +119,7 @@ class Watch:
                 ending.kind = "stopped"
             elif not self._done and (status is not None or doubts > 2):
                 ending.kind, ending.detail = "crash", "a rank died"
-            elif not self._done and stalled and stalled > self._allowance():
+            elif not self._done and stalled and stalled > self._launcher.slowness * self._allowance():
                 ending.kind, ending.detail = "hang", f"no progress for {stalled:.1f} s"
 
     def run(self, stop: Stop, on_tick: Callable[[], None], settings: dict[str, str]) -> Ending:
@@ -133,7 +133,6 @@ class Watch:
         self._began = time.monotonic()
         settings = _PYTEST_SETTINGS | tuning.lasting_heap() | tuning.thread_level(threaded=self._threaded) | settings
         with Job(self._launcher, program, settings) as job:
-            job.tether()
             self._follow(job, journal, stop, on_tick)
             if self._ending.kind in ("crash", "hang"):
                 self._ending.read_log(job, started=self._ready, done=self._done)

@@ -9,15 +9,16 @@ from rmacheck.launch import tuning
 from rmacheck.launch.job import Launcher
 
 
-def widened(launcher: Launcher, library: str, own: dict[str, str], ranks: int) -> Launcher:
+def widened(launcher: Launcher, library: dict[str, Any], own: dict[str, str], ranks: int) -> Launcher:
     """`own` has the user's settings. The command must end with the count that rmacheck gave it."""
-    processes: list[dict[str, Any]] = [{"host": "", "machine": "", "cores": os.sched_getaffinity(0)}] * ranks
+    crowded = ranks > len(os.sched_getaffinity(0))
     return replace(
         launcher,
         command=[*launcher.command[:-1], str(ranks)],
-        own_settings=launcher.own_settings | (tuning.to_oversubscribe() if library == "Open MPI" else {}),
-        rank_settings=tuning.for_ranks(library, processes, own) | launcher.rank_settings,
+        own_settings=launcher.own_settings | (tuning.to_oversubscribe() if library["name"] == "Open MPI" else {}),
+        rank_settings=tuning.for_ranks(library, own, one_host=True, crowded=crowded) | launcher.rank_settings,
         ranks=ranks,
+        slowness=max(launcher.slowness, tuning.slowness(library, crowded=crowded)),
     )
 
 

@@ -90,7 +90,9 @@ class Worker:
             self.raise_if_interrupted()
             if self.ending.kind != "no start":
                 return outcomes if self.ending.kind == "done" else [*outcomes, self._charge(programs[len(outcomes)])]
-        raise RunError(f"three launches in a row ended before their first program.\n{self.ending.log}")
+        raise RunError(
+            f"three launches in a row ended before their first program: {self.ending.complaint}\n{self.ending.log}"
+        )
 
     def run_afresh(self, programs: list[ProgramTask], timeout: float) -> str:
         """How a new launch of just these programs ends."""

@@ -19,14 +19,6 @@ def leave(message: str) -> NoReturn:
     os._exit(70)
 
 
-def leave_with_launcher() -> None:
-    """The launcher holds rank 0's input open, so its end means that the launcher was killed."""
-    if os.read(0, 1):
-        while os.read(0, 4096):
-            pass
-        os._exit(70)
-
-
 def leave_on(error: BaseException) -> NoReturn:
     """An exception has left this rank out of step with the others, so the launch cannot go on."""
     if isinstance(error, MPI.Exception):

@@ -31,14 +31,15 @@ def try_windows() -> None:
 
 def main(answer: Path, *options: str) -> None:
     world = MPI.COMM_WORLD
-    everyone = world.gather((MPI.Get_processor_name(), describe_process(), json.loads(os.environ[FOUND])))
+    everyone = world.gather((describe_process(), json.loads(os.environ[FOUND])))
+    environment = describe_environment(world.allgather(MPI.Get_processor_name()))
     if "--windows" in options:
         try_windows()
     if everyone:
-        hosts, processes, found = map(list, zip(*everyone))
+        processes, found = map(list, zip(*everyone))
         # Appended, because under another library's launcher every rank is rank 0.
         with answer.open("a") as file:
-            file.write(json.dumps(describe_environment(hosts) | {"processes": processes, "found": found}) + "\n")
+            file.write(json.dumps(environment | {"processes": processes, "found": found}) + "\n")
 
 
 if __name__ == "__main__":

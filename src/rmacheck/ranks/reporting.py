@@ -1,12 +1,11 @@
 """How the ranks of any supervised launch report to the launcher, and notice that it is gone."""
 
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
 from rmacheck.exchange.journal import JournalWriter
 from rmacheck.ranks.identity import describe_process
-from rmacheck.ranks.leaving import leave, leave_with_launcher
+from rmacheck.ranks.leaving import leave
 from rmacheck.ranks.runner import Runner
 from rmacheck.ranks.watchdog import watch
 
@@ -19,6 +18,5 @@ def report_in(runner: Runner, file: Path, timeout: float, on_progress: Callable[
     journal = JournalWriter(file) if runner.world.rank == 0 else None
     if journal:
         journal.event(processes=processes)
-        threading.Thread(target=leave_with_launcher, daemon=True).start()
     watch(runner, _PATIENCE * timeout, lambda _: leave("rmacheck: no progress"), on_progress)
     return journal

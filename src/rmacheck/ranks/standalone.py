@@ -21,7 +21,7 @@ from rmacheck.execute.errors import describe_error
 from rmacheck.ranks.identity import describe_environment
 from rmacheck.ranks.session import Session, why_left
 from rmacheck.ranks.watchdog import watch
-from rmacheck.report.text import describe_failure, gap_lines, headline, width_warnings
+from rmacheck.report.text import describe_failure, expectation_warnings, gap_lines, headline
 from rmacheck.results.expectations import load_expectations, symptom_of
 from rmacheck.results.gate import LIBRARY_FAILED, NOT_CARRIED_OUT, exit_status, objection, settle
 from rmacheck.results.run import Result, Run, new_header
@@ -176,5 +176,5 @@ class StandaloneSession(Session):
         self._runner.busy = False
         run = self._run
         status = exit_status(run, must_judge=alone) if self._planned else 0
-        lines = [*width_warnings(run), *gap_lines(run)]
+        lines = [*expectation_warnings(run), *gap_lines(run)]
         return status, lines + [headline(run)] * (status == NOT_CARRIED_OUT)

@@ -52,13 +52,20 @@ def _findings(old: Run, new: Run) -> Iterator[str]:
     yield from (f"  {describe_fate(fate)}" for fate in found if fate.state != STILL_THERE)
 
 
+def describe_conditions(old: Run, new: Run) -> list[str]:
+    differing = differing_conditions(old, new)
+    if not differing:
+        return ["Both runs recorded the same library and settings."]
+    return ["What was tested has changed:", *(f"  {line}" for line in differing)]
+
+
 def describe_changes(old: Run, new: Run, difference: Difference, *, everything: bool) -> Iterator[str]:
     yield f"From {old.title} ({old.header['started']}) to {new.title} ({new.header['started']})"
-    differing = [f"  {what}: from {before} to {after}" for what, before, after in differing_conditions(old, new)]
-    yield from differing or ["  They recorded the same library and settings."]
+    yield from describe_conditions(old, new)
     yield from _findings(old, new)
     for title, results, source, always in (
         ("Broke", difference.broke, new, True),
+        ("Lost, since the library no longer takes them", difference.lost, None, False),
         ("Failing, and not judged before", difference.newly_seen, new, False),
         ("Fixed", difference.fixed, old, True),
         ("No longer judged", difference.no_longer_judged, None, True),

@@ -1,12 +1,15 @@
 """What changed between two runs. Fail, crash and hang count alike, since one fault shows as each."""
 
+import re
 from typing import NamedTuple
 
 from rmacheck.cases.case import Case, parse_id
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.deaths import IN_A_CASE, Death, is_the_librarys
 from rmacheck.results.run import Result, Run
-from rmacheck.results.settings import effective_settings
+from rmacheck.results.tested import changes
+
+_FOR_WANT_OF_RANKS = re.compile(r"\b(ranks?|hosts?)\b")
 
 
 class Difference(NamedTuple):
@@ -15,12 +18,13 @@ class Difference(NamedTuple):
     broke: list[Result]
     newly_seen: list[Result]  # failures of cases that the old run did not judge
     fixed: list[Result]
+    lost: list[Result]  # cases that the old library took, and the new one does not
     no_longer_judged: list[Result]
     absent: list[Result]
     new_deaths: list[Death]
 
     def fails(self, *, strict: bool) -> bool:
-        broke = self.broke or any(map(is_the_librarys, self.new_deaths))
+        broke = self.broke or self.lost or any(map(is_the_librarys, self.new_deaths))
         return bool(broke or (strict and (self.no_longer_judged or self.absent or self.new_deaths)))
 
 
@@ -48,37 +52,24 @@ def _new_deaths(old: Run, new: Run) -> list[Death]:
     return [death for death in new.deaths if not is_old(death)]
 
 
-def _conditions(run: Run) -> dict[str, object]:
-    environment = run.environment
-    library, added = environment["library"], environment["settings"].get("added", {})
-    settings = {name: value for name, value in effective_settings(environment).items() if name not in added}
-    told = {name: value for name, value in environment["settings"].get("launcher", {}).items() if name in settings}
-    return {
-        "library": f"{library['name']} {library['version']}",
-        "checksum of the library's file": library.get("checksum"),
-        "number of ranks": environment["ranks"],
-        "platform": environment["platform"],
-        "rmacheck": run.header.get("rmacheck"),
-        # A launcher also sets variables that differ from job to job.
-        **{
-            name: value
-            for name, value in settings.items()
-            if name not in told or name in " ".join(environment["launcher"])
-        },
-    }
+def differing_conditions(old: Run, new: Run) -> list[str]:
+    """What the runs tested, and the release of rmacheck that tested it."""
+    lines = list(map(str, changes(old.environment, new.environment)))
+    before, after = old.header.get("rmacheck"), new.header.get("rmacheck")
+    return [*lines, f"rmacheck: from {before} to {after}"] if before and after and before != after else lines
 
 
-def differing_conditions(old: Run, new: Run) -> list[tuple[str, object, object]]:
-    """Each with its two values. What an older release did not record is no difference."""
-    before, after = _conditions(old), _conditions(new)
-    unrecorded = {name for side in (before, after) for name, value in side.items() if value is None}
-    differing = (name for name in before | after if before.get(name) != after.get(name) and name not in unrecorded)
-    return [(name, before.get(name, "not set"), after.get(name, "not set")) for name in differing]
+def _is_lost(result: Result) -> bool:
+    """Whether the library, and not the machine, the launch or another failure, kept the case from being judged."""
+    outcome = result.outcome
+    if result.verdict == "unsupported":
+        return not _FOR_WANT_OF_RANKS.search(outcome.get("detail", ""))
+    return outcome.get("due_to") == "library" and "cause" not in outcome
 
 
 def compare_runs(old: Run, new: Run) -> Difference:
     before = {result.case: result for result in old.results if result.verdict in JUDGED}
-    found = Difference([], [], [], [], [], _new_deaths(old, new))
+    found = Difference([], [], [], [], [], [], _new_deaths(old, new))
     for result in new.results:
         earlier = before.pop(result.case, None)
         if result.verdict in FAILING:
@@ -87,7 +78,7 @@ def compare_runs(old: Run, new: Run) -> Difference:
             elif earlier.verdict not in FAILING:
                 found.broke.append(result)
         elif earlier and result.verdict not in JUDGED:
-            found.no_longer_judged.append(result)
+            (found.lost if _is_lost(result) else found.no_longer_judged).append(result)
         elif earlier and earlier.verdict in FAILING:
             found.fixed.append(result)
     found.absent.extend(before.values())

@@ -32,9 +32,11 @@ def _entries(run: Run) -> list[tuple[int, str]]:
 def _check(parts: list[Run]) -> None:
     first = parts[0]
     for part in parts:
-        differences = [f"{what} ({a} and {b})" for what, a, b in differing_conditions(first, part)]
-        differences += ["selection of cases, or number of shards"] * (_whole(part) != _whole(first))
-        differences += ["expectations"] * (_entries(part) != _entries(first))
+        differences = differing_conditions(first, part)
+        if _whole(part) != _whole(first):
+            differences.append("selection of cases, or number of shards")
+        if _entries(part) != _entries(first):
+            differences.append("expectations")
         if differences:
             raise InputError(
                 f"{first.folder} and {part.folder} do not belong together. They differ in: {'; '.join(differences)}."
@@ -64,6 +66,7 @@ def _header(parts: list[Run]) -> dict[str, Any]:
         "selection": selection | {"cases": whole["cases"], "digest": whole["digest"]},
         "programs": list(dict.fromkeys(name for header in headers for name in header["programs"])),
         "expectations": headers[0]["expectations"] | {"entries": list(map(_standing, standings))},
+        "allow_inconclusive": all(header.get("allow_inconclusive") for header in headers),
         "uncharged_deaths": [death for part in parts for death in part.deaths],
         "seconds": dict(sum((Counter(header["seconds"]) for header in headers), Counter[str]())),
         **{key: sum(header[key] for header in headers) for key in ("launches", "unexpected")},

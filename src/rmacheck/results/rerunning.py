@@ -1,5 +1,6 @@
 """How to run cases again as a stored run did: what the user had chosen, and a command that says it all."""
 
+import os
 import shlex
 from typing import Any
 
@@ -18,7 +19,9 @@ def chosen_options(environment: dict[str, Any]) -> dict[str, str]:
 def chosen_settings(environment: dict[str, Any]) -> dict[str, str]:
     """The user's own, and none that came with the build, since the cases may be meant for another."""
     sources = environment.get("settings", {})
-    return {**sources.get("environment", {}), **sources.get("given", {})}
+    # The values of these were not recorded, so they must be given again unless this shell has them too.
+    unknown = {name: WITHHELD for name in environment.get("read_by_preloads", []) if name not in os.environ}
+    return {**unknown, **sources.get("environment", {}), **sources.get("given", {})}
 
 
 def _outside_settings(run: Run) -> dict[str, str]:
@@ -49,4 +52,5 @@ def rerun_command(run: Run, case_id: str) -> str:
 
 def withheld_settings(run: Run) -> list[str]:
     """Those that a rerun needs, but whose values were not recorded."""
-    return [name for name, value in effective_settings(run.environment).items() if value == WITHHELD]
+    withheld = [name for name, value in effective_settings(run.environment).items() if value == WITHHELD]
+    return [*withheld, *run.environment.get("read_by_preloads", [])]
