@@ -114,3 +114,9 @@ def test_a_reader_that_has_gone_does_not_blame_the_library():
     os.close(reader)
     assert subprocess.run([sys.executable, "-m", "rmacheck", "list", CASE], stdout=writer).returncode == 3
     os.close(writer)
+
+
+def test_the_time_limit_covers_selecting(tmp_path):
+    stopped = rmacheck("run", "--profile=full", "--time-limit=0.01", cwd=tmp_path)
+    assert (stopped.returncode, list(tmp_path.iterdir())) == (3, [])
+    assert "time limit was reached while the cases were being selected" in stopped.stderr

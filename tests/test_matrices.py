@@ -157,3 +157,24 @@ def test_the_list_that_a_refusal_offers_means_what_the_first_release_read(cases_
         cases_of(CLEAN.replace("[8]", "[8,512]"))
     offered = re.search("'(.*)'", str(refusal.value))[1]
     assert {case.axes.count for case in cases_of(CLEAN.replace("8", offered))} == {8, 512}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        pytest.param(f"count: {list(range(10_001))}", "count lists 10,001 values", id="long list"),
+        pytest.param(f"where: {{count: {list(range(1_001))}}}", "Write a range", id="long condition"),
+        pytest.param(f"op: SUM\ncount: {list(range(10_000))}", "this matrix expands to more", id="crossed"),
+        pytest.param(f"- {{op: SUM, count: {list(range(20))}}}\n" * 30, "the matrices up to here", id="many"),
+    ],
+)
+def test_too_large_a_matrix_is_refused_before_any_case_is_made(cases_of, monkeypatch, content, message):
+    monkeypatch.setattr("rmacheck.cases.expansion.Expansion.__iter__", None)
+    with pytest.raises(InputError, match=message):
+        cases_of(content)
+
+
+def test_no_case_is_drawn_if_where_allows_no_value_of_an_axis(cases_of, monkeypatch):
+    monkeypatch.setattr("rmacheck.cases.expansion.Expansion._draw", None)
+    with pytest.raises(InputError, match="`where` rules out every one"):
+        cases_of("where: {count: 777}\n")

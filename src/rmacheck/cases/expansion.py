@@ -2,18 +2,25 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import combinations, product
 from random import Random
 from typing import Any
 
 from rmacheck.cases.case import AXES, Axes, Case, make_axes
+from rmacheck.cases.conditions import allows
 from rmacheck.cases.dimensions import GROUPS, HEAD
 from rmacheck.cases.legality import call_problem, item_problem, value_problem, why_illegal
-from rmacheck.cases.matrix import Matrix
+from rmacheck.cases.matrix import Matrix, Pair
 from rmacheck.standard.tables import CALLS
 
-Head = tuple[str, str | None, str]
+Head = tuple[str, str | None, str]  # a call, an operator and a datatype
 _DRAWS = 40  # before giving up on finding a legal case
+
+
+@lru_cache(maxsize=256)
+def _legal_heads(suite: str, calls: tuple[str, ...], pairs: tuple[Pair, ...]) -> list[Head]:
+    return [(call, *pair) for pair in pairs for call in calls if not item_problem(suite, call, *pair)]
 
 
 class Expansion:
@@ -24,34 +31,37 @@ class Expansion:
         self._made: dict[tuple[Any, ...], Axes] = {}
         self._groups: dict[tuple[int, ...], list[list[Head]]] = {}
         self.last_refusal: str | None = None
-        self._call_problems = {call: call_problem(call, self._axes) for call in CALLS}
+        call_problems = {call: call_problem(call, self._axes) for call in CALLS}
         calls, ops, datatypes = (matrix.values.get(name, GROUPS[name]["all"]) for name in HEAD)
-        pairs = [
-            (op, datatype)
-            for op, datatype in matrix.pairs or product(ops, datatypes)
-            if op in ops and datatype in datatypes
-        ]
-        self._heads = [(call, *pair) for pair in pairs for call in calls if self._usable(call, *pair)]
+        pairs = tuple(product(ops, datatypes))
+        if matrix.pairs:
+            pairs = tuple(filter(set(pairs).__contains__, matrix.pairs))
+        self._heads = _legal_heads(self._suite, tuple(call for call in calls if not call_problems[call]), pairs)
+        if not self._heads and pairs and calls:
+            # Compare_and_swap has no operator, and a reason that says so would explain nothing.
+            pair = next((pair for pair in pairs if pair[0]), pairs[0])
+            self.last_refusal = call_problems[calls[0]] or item_problem(self._suite, calls[0], *pair)
+        if where := matrix.where:
+            self._heads = [head for head in self._heads if where.on_item(self._suite, *head)]
         # Drawing values that no call here takes would cost many tries for each case.
         self._axes = {name: self._of_use(name, values) or values for name, values in self._axes.items()}
 
     def _of_use(self, axis: str, values: list[Any]) -> list[Any]:
+        if AXES[axis].type == "number":  # no number is ruled out by the call, the operator and the type alone
+            return values
         return [
             value for value in values if not all(value_problem(self._suite, *head, axis, value) for head in self._heads)
         ]
 
-    def _usable(self, call: str, op: str | None, datatype: str) -> bool:
-        if problem := self._call_problems[call] or item_problem(self._suite, call, op, datatype):
-            self.last_refusal = problem if op or not self.last_refusal else self.last_refusal
-        return not problem and (not self._matrix.where or self._matrix.where.on_item(self._suite, call, op, datatype))
-
     def _crossings(self) -> list[set[str]]:
+        """The sets of dimensions of which every combination must appear in some case."""
         matrix = self._matrix
         crossed = {*HEAD, *self._axes} - {*matrix.spread, *matrix.pairwise}
         varied = [name for name in matrix.pairwise if name in HEAD or name in self._axes]
         return [crossed | set(two) for two in combinations(varied, 2)] or [crossed | set(varied)]
 
     def _head_groups(self, crossed: set[str]) -> list[list[Head]]:
+        """The heads that agree in the crossed dimensions. One is drawn from each group."""
         kept = tuple(position for position, name in enumerate(HEAD) if name in crossed)
         if kept not in self._groups:
             groups: dict[Any, list[Head]] = {}
@@ -82,8 +92,16 @@ class Expansion:
                 return case
         return None
 
+    def _is_ruled_out(self) -> bool:
+        """Whether `where` allows no value of some axis. Without this, every combination would be drawn in vain."""
+        wanted = self._matrix.where.allowed if self._matrix.where else {}
+        return any(
+            not any(allows(wanted[name], value) for value in self._axes.get(name, [AXES[name].default]))
+            for name in wanted.keys() & AXES.keys()
+        )
+
     def __iter__(self) -> Iterator[Case]:
-        if not self._heads:
+        if not self._heads or self._is_ruled_out():
             return
         names = [*HEAD, *self._axes]
         crossings = [sorted(map(names.index, crossed)) for crossed in self._crossings()]

@@ -19,6 +19,7 @@ from rmacheck.standard.layout import spell_levels
 from rmacheck.standard.tables import SUITES, Names, suite_name
 
 Pair = tuple[str | None, str]
+MOST_VALUES, MOST_CONDITIONS = 10_000, 1_000  # in one list of a matrix, and in one list of its `where`
 profile_name = Names("profile", dict.fromkeys(PROFILES, ()))
 _dimension_name = Names("dimension", dict.fromkeys(DIMENSIONS, ()))
 
@@ -67,20 +68,29 @@ def _refuse_illegal_pairs(path: Path, node: dict[str, Any]) -> None:
 
 
 def _pairs(path: Path, node: Any) -> list[Pair]:
-    pairs: list[Pair] = []
+    pairs: dict[Pair, None] = {}
     for entry in as_list(node):
         named = dict(zip(("op", "datatype"), entry)) if isinstance(entry, list) else entry
         ops, datatypes = (_values(path, key, named.get(key, "all")) for key in ("op", "datatype"))
         _refuse_illegal_pairs(path, named)
-        pairs += product(ops, datatypes)
-    return list(dict.fromkeys(pairs))
+        pairs |= dict.fromkeys(product(ops, datatypes))
+    return list(pairs)
+
+
+def _refuse_long_lists(path: Path, node: dict[str, Any], most: int, cure: str) -> None:
+    for key, values in node.items():
+        if len(as_list(values)) > most:
+            with located(path, key):
+                raise InputError(f"{key} lists {len(values):,} values, and may list {most:,}. {cure}")
 
 
 def read_matrix(path: Path, node: Mapping) -> Matrix:
     def names(key: str, resolve: Names) -> list[str]:
         with located(path, node.get(key)):
-            return [resolve(text) for text in as_list(node.get(key, []))]
+            return list(dict.fromkeys(resolve(text) for text in as_list(node.get(key, []))))
 
+    _refuse_long_lists(path, node, MOST_VALUES, "Take fewer, or split the matrix.")
+    _refuse_long_lists(path, node.get("where", {}), MOST_CONDITIONS, "Write a range, such as 2..64.")
     values = {name: _values(path, name, node[name]) for name in DIMENSIONS if name in node}
     matrix = Matrix(path, node, names("suite", suite_name), names("profiles", profile_name), values)
     matrix.spread, matrix.pairwise = names("spread", _dimension_name), names("pairwise", _dimension_name)
@@ -139,7 +149,8 @@ def _suited(own: Matrix, suites: list[str]) -> list[str]:
 def as_written(own: Matrix, suites: list[str]) -> list[Matrix]:
     """An axis that is left out keeps its default, so those that have none must be there."""
     given = {*own.values, *(("op", "datatype") if own.pairs else ())}
-    given |= {"op"} if own.values.get("call") == ["compare_and_swap"] else set()
+    if own.values.get("call") == ["compare_and_swap"]:
+        given.add("op")
     if missing := [name for name in DIMENSIONS if name not in given and (name in HEAD or AXES[name].default is None)]:
         raise InputError(f"--exact adds nothing, so this matrix must name its {', '.join(missing)}.")
     suited = _suited(own, suites)

@@ -140,34 +140,43 @@ def id_matcher(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(fnmatch.translate(text + tail) for text in plain for tail in ("", "/*")), re.IGNORECASE)
 
 
-def _expansions(own: Matrix, selection: Selection, suites: list[str]) -> list[Expansion]:
-    matrices = as_written(own, suites) if selection.exact else fill_from_profile(own, selection.profile, suites)
-    return list(map(Expansion, matrices))
+def _planned(
+    matrices: list[Matrix], selection: Selection, suites: list[str]
+) -> Iterator[tuple[Matrix, list[Expansion]]]:
+    """Counts the combinations of a user's matrices as it goes, so that too many are refused before any is made."""
+    total = 0
+    for own in matrices:
+        with located(own.path, own.node):
+            filled = as_written(own, suites) if selection.exact else fill_from_profile(own, selection.profile, suites)
+            expansions = []
+            for expansion in map(Expansion, filled):
+                expansions.append(expansion)
+                total += expansion.size()
+                if total > MOST_CASES:
+                    subject = "this matrix expands" if own is matrices[0] else "the matrices up to here expand"
+                    raise InputError(
+                        f"{subject} to more than {MOST_CASES} cases. List fewer values, or spread some axes."
+                    )
+        yield own, expansions
 
 
 def _expanded(expansions: list[Expansion]) -> list[Case]:
     cases = [case for expansion in expansions for case in expansion]
     if not cases:
         reasons = [expansion.last_refusal for expansion in expansions if expansion.last_refusal]
-        reason = max(reasons, key=reasons.count) if reasons else "no suite has all of its axes"
+        otherwise = "`where` rules out every one" if expansions else "no suite has all of its axes"
+        reason = max(reasons, key=reasons.count, default=otherwise)
         raise InputError(f"this matrix gives no case: {reason}. Loosen or remove an axis.")
     return cases
 
 
 def _own_cases(entries: list[Matrix | Script], selection: Selection, suites: list[str]) -> list[Case]:
-    cases, total = list[Case](), 0
-    for own in entries:
-        if isinstance(own, Script):
-            add_script(own)
-            cases += cases_of(own)
-            continue
+    cases: list[Case] = []
+    for script in (entry for entry in entries if isinstance(entry, Script)):
+        add_script(script)
+        cases += cases_of(script)
+    for own, expansions in list(_planned([entry for entry in entries if isinstance(entry, Matrix)], selection, suites)):
         with located(own.path, own.node):
-            expansions = _expansions(own, selection, suites)
-            total += sum(expansion.size() for expansion in expansions)
-            if total > MOST_CASES:
-                raise InputError(
-                    f"this matrix expands to more than {MOST_CASES} cases. List fewer values, or spread some axes."
-                )
             cases += _expanded(expansions)
     return cases
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self, TextIO
 
 from rmacheck.cases.case import Axes, Case, program_case
-from rmacheck.cases.citing import checked_clauses
+from rmacheck.cases.citing import cited_clauses
 from rmacheck.cases.scripts import add_script, known_script
 from rmacheck.check.outcome import Outcome
 from rmacheck.errors import InputError
@@ -58,7 +58,7 @@ def _pass_fields(placement: str) -> str:
 def _line(case: Case, outcome: Outcome) -> str:
     bare = len(outcome) == 2 and "placement" in outcome
     fields = _pass_fields(outcome["placement"]) if bare else _members(outcome)
-    cited = _clause_fields(checked_clauses(case))
+    cited = _clause_fields(cited_clauses(case, outcome.get("clause")))
     axes = _program_fields(case.axes) if case.axes.program else _axes_fields(case.axes, "pending" in outcome)
     return f'{{"id":"{case.id}",{_head_fields(*case[:4])},{axes},{fields},{cited}}}\n'
 
