@@ -166,6 +166,7 @@ def expectations_schema(symptoms: Iterable[str] = ()) -> Schema:
     properties = {
         "format": _scalar("a whole number", (1,)),
         "library": _scalar("a library's name", ("MPICH", "Open MPI", "Intel MPI")),
+        "versions": _names(),
         "expected": {"description": "a list of entries, or []", "type": "array", "items": entry},
     }
     return _document("rmacheck expectations", _mapping("a mapping with the key expected", properties, ("expected",)))
