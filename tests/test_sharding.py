@@ -1,9 +1,16 @@
 """Shards hold each case once, and stored runs tell what became of a finding."""
 
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
 import pytest
-from stored import in_memory
+from stored import in_memory, store
+from test_cli import CASE
 
 from rmacheck.cases.case import parse_id
+from rmacheck.cases.selection import Selection, select
 from rmacheck.cases.sharding import Shard, part_of
 from rmacheck.errors import InputError
 from rmacheck.results.fates import fates
@@ -39,3 +46,20 @@ def test_a_finding_is_gone_only_if_its_smallest_case_was_seen_to_pass(cases, sym
     old = in_memory(CASES, lambda case: "wrong_value")
     old.findings = find(old)
     assert [fate.state for fate in fates(old, in_memory(cases, symptom_of))] == [state]
+
+
+@pytest.mark.parametrize(
+    ("array", "stored", "shard"),
+    [([1, 2, 3, 4], False, "4/4"), ([3], True, "3/8"), ([1], True, "1/8"), ([3], False, None)],
+)
+def test_the_batch_script_can_redo_some_parts(tmp_path, array, stored, shard):
+    if stored:
+        origin = {"shard": {"part": 2, "of": 8}}
+        store(tmp_path / "part-2", select(Selection([CASE])), lambda case: None, selection=Selection(origin=origin))
+    (tmp_path / "rmacheck").symlink_to(shutil.which("echo"))
+    job = {"ID": array[-1], "MAX": array[-1], "COUNT": len(array)}
+    environment = {f"SLURM_ARRAY_TASK_{name}": str(value) for name, value in job.items()}
+    environment["PATH"] = f"{tmp_path}:{os.defpath}"
+    script = Path(__file__).parents[1] / "examples" / "shards.sbatch"
+    done = subprocess.run(["sh", script, "pmix"], env=environment, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()[:3]) == ((0, ["run", "--shard", shard]) if shard else (2, []))

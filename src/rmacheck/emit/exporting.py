@@ -19,6 +19,7 @@ from rmacheck.standard.tables import DATATYPES, SUITES, parse_edition
 
 MOST_CASES = 20_000
 _IN_A_FILE = 100
+_FILES_OF_STYLE = {"mpich": ("testlist",), "automake": ("Makefile.am",)}
 _EARLIEST, _LATEST = (3, 1), (5, 0)
 
 
@@ -47,12 +48,13 @@ def _exported(number: int, case: Case) -> Exported:
         if spelling.has_long_double and not program.bulk:  # a script's variables lie at fixed bytes
             needs += [f"__SIZEOF_LONG_DOUBLE__ == {array.element.parts[0].size}"]
             needs += [f"__BIGGEST_ALIGNMENT__ >= {array.element.alignment}"]
-    needs += ["MPI_VERSION >= 4"] * ("#error" in source)
+    if "#error" in source:
+        needs.append("MPI_VERSION >= 4")
     open_point = not case.axes.program and open_operands(case)
     return Exported(
         number,
         case.id,
-        f"{ranks_needed(case)}{'t' * is_threaded(case)}",
+        f"{ranks_needed(case)}t" if is_threaded(case) else str(ranks_needed(case)),
         math.ceil(allowance(DEFAULT_TIMEOUT, case, ranks_needed(case))),
         SUITES[case.suite].binding and not open_point and not may_refuse_locks(case, _LATEST),
         bool(case.axes.contest),
@@ -82,5 +84,5 @@ def exported_files(cases: list[Case], style: str) -> Iterator[tuple[str, str]]:
         yield f"{files[-1]}.c", rendered("cases.c", cases=some)
         everything += [case._replace(source="") for case in some]
     groups = list(dict.fromkeys(case.group for case in everything))
-    for name in ("main.c", "cases.h", "check.sh", "Makefile", *["testlist"] * (style == "mpich")):
+    for name in ("main.c", "cases.h", "check.sh", "Makefile", *_FILES_OF_STYLE.get(style, ())):
         yield name, rendered(name, cases=everything, files=files, groups=groups)

@@ -9,7 +9,7 @@ _NOT_ITS_OWN = re.compile(
 
 
 def _without(pattern: str, text: str) -> str:
-    """From the inside out."""
+    """Removes every match, and again until none is left, so that nested brackets go too."""
     while (shorter := re.sub(pattern, "", text)) != text:
         text = shorter
     return text
