@@ -135,3 +135,46 @@ def test_the_published_schemas_accept_the_shipped_files(schema, folder):
     for path in (CASES / folder).glob("*.yaml"):
         validator.validate(yaml.safe_load(path.read_text()))
     assert not validator.is_valid({"operatr": "SUM"})
+
+
+@pytest.mark.parametrize(
+    "counts", ["5,003", "[5,003]", "[16,384]", "[1, 65,536]", "[1,8,5,003]", "1\noperands: {target: 1,5, origin: 2}"]
+)
+def test_a_comma_that_may_lie_within_a_number_is_refused(cases_of, counts):
+    with pytest.raises(InputError, match=r"mine\.yaml, line [56]: .* is ambiguous"):
+        cases_of(CLEAN.replace("[8]", counts))
+
+
+@pytest.mark.parametrize(
+    "counts", ["[8, 512]", "[8,512,8]\nsync: fence", "[8,512]\nsync: [fence,lock_all]", "['8','512']"]
+)
+def test_a_list_that_is_surely_one_keeps_its_meaning(cases_of, counts):
+    assert {case.axes.count for case in cases_of(CLEAN.replace("[8]", counts))} == {8, 512}
+
+
+def test_the_list_that_a_refusal_offers_means_what_the_first_release_read(cases_of):
+    with pytest.raises(InputError) as refusal:
+        cases_of(CLEAN.replace("[8]", "[8,512]"))
+    offered = re.search("'(.*)'", str(refusal.value))[1]
+    assert {case.axes.count for case in cases_of(CLEAN.replace("8", offered))} == {8, 512}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        pytest.param(f"count: {list(range(10_001))}", "count lists 10,001 values", id="long list"),
+        pytest.param(f"where: {{count: {list(range(1_001))}}}", "Write a range", id="long condition"),
+        pytest.param(f"op: SUM\ncount: {list(range(10_000))}", "this matrix expands to more", id="crossed"),
+        pytest.param(f"- {{op: SUM, count: {list(range(20))}}}\n" * 30, "the matrices up to here", id="many"),
+    ],
+)
+def test_too_large_a_matrix_is_refused_before_any_case_is_made(cases_of, monkeypatch, content, message):
+    monkeypatch.setattr("rmacheck.cases.expansion.Expansion.__iter__", None)
+    with pytest.raises(InputError, match=message):
+        cases_of(content)
+
+
+def test_no_case_is_drawn_if_where_allows_no_value_of_an_axis(cases_of, monkeypatch):
+    monkeypatch.setattr("rmacheck.cases.expansion.Expansion._draw", None)
+    with pytest.raises(InputError, match="`where` rules out every one"):
+        cases_of("where: {count: 777}\n")

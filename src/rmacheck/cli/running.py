@@ -1,7 +1,9 @@
 """The command `run`."""
 
+import signal
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +22,7 @@ from rmacheck.cli.options import (
     selecting,
     selection_from,
 )
-from rmacheck.errors import InputError, RmacheckError, RunError
+from rmacheck.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from rmacheck.cases.case import Case
@@ -29,10 +31,16 @@ if TYPE_CHECKING:
     from rmacheck.results.run import Finding, Run
 
 _REPORT_SECONDS, _REPORT_SECONDS_PER_CASE = 1.5, 5e-5  # kept back from a time limit
-_SKIP_THE_COMMIT, _END_THE_BISECTION = 125, 255  # to `git bisect run`, any other status up to 127 means a bad commit
+_LONGEST_TIMER = 1e8  # seconds
+SKIP_THE_COMMIT, END_THE_BISECTION = 125, 255  # to `git bisect run`, any other status up to 127 means a bad commit
 strictly = click.option("--strict", is_flag=True, help="Status 1 if an expectation now passes or matches nothing.")
 requiring = click.option(
     "--require", multiple=True, metavar="SUITE", help="Status 1 if this suite was mostly not judged."
+)
+allowing = click.option(
+    "--allow-inconclusive",
+    is_flag=True,
+    help="Pass even if most races were inconclusive, as on a runner with one core.",
 )
 expecting = click.option("--expect", metavar="FILE|known", help="Expected failures; `known` takes the shipped ones.")
 writing = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [reports/out/DATE-TIME]")
@@ -55,10 +63,13 @@ def plan_from(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":
     from rmacheck.compile.script import check_own_scripts
     from rmacheck.launch.running import RunPlan
     from rmacheck.results.expectations import read_entries
+    from rmacheck.results.protection import check_inputs_survive
 
     if options["expect"] not in (None, "known"):
         read_entries(Path(options["expect"]))  # so that a mistake in it shows before anything is launched
     selection = selection_from(options)
+    selection.allow_inconclusive = options.get("allow_inconclusive", False)
+    check_inputs_survive(folder_from(options), selection.files)
     return RunPlan(
         selection,
         check_own_scripts(cases or select(selection)),
@@ -97,11 +108,11 @@ def run_and_tell(plan: "RunPlan", stop: "Stop") -> "Run":
     from rmacheck.cli.console import Console, say, warn
     from rmacheck.launch.running import carry_out
     from rmacheck.report.answers import answers
-    from rmacheck.report.text import closing_lines, width_warnings
+    from rmacheck.report.text import closing_lines, expectation_warnings
 
     with closing(Console()) as console:
         finished = carry_out(plan, stop, console)
-    for warning in width_warnings(finished):
+    for warning in expectation_warnings(finished):
         warn(warning)
     for line in (*closing_lines(finished), *(answers(finished) if plan.selection.files else ())):
         say(line)
@@ -109,33 +120,55 @@ def run_and_tell(plan: "RunPlan", stop: "Stop") -> "Run":
     return finished
 
 
+@contextmanager
+def _interrupted_at(deadline: float) -> Iterator[None]:
+    """Holds the work before the first launch to the time limit. Later work watches the clock itself."""
+
+    def interrupt(*_: object) -> None:
+        raise RunError("the time limit was reached while the cases were being selected and validated.")
+
+    before = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, min(max(deadline - time.monotonic(), 0.001), _LONGEST_TIMER))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
 def _run(options: Options, stop: "Stop", began: float) -> int:
     from rmacheck.cli.console import say
-    from rmacheck.report.changes import describe_fate
+    from rmacheck.report.changes import describe_conditions, describe_fate
     from rmacheck.results.fates import fates
-    from rmacheck.results.gate import exit_status, mostly_unjudged
+    from rmacheck.results.gate import NOT_CARRIED_OUT, exit_status, mostly_unjudged
     from rmacheck.standard.tables import suite_name
 
     if options["resume"] and not options["out"]:
         raise InputError("--resume needs --out, to name the folder of the run.")
     if options["shard"] and (options["strict"] or options["require"]):
         raise InputError("--strict and --require judge a whole run. Give them to `rmacheck merge`.")
-    required, earlier = [suite_name(text) for text in options["require"]], recalled(options)
-    plan = _plan_again(*earlier, options) if earlier else plan_from(options)
+    required = [suite_name(text) for text in options["require"]]
+    with _interrupted_at(began + (options["time_limit"] or _LONGEST_TIMER)):
+        earlier = recalled(options)
+        plan = _plan_again(*earlier, options) if earlier else plan_from(options)
+        if options["shard"]:
+            _keep_shard(plan, *options["shard"])
     plan.resume, plan.hold_back = options["resume"], options["hold_back"]
     if options["bisect"]:
         plan.confirm, plan.diagnose = False, plan.diagnose if earlier else None
-    if options["shard"]:
-        _keep_shard(plan, *options["shard"])
     if limit := options["time_limit"]:
         stop.deadline = began + limit - min(_REPORT_SECONDS + _REPORT_SECONDS_PER_CASE * len(plan.cases), limit / 2)
     finished = run_and_tell(plan, stop)
     for line in (
         *mostly_unjudged(finished, required),
+        *(describe_conditions(earlier[0], finished) if earlier else ()),
         *map(describe_fate, fates(earlier[0], finished, earlier[1]) if earlier else ()),
     ):
         say(line)
-    return exit_status(finished, strict=options["strict"], required=required)
+    status = exit_status(finished, strict=options["strict"], required=required)
+    if options["bisect"] and (stop.signal or finished.header["totals"]["error"]):
+        return END_THE_BISECTION
+    return SKIP_THE_COMMIT if options["bisect"] and status == NOT_CARRIED_OUT else status
 
 
 @click.command()
@@ -146,6 +179,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
 @expecting
 @strictly
 @requiring
+@allowing
 @writing
 @click.option("--resume", is_flag=True, help="Carry on with the run in --out.")
 @click.option("--time-limit", type=Seconds(), help="Stop in time to write a partial report.")
@@ -161,17 +195,15 @@ def run(**options: Any) -> int:
     began = time.monotonic()
     from rmacheck.cli.console import warn
     from rmacheck.launch.stopping import Stop
-    from rmacheck.results.gate import NOT_CARRIED_OUT
 
     stop = Stop()
-    if not options["bisect"]:
-        return _run(options, stop, began)
     try:
-        status = _run(options, stop, began)
-    except (RmacheckError, click.UsageError, OSError) as error:
+        return _run(options, stop, began)
+    except RunError as error:
+        if not options["bisect"] or stop.signal:
+            raise
         warn(str(error))
-        status = NOT_CARRIED_OUT if isinstance(error, RunError) else _END_THE_BISECTION
-    return _END_THE_BISECTION if stop.signal else _SKIP_THE_COMMIT if status == NOT_CARRIED_OUT else status
+        return SKIP_THE_COMMIT
 
 
 COMMANDS = [run]

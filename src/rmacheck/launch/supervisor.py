@@ -15,9 +15,9 @@ from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING
 from rmacheck.errors import RunError
 from rmacheck.launch import tuning
+from rmacheck.launch.deaths import DeathTracer, new_death
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.holding import HeldBack, expected_deaths
-from rmacheck.launch.inquest import Inquests, new_death
 from rmacheck.launch.job import MOST_STARTS, Launcher
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.watching import Record, Timeouts, Watch
@@ -45,7 +45,7 @@ class Supervisor:
         self._show_progress = show_progress
         self._run, self._expectations = writer.run, writer.expectations
         self._held = HeldBack(self._run.results, self._expectations)
-        self._inquests = Inquests(self._expectations, self._rerun)
+        self._tracer = DeathTracer(self._expectations, self._rerun)
         self._holding = True
         self._batch_size = _LARGEST_BATCH
         self._unstartable: dict[tuple[str, bool, int], Outcome] = {}  # by company
@@ -163,8 +163,14 @@ class Supervisor:
         if len(deaths) == MOST_STARTS:
             outcome = not_run(f"the library dies as it starts: {ending.fatal_signal}", "library")
             self._unstartable[_company(batch[0])] = outcome | {"symptom": "crash", "log": ending.log}
+        elif ending.kind == "no start" and (needed := ranks_needed(batch[0])) > self._launcher.ranks:
+            detail = (
+                f"the launcher would not start {needed} ranks, saying: {ending.complaint} "
+                f"Change its options, or give -n {self._launcher.ranks} to leave such programs out"
+            )
+            self._unstartable[_company(batch[0])] = not_run(detail, "machine")
         elif ending.kind == "no start":
-            raise RunError(f"three launches in a row ended before their first case.\n{ending.log}")
+            raise RunError(f"three launches in a row ended before their first case: {ending.complaint}\n{ending.log}")
         else:
             self._run.deaths.extend(death | {"verdict": "crash", "during": "MPI_Init"} for death in deaths)
         return ending
@@ -249,7 +255,7 @@ class Supervisor:
         if finished and "log" in self._run.results[-1].outcome:  # it died alone too
             deaths.remove(death)
         elif not self._stop.reason:
-            needs = self._inquests.hold(death, batch, ending, self._heap, run_is_red=self._is_red)
+            needs = self._tracer.trace(death, batch, ending, self._heap, run_is_red=self._is_red)
             if not self._stop.reason:
                 del death["tracing"]
                 self._conclude(death, needs, ending)
