@@ -1,7 +1,7 @@
 """Measures whether the contenders of a trial really met.
 
-Time spent side by side does not show that: one rank may be done with a location before the other comes to it. Two calls
-meet if they are issued on different cores, one directly after the other, and are aimed at the same or neighbouring bytes.
+Time spent side by side does not show that: one rank may be done with a location before the other comes to it.
+Two calls meet if they are issued on different cores, one directly after the other, at the same or neighbouring bytes.
 """
 
 from collections.abc import Sequence

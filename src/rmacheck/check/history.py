@@ -1,4 +1,4 @@
-"""Whether the calls on one location can be put in a serial order. Each value is given as a number that stands for it."""
+"""Whether the calls on one location can be put in a serial order. Numbers stand for the values."""
 
 import heapq
 from collections import Counter, defaultdict

@@ -93,7 +93,9 @@ class _Tally:
                     is_tie = element.decode(bytes(before[first]))[0] == fill.operand.values[rows[wrong[first]]][0]
                     self._ties += count if is_tie else 0
         for position in wrong[: MOST_EXAMPLES - len(self._examples)].tolist():
-            self._examples.append(self._example(fill, indexes[position % len(indexes)], where[position], rows[position]))
+            self._examples.append(
+                self._example(fill, indexes[position % len(indexes)], where[position], rows[position])
+            )
 
     def _example(self, fill: Fill, index: int, cell: int, row: int) -> Example:
         element, load, data = self._element, self._load, bytes(self._observed[cell])

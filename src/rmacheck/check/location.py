@@ -37,7 +37,7 @@ class States(dict[bytes, int]):
     def show(self, state: int) -> str:
         return self.element.show(self.values[state])
 
-    def update(self, op: str | None, operand: bytes, compare: bytes) -> "Update":
+    def update_by(self, op: str | None, operand: bytes, compare: bytes) -> "Update":
         key = op, operand, compare
         return self._updates[key] if key in self._updates else self._updates.setdefault(key, Update(self, *key))
 
@@ -139,7 +139,9 @@ class Location:
             observed = f"{calls} fetched {value}, which no chain from the start reaches"
             return Fault("no_serial_order", "one chain of updates", observed)
         expected = f"{value} is seen at most {witness.written} time(s), as often as it was written"
-        return Fault("no_serial_order", expected, f"{value} was fetched by {calls}" if calls else f"it ended as {value}")
+        return Fault(
+            "no_serial_order", expected, f"{value} was fetched by {calls}" if calls else f"it ended as {value}"
+        )
 
     def _chains(self, fetched: list[int], *, in_order: bool) -> list[Chain]:
         """Calls that may fall in any order share a chain only if they are alike, so that it makes no difference."""

@@ -82,8 +82,8 @@ class SerialJudge:
             start = sum(len(data) for _, data in earlier) // self._element.extent
             fetched = start + turns.cells(result)[:, :width].ravel()
         number = np.full(size, self._sources.setdefault(source, len(self._sources)))
-        operands = (self._brought(turns, each, noted, size) for each in (origin, compare))
-        yield np.repeat(turns.order, width), _Touches(location, number, *operands, fetched)  # type: ignore[call-arg]
+        operands, compares = (self._brought(turns, each, noted, size) for each in (origin, compare))
+        yield np.repeat(turns.order, width), _Touches(location, number, operands, compares, fetched)
 
     def _of_note(self, rank: int, noted: Noted) -> _Touches | None:
         """In the order of issue."""
@@ -135,7 +135,7 @@ class SerialJudge:
                 keys = _rows(initial, operands, compares) if swaps else _rows(initial, operands)
                 made, ops = {}, [source.op for source in listed]
                 for key, row in {key: row for row, key in enumerate(keys)}.items():
-                    updates = list(map(states.update, ops, operands[row].tolist(), compares[row].tolist()))
+                    updates = list(map(states.update_by, ops, operands[row].tolist(), compares[row].tolist()))
                     made[key] = Location(states, states[bytes(initial[row, 0])], listed, updates)
                 results = touches.result.take(own[:, [source.fetches for source in listed]])
                 self._groups.append(_Group(where[rows], list(map(made.__getitem__, keys)), results))
@@ -192,7 +192,9 @@ class SerialJudge:
                 self.undecided = True
                 continue
             example = Example(where=self._place(cell), expected=fault.expected, observed=fault.observed)
-            by_symptom.setdefault(fault.symptom, []).append(example | {"before": location.states.show(location.initial)})
+            by_symptom.setdefault(fault.symptom, []).append(
+                example | {"before": location.states.show(location.initial)}
+            )
         problems = [_problem(symptom, examples) for symptom, examples in by_symptom.items()] + list(self._strays(final))
         if not (problems or results or self.undecided):
             self._sound.add(final)

@@ -8,6 +8,7 @@ from rmacheck.cases.citing import broken_clause, may_refuse_locks
 from rmacheck.cases.scripts import script_of
 from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING, SYMPTOMS, Problem
+from rmacheck.compile.script import open_points
 from rmacheck.program.operands import own_rows
 from rmacheck.standard import oracle
 from rmacheck.standard.representation import Representation, usual_representation
@@ -40,7 +41,9 @@ def _excuse(case: Case, symptom: str, edition: Edition, element: Representation 
     if symptom in ("refused", "crash", "hang") and may_refuse_locks(case, edition):
         return "USE-LOCK-MEMORY"
     if case.axes.program:
-        return "OPEN-POLL" if symptom == "hang" and edition < (4, 1) and script_of(case).polls else None
+        if symptom == "hang" and edition < (4, 1) and script_of(case).polls:
+            return "OPEN-POLL"
+        return next(iter(open_points(case)), None)
     if symptom == "no_window" and case.axes.address == "regions":
         return "QOI-RESOURCE"
     if symptom == "torn_fetch" and DATATYPES[case.datatype].group == "pair" and case.call != "fetch_and_op":
@@ -87,6 +90,8 @@ def judge_clean(case: Case, element_of: Callable[[str], Representation]) -> Outc
     if case.axes.operands != "telling" and (point := open_operands(case, element_of(case.datatype))):
         detail = f"gave the usual result, but nothing promises it. {clauses()[point].says}"
         return {"verdict": "advisory", "clause": point, "detail": detail}
+    if case.axes.program and (points := open_points(case)):
+        return {"verdict": "pass", "detail": f"it rests on {' and '.join(points)}, which the standard leaves open"}
     return None
 
 

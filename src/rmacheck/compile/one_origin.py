@@ -110,8 +110,12 @@ def compile_calls(case: Case, element: Representation, by: str | None = None) ->
     room = window.segments[-1].size - (WIDEST_ALIGNMENT if window.shifts else 0)
     watched = size <= _WATCHED_ORIGIN and offset + size <= room
     if (arrays := kept.get((datatype, origins, offset, watched))) is None:
-        arrays = kept[datatype, origins, offset, watched] = _arrays(transfers, datatype, origins, offset, watched=watched)
+        arrays = kept[datatype, origins, offset, watched] = _arrays(
+            transfers, datatype, origins, offset, watched=watched
+        )
     if (parts := kept.get(key := (by or call, origins, peer, axes.completion))) is None:
         parts = kept[key] = _parts(transfers, *key)
     roles = ("target", TARGET), ("origin", origins)
-    return Program(origins[0] + 1, (window,), arrays, filled(steps, parts), (), None, axes.teams, roles, entry, axes.threaded)
+    return Program(
+        origins[0] + 1, (window,), arrays, filled(steps, parts), (), None, axes.teams, roles, entry, axes.threaded
+    )

@@ -1,5 +1,6 @@
 """Compiles a matrix case in which several ranks or threads call on the same elements at once."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,10 +25,6 @@ _LEAST_WIDE = 64  # elements
 _CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
 _DECISIVE_STEP = 7
 _SLOT, _CALL = variable("slot"), variable("call")
-
-
-def trials_for(least: int) -> Trials:
-    return Trials(least, 16)
 
 
 class _Role(NamedTuple):
@@ -187,16 +184,19 @@ def compile_race(case: Case, element: Representation, ranks: int) -> Program:
     if axes.algorithm:
         window, offset = place_window(axes, algorithm_bytes(kind, element), element.extent)
         arrays, store, calls, load, checks = algorithm(kind, call, datatype, element, contenders, window, offset)
-        origins, trials = tuple(range(contenders)), trials_for(5)
-        parts = {"store": store, "calls": (form.Release(ranks=origins), *calls), "collect": (), "load": load}
-        epoch = Epoch(axes.sync, origins, own_locking=any(getattr(step, "name", "") == "lock" for step in form.flattened(calls)))
+        origins, trials = tuple(range(contenders)), Trials(5)
+        contending = tuple(replace(step, ranks=origins) for step in (form.Release(), *calls))
+        parts = {"store": store, "calls": contending, "collect": (), "load": load}
+        epoch = Epoch(
+            axes.sync, origins, own_locking=any(getattr(step, "name", "") == "lock" for step in form.flattened(calls))
+        )
     else:
         roles = _roles(kind, call, op, axes.count, axes.layout)
         race, parts = _race(kind, roles, element, contenders, kept_orderings(axes.info))
         window, offset = place_window(axes, race.before.length * element.extent, element.extent)
         arrays, origins = race.arrays(datatype, offset), race.origins
         checks = (form.SerialOrder(*parts["store"], *parts["load"]),)  # type: ignore[arg-type]
-        trials = trials_for(3) if race.is_wide else trials_for(5)
+        trials = Trials(3) if race.is_wide else Trials(5)
         epoch = Epoch(axes.sync, origins, "waitall" if CALLS[call].request else None)
     steps, named = filled(outline(epoch), parts), (("target", TARGET), ("origin", origins))
     return Program(contenders, (window,), arrays, steps, checks, trials, axes.teams, named, axes.entry, axes.threaded)

@@ -45,7 +45,7 @@ def _exported(number: int, case: Case) -> Exported:
     for array in program.arrays.values():
         spelling = Spelling(array.datatype, array.element)
         needs += spelling.compiler_needs
-        if spelling.has_long_double and not program.bulk:  # a script's variables lie at fixed bytes
+        if spelling.has_long_double and len(types) > 1:  # variables of several types lie at fixed bytes
             needs += [f"__SIZEOF_LONG_DOUBLE__ == {array.element.parts[0].size}"]
             needs += [f"__BIGGEST_ALIGNMENT__ >= {array.element.alignment}"]
     if "#error" in source:

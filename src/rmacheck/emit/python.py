@@ -37,7 +37,9 @@ class PythonPrinter:
         self._program, self._among_accumulates = program, among_accumulates
         self._roles = {ranks: name for name, ranks in program.roles}
         self._numbers = {
-            steps[0]: number for listed in numbered_blocks(program.steps).values() for number, steps in enumerate(listed, 1)
+            steps[0]: number
+            for listed in numbered_blocks(program.steps).values()
+            for number, steps in enumerate(listed, 1)
         }
 
     def body(self) -> list[str]:
@@ -98,7 +100,8 @@ class PythonPrinter:
             names = ["accumulate", *(name for name in names if name != "accumulate")]
 
         def issuing(name: str) -> list[str]:
-            text = f"{calls[0].window}.{name.capitalize()}({', '.join(f'c.{each}' for each in RMA_CALLS[name].parameters)})"
+            arguments = ", ".join(f"c.{each}" for each in RMA_CALLS[name].parameters)
+            text = f"{calls[0].window}.{name.capitalize()}({arguments})"
             return [f"requests.append({text})" if RMA_CALLS[name].request else text]
 
         if len(names) == 1:
@@ -142,7 +145,10 @@ class PythonPrinter:
                 return _block(f"if {_formula(step.condition)}", self._lines(step.steps, takers)) + otherwise
             case form.Threads():
                 names = [f"thread{number}" for number in range(1, len(step.bodies) + 1)]
-                bodies = (["", *_block(f"def {name}()", self._of_thread(body, takers))] for name, body in zip(names, step.bodies))
+                bodies = (
+                    ["", *_block(f"def {name}()", self._of_thread(body, takers))]
+                    for name, body in zip(names, step.bodies)
+                )
                 return [*(line for body in bodies for line in body), "", f"trial.in_threads({', '.join(names)})"]
             case Call() | form.Wait() | form.Poll() | form.Store() | form.Load() | form.Reuse() | form.Note():
                 raise AssertionError("such a step is printed as a block")
@@ -150,7 +156,9 @@ class PythonPrinter:
                 assert_never(step)
 
     def _while(self, step: form.While, takers: Ranks | None) -> list[str]:
-        condition = "trial.going" if step.condition == 1 else f"trial.going and {printed(step.condition, _NOTATION, 'and')}"
+        condition = (
+            "trial.going" if step.condition == 1 else f"trial.going and {printed(step.condition, _NOTATION, 'and')}"
+        )
         lines = self._lines(step.steps, takers)
         if step.most is None:
             return _block(f"while {condition}", lines)

@@ -1,4 +1,4 @@
-"""Turns a block of calls into the arguments that mpi4py takes, before the epoch, so that the calls come close together."""
+"""Turns a block of calls into the arguments that mpi4py takes. Doing so early lets the calls come close together."""
 
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial

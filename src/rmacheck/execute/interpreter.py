@@ -77,7 +77,8 @@ class _Thread:
             case form.Assign():
                 self._assign(step)
             case form.Repeat():
-                for variables[step.variable] in range(step.times):
+                for turn in range(step.times):
+                    variables[step.variable] = turn
                     self.take(step.steps)
             case form.While():
                 for _ in count() if step.most is None else range(step.most):

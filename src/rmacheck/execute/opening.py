@@ -30,7 +30,7 @@ def role_in(program: Program, world: World) -> Role:
     for step in flattened(program.steps) if may_have_messages else ():
         if isinstance(step, Message) and step.poll == "parrived":
             raise Unavailable("unsupported", "partitioned messages came with MPI-4.0")
-    shared = any([window.kind == "shared" for window in program.windows])
+    shared = "shared" in [window.kind for window in program.windows]
     return world.role(program.teams, program.ranks, shared=shared, joint=bool(program.checks))
 
 

@@ -85,7 +85,9 @@ class Trial:
     def note_error(self, error: Exception) -> None:
         self._errors, self.going = self._errors + 1, False
         if isinstance(error, OutOfRange):
-            self.problems.append(Problem("wrong_fetch", f"a fetched value led to {error}, which no valid order reaches"))
+            self.problems.append(
+                Problem("wrong_fetch", f"a fetched value led to {error}, which no valid order reaches")
+            )
         elif not isinstance(error, MPI.Exception):
             self.own_error = "".join(traceback.format_exception(error))
         else:

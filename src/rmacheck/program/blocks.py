@@ -65,7 +65,7 @@ def numbered_blocks(steps: tuple[Step, ...]) -> dict[str, list[list[Step]]]:
             for body in bodies_of(step):
                 for inner, listed in numbered_blocks(body).items():
                     found[inner] += listed
-        elif kind == last and kind in _JOINED:
+        elif kind and kind == last and kind in _JOINED:
             found[kind][-1].append(step)
         elif kind:
             found[kind].append([step])

@@ -70,7 +70,9 @@ def _flags(trial: Trial, judgements: list[Judgement]) -> int:
 
 def _evidence(program: Program, judgements: list[Judgement]) -> Trials:
     met = [judgement.parallelism for judgement in judgements if judgement.meetings]
-    evidence = Trials(run=len(judgements), overlapped=len(met), contenders=program.ranks, meetings=_meetings(judgements))
+    evidence = Trials(
+        run=len(judgements), overlapped=len(met), contenders=program.ranks, meetings=_meetings(judgements)
+    )
     return evidence | {"parallelism": round(median(met), 2)} if met else evidence
 
 

@@ -9,7 +9,7 @@ from rmacheck.cases.case import Case
 from rmacheck.cases.items import Item
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
-from rmacheck.execute.execution import Execution
+from rmacheck.execute.trial import Trial
 from rmacheck.execute.world import World
 from rmacheck.ranks.runner import Runner
 
@@ -72,7 +72,7 @@ class Session(ABC):
             self._voted, self._objection = True, next(filter(None, objections), None)
         return self._objection
 
-    def trials(self) -> Iterator[Execution]:
+    def trials(self) -> Iterator[Trial]:
         if objection := self._vote(None):
             pytest.skip(objection)
         return self._runner.trials(self._cases[self._recorded :])

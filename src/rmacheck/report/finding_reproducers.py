@@ -8,7 +8,6 @@ from rmacheck.cases.case import Case, parse_id
 from rmacheck.cases.scripts import ranks_needed
 from rmacheck.compile import compile_case
 from rmacheck.emit.c import Heading, c_program
-from rmacheck.emit.c.brief import can_be_brief
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.program.form import Program
 from rmacheck.results.run import Finding, Run
@@ -37,7 +36,7 @@ def _candidates(finding: Finding, run: Run, least: Program | None) -> Iterator[s
     element = Representation(stored["form"], tuple(Scalar(**part) for part in stored["parts"])) if stored else None
     cases = list(map(parse_id, dict.fromkeys([finding.least or finding.smallest, finding.smallest])))
     least = least or (compile_case(cases[0]) if cases[0].axes.program else None)
-    if least and can_be_brief(least) and least.ranks >= run.environment["ranks"]:
+    if least and least.ranks >= run.environment["ranks"]:
         clause = clauses()[finding.clause]
         paragraphs = [f"Found by rmacheck on {run.title}. {clause.cite(run.edition)}: {clause.says}"]
         launch = _launch_line(run, least.ranks)

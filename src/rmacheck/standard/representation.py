@@ -87,7 +87,7 @@ class Scalar:
     def show(self, value: Number) -> str:
         """A large integer is most likely a bit pattern, so it is shown as its unsigned bits. C programs do the same."""
         if self.kind != "real":
-            if abs(value) <= LARGEST_DECIMAL or not self.limits[0] <= value <= self.limits[1]:
+            if -LARGEST_DECIMAL <= value <= LARGEST_DECIMAL or not self.limits[0] <= value <= self.limits[1]:
                 return str(value)
             bits = int(value) % (1 << 8 * self.size)
             return f"0x{bits:032x}" if self.size == 16 else hex(bits)

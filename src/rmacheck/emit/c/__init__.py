@@ -49,7 +49,8 @@ def _most_requests(steps: tuple[Step, ...]) -> int:
     return sum(
         RMA_CALLS[step.name].request
         if isinstance(step, form.Call)
-        else (getattr(step, "times", None) or getattr(step, "most", None) or 1) * sum(map(_most_requests, form.bodies_of(step)))
+        else (getattr(step, "times", None) or getattr(step, "most", None) or 1)
+        * sum(map(_most_requests, form.bodies_of(step)))
         for step in steps
     )
 
@@ -81,27 +82,31 @@ def c_program(program: Program, heading: Heading, *, brief: bool = False) -> str
     # The steps come first, since printing them tells which tables are needed.
     trial = [by_condition(printer.data.initial_stores()), printer.steps(program.steps), printer.checks.judging()]
     threads = [[printer.steps(body, step.ranks) for body in step.bodies] for step in printer.threads]
-    text = environment().get_template("c/program.c.j2").render(
-        program=program,
-        heading=heading,
-        brief=brief,
-        naming=naming,
-        printer=printer,
-        trial="\n".join(filter(None, trial)),
-        threads=threads,
-        waits=[step for step in naming.steps if isinstance(step, form.Wait)],
-        receives=sorted({step.poll for step in naming.steps if isinstance(step, form.Message) and step.poll}),
-        freed={step.window for step in naming.steps if isinstance(step, form.Free)},
-        frees_types=any(isinstance(step, form.FreeTypes) for step in naming.steps),
-        most_requests=max(_most_requests(program.steps), 1),
-        absolute=_absolute(naming),
-        large_count_forms=[] if brief else _large_count_forms(naming),
-        DATATYPES=DATATYPES,
-        ALIGNMENT=WIDEST_ALIGNMENT,
-        DARRAY_PROCESSES=DARRAY_PROCESSES,
-        SCRIBBLE=SCRIBBLE,
-        under=under,
-        times=times,
-        total=total,
+    text = (
+        environment()
+        .get_template("c/program.c.j2")
+        .render(
+            program=program,
+            heading=heading,
+            brief=brief,
+            naming=naming,
+            printer=printer,
+            trial="\n".join(filter(None, trial)),
+            threads=threads,
+            waits=[step for step in naming.steps if isinstance(step, form.Wait)],
+            receives=sorted({step.poll for step in naming.steps if isinstance(step, form.Message) and step.poll}),
+            freed={step.window for step in naming.steps if isinstance(step, form.Free)},
+            frees_types=any(isinstance(step, form.FreeTypes) for step in naming.steps),
+            most_requests=max(_most_requests(program.steps), 1),
+            absolute=_absolute(naming),
+            large_count_forms=[] if brief else _large_count_forms(naming),
+            DATATYPES=DATATYPES,
+            ALIGNMENT=WIDEST_ALIGNMENT,
+            DARRAY_PROCESSES=DARRAY_PROCESSES,
+            SCRIBBLE=SCRIBBLE,
+            under=under,
+            times=times,
+            total=total,
+        )
     )
     return without_unused(text)

@@ -60,7 +60,9 @@ class CheckPrinter:
     def _history(self, spelling: Spelling) -> History:
         arrays = [check.last.array for check in self._orders if self._naming.spelling(check.last.array) is spelling]
         notes = (step for step in self._naming.steps if isinstance(step, Note))
-        calls = [(RMA_CALLS[each.call.name], each.call.op) for each in notes if each.call.arguments.target.array in arrays]
+        calls = [
+            (RMA_CALLS[each.call.name], each.call.op) for each in notes if each.call.arguments.target.array in arrays
+        ]
         ops = dict.fromkeys(about.effect(op) for about, op in calls)
         return History(
             spelling,
@@ -105,7 +107,9 @@ class CheckPrinter:
         for seen, check_of_outcomes in self._outcomes.items():
             for number, read in enumerate(check_of_outcomes.reads):
                 if read.load is step:
-                    copying = under(counting("i", len(read.positions)), f"{seen}[i].read{number} = {name}[{_position(read)}];")
+                    copying = under(
+                        counting("i", len(read.positions)), f"{seen}[i].read{number} = {name}[{_position(read)}];"
+                    )
                     lines.append(under("" if step.ranks == (read.rank,) else self._naming.only((read.rank,)), copying))
         return lines
 
@@ -126,7 +130,11 @@ class CheckPrinter:
     def _judging(self, seen: str, check: OneOf) -> str:
         tests, places, values = [], [], []
         for number, read in enumerate(check.reads):
-            a, b, c = f"{seen}[i].read{number}", f"{seen}_allowed[n].read{number}", self._naming.spelling(read.load.array)
+            a, b, c = (
+                f"{seen}[i].read{number}",
+                f"{seen}_allowed[n].read{number}",
+                self._naming.spelling(read.load.array),
+            )
             as_truth = any(outcome[number] == ANY_TRUE for outcome in check.outcomes)
             tests.append(f"!{a} == !{b}" if as_truth else f"same{c.suffix}({a}, {b})")
             places.append(f"rank {read.rank}, {read.load.array}[%ld] = %s")

@@ -67,7 +67,7 @@ class Naming:
         return WindowNames(f"win{suffix}", f"base{suffix}", f"memory{suffix}", f"start{suffix}", comm)
 
     def in_bytes(self, window: Window, size: int) -> str:
-        """A size or offset in a window. If it holds one datatype, the compiler has the last word on that type's size."""
+        """A size or offset in a window. If it holds one datatype, it is given by that type's size in C."""
         first, *others = {array.datatype for array in self.program.arrays.values() if array.window == window.name}
         return str(size) if others else self.spellings[first].in_bytes(size)
 

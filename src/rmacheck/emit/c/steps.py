@@ -19,7 +19,9 @@ from rmacheck.program.formula import Formula, names_in
 def by_condition(parts: Iterable[tuple[str, str]]) -> str:
     """One `if` for each run of statements that have the same condition."""
     runs = groupby((part for part in parts if part[1]), key=lambda part: part[0])
-    return "\n".join(under(condition and f"if ({condition})", "\n".join(text for _, text in run)) for condition, run in runs)
+    return "\n".join(
+        under(condition and f"if ({condition})", "\n".join(text for _, text in run)) for condition, run in runs
+    )
 
 
 class StepPrinter:
@@ -38,7 +40,10 @@ class StepPrinter:
             holders = self._program.arrays[step.array].ranks if has_array else None  # type: ignore[union-attr]
             condition = self._naming.condition(step.ranks, holders, takers)
             if condition != "0":
-                yield "" if condition == self._naming.condition(takers) else condition, self._step(step, step.ranks or takers)
+                yield (
+                    "" if condition == self._naming.condition(takers) else condition,
+                    self._step(step, step.ranks or takers),
+                )
 
     def _step(self, step: Step, takers: Ranks | None) -> str:
         naming = self._naming
@@ -90,10 +95,16 @@ class StepPrinter:
                 return naming.types.frees.strip()
             case form.Repeat():
                 going = " && !errors" if self._reports_errors else ""
-                return under(counting(naming.variable(step.variable), step.times, going=going), self.steps(step.steps, takers))
+                return under(
+                    counting(naming.variable(step.variable), step.times, going=going), self.steps(step.steps, takers)
+                )
             case form.While():
                 condition = f"!stopped && {naming.formula(step.condition, 'and')}".removesuffix(" && 1")
-                head = f"while ({condition})" if step.most is None else counting("round", step.most, going=f" && {condition}")
+                head = (
+                    f"while ({condition})"
+                    if step.most is None
+                    else counting("round", step.most, going=f" && {condition}")
+                )
                 return under(head, self.steps(step.steps, takers))
             case form.If():
                 then, otherwise = (self.steps(body, takers) for body in (step.steps, step.otherwise))
@@ -169,7 +180,11 @@ class StepPrinter:
         target, naming = call.arguments.target, self._naming
         array, window = self._program.arrays[target.array], self._program.window(call.window)
         owner = 0 if call.peer == PROC_NULL else call.peer
-        unit, extent, index = window.segment(max(owner, 0) if isinstance(owner, int) else 0).unit, array.element.extent, self._index(target)
+        unit, extent, index = (
+            window.segment(max(owner, 0) if isinstance(owner, int) else 0).unit,
+            array.element.extent,
+            self._index(target),
+        )
         if unit == extent > 1 and array.offset % extent == 0:
             disp = total(array.offset // extent, index)
         else:

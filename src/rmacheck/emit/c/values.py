@@ -72,7 +72,7 @@ def _printing(scalar: Scalar, value: str, before: str, after: str) -> str:
     """A statement that adds a part to `text`, as Scalar.show gives it."""
 
     def sprintf(conversion: str, arguments: str) -> str:
-        return f'sprintf({"text + strlen(text)" if before.startswith(",") else "text"}, {conversion}, {arguments})'
+        return f"sprintf({'text + strlen(text)' if before.startswith(',') else 'text'}, {conversion}, {arguments})"
 
     def quoted(conversion: str) -> str:
         return f'"{before}{conversion}{after}"'
@@ -182,9 +182,7 @@ class Spelling:
 
     def literal(self, value: Value) -> str:
         texts = [
-            _real_literal(part, number)
-            if part.kind == "real"
-            else _integer_literal(part, int(number))
+            _real_literal(part, number) if part.kind == "real" else _integer_literal(part, int(number))
             for part, number in zip(self.element.parts, self.element.split(self.element.nearest(value)))
         ]
         return texts[0] if self.element.form == "scalar" else f"{{{', '.join(texts)}}}"
