@@ -1,5 +1,6 @@
 """Layouts as C formulas, so that a program's length does not grow with its count."""
 
+import re
 from collections.abc import Iterable
 from itertools import repeat
 from typing import NamedTuple
@@ -106,7 +107,8 @@ class DerivedType(NamedTuple):
             terms.append(times(level.unit, construction.position(child if children > 1 else "0")))
         if self.shape.count > 1 or inner == 1:
             terms.append(times(self.shape.levels[-1].extent, "i" if inner == 1 else f"i / {inner}"))
-        return [term for term in terms if term != "0"] or ["0 * i"]
+        terms = [term for term in terms if term != "0"]
+        return terms if any(re.search(r"\bi\b", term) for term in terms) else [*terms, "0 * i"]
 
 
 class DerivedTypes:
