@@ -14,6 +14,7 @@ from rmacheck.script.syntax import Script, Variation
 from rmacheck.script.writing import script_text
 
 _added: dict[str, Script] = {}
+_generated: set[str] = set()
 
 
 def scripts_in(text: str | bytes, path: Path) -> list[Script]:
@@ -37,16 +38,23 @@ def add_script(script: Script) -> None:
 def registered(script: Script) -> Iterator[None]:
     """For a generated script, which is known by its name only for a while."""
     is_new = script.name not in _added
-    _added.setdefault(script.name, script)
+    if is_new:
+        _added[script.name] = script
+        _generated.add(script.name)
     try:
         yield
     finally:
         if is_new:
             del _added[script.name]
+            _generated.discard(script.name)
 
 
 def is_shipped(name: str) -> bool:
     return name not in _added and name in shipped_scripts()
+
+
+def is_a_users(name: str) -> bool:
+    return name in _added and name not in _generated
 
 
 def known_script(name: str) -> Script | None:

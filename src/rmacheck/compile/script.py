@@ -1,28 +1,31 @@
 """Compiles a script: sets its windows up, has it validated, and adds the checks."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from rmacheck.cases.case import Case
-from rmacheck.cases.scripts import is_shipped, script_of, variation_of
+from rmacheck.cases.scripts import is_a_users, is_shipped, script_of, variation_of
 from rmacheck.compile.script_checks import with_checks
 from rmacheck.compile.script_endings import settled, with_final_checks
 from rmacheck.compile.script_registers import RegisterSteps
 from rmacheck.compile.script_steps import Compiled, LineError, Steps
 from rmacheck.errors import InputError
 from rmacheck.program.arguments import argument_breaches
-from rmacheck.program.events import OF_FORMULAS, Breach
+from rmacheck.program.events import OF_FORMULAS, Breach, Broken
 from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Release, Segment, Trials, Window
+from rmacheck.program.outcomes import Outcomes
 from rmacheck.program.validator import validate
-from rmacheck.program.values import possible_values
 from rmacheck.program.work import TooLarge, Work
 from rmacheck.script.statements import SYNC_VERBS, spell_statement
 from rmacheck.script.syntax import ANY_CALL, Line, Part, Place, Script, Statement, Variation, WindowPlan, nested
 from rmacheck.standard.representation import Representation, usual_representation
-from rmacheck.standard.tables import RMA_CALLS, clauses
+from rmacheck.standard.tables import DATATYPES, RMA_CALLS, clauses
 
 WORK_OF_A_PROGRAM, WORK_OF_A_FILE = 1_500_000, 2_000_000
 ElementOf = Callable[[str], Representation]
+_open_points: WeakKeyDictionary[Script, dict[Case, tuple[str, ...]]] = WeakKeyDictionary()
 
 
 class InvalidProgram(InputError):
@@ -142,10 +145,11 @@ def _checked_by_trace(compiled: Compiled, work: Work) -> tuple[Program, list[Bre
     breaches, trace = validate(compiled.program, work, turn_by_turn=True)
     if _is_broken(breaches):
         return compiled.program, breaches
-    seen, more = possible_values(compiled.program, trace)
-    return compiled.program if _is_broken(more) else with_checks(
-        compiled.program, trace, seen, compiled.statements
-    ), breaches + more
+    try:
+        outcomes = Outcomes(compiled.program, trace)
+    except Broken as broken:
+        return compiled.program, [broken.breach]
+    return with_checks(compiled, trace, outcomes), [*breaches, *outcomes.open_points.values()]
 
 
 def _checked_by_schedules(
@@ -170,7 +174,10 @@ def compile_script(
 ) -> Compiled:
     """Raises InvalidProgram, naming the line, the rule and the steps. Unless `strict`, it may rest on open points."""
     compiled, work = unchecked_program(script, variation, element_of), Work(WORK_OF_A_PROGRAM, within)
+    values = sum(len(each.values) for each in script.statements)
+    values += sum(len(variable.initial) for window in script.windows for variable in window.variables)
     try:
+        work.spend(100 + 30 * len(compiled.statements) + 10 * values, "it has too many values")
         if script.is_straight:
             program, breaches = _checked_by_trace(compiled, work)
         else:
@@ -184,18 +191,49 @@ def compile_script(
     return Compiled(program, compiled.statements, tuple(dict.fromkeys(breach.rule for breach in breaches)))
 
 
-def open_points(case: Case) -> tuple[str, ...]:
-    """The clauses of the open points that a case's program rests on."""
-    return ()
+def _likeness(script: Script, variation: Variation) -> Hashable:
+    """Variations that are alike in this keep and break the same rules."""
+    datatype = variation.get("datatype")
+    held_as = datatype and (usual_representation(datatype), DATATYPES[datatype].group)
+    minds_memory = any(each.verb in ("free", "attach", "detach") for each in script.statements)
+    return script, minds_memory and variation.get("window"), variation.get("call"), variation.get("op"), held_as
 
 
 def check_own_scripts(cases: list[Case]) -> list[Case]:
     """Refuses a user's invalid program before anything is launched."""
-    for case in cases:
-        if case.axes.program and not is_shipped(case.axes.program):
-            compile_script_case(case, usual_representation)
+    checked: dict[Hashable, tuple[str, ...]] = {}
+    work_of_file: defaultdict[str, Work] = defaultdict(lambda: Work(WORK_OF_A_FILE))
+    for case in (case for case in cases if case.axes.program and not is_shipped(case.axes.program)):
+        script, variation = script_of(case), variation_of(case)
+        if (key := _likeness(script, variation)) not in checked:
+            try:
+                compiled = compile_script(script, variation, strict=False, within=work_of_file[script.file])
+            except TooLarge:
+                raise InvalidProgram(
+                    f"{_where(script, 0)} is too large to decide: the work allowed for one file was used up at "
+                    f"{case.id}. Its programs may be valid. List fewer calls, operators or datatypes, repeat less, "
+                    "or split the file."
+                ) from None
+            checked[key] = compiled.open_points
+        _open_points.setdefault(script, {})[case] = checked[key]
     return cases
 
 
 def compile_script_case(case: Case, element_of: ElementOf) -> Program:
-    return compile_script(script_of(case), variation_of(case), element_of, strict=False).program
+    script = script_of(case)
+    compiled = compile_script(script, variation_of(case), element_of, strict=False)
+    _open_points.setdefault(script, {})[case] = compiled.open_points
+    return compiled.program
+
+
+def open_points(case: Case) -> tuple[str, ...]:
+    """The clauses of the open points that a case's program rests on. Only a user's program may have any."""
+    if not is_a_users(case.axes.program or ""):
+        return ()
+    known = _open_points.setdefault(script_of(case), {})
+    if case not in known:
+        try:
+            compile_script_case(case, usual_representation)
+        except InvalidProgram:
+            known[case] = ()  # a stored run may hold a program that an earlier release accepted
+    return known[case]

@@ -1,83 +1,135 @@
-"""Adds to a valid program the checks of all that it loads and fetches."""
+"""Adds to a valid program without registers the checks of all that it loads and fetches."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import groupby
 
+from rmacheck.compile.script_steps import Compiled
 from rmacheck.program.contents import Contents, listed_fill
-from rmacheck.program.events import Access, Trace
-from rmacheck.program.form import ANY_TRUE, Array, Call, Load, OneOf, Program, Read, Reuse, Step
-from rmacheck.program.values import Seen, positions
-from rmacheck.script.syntax import Statement
+from rmacheck.program.events import ORDERINGS, Access, Trace, kept_orderings
+from rmacheck.program.form import (
+    ANY_TRUE,
+    Array,
+    Call,
+    Load,
+    Note,
+    OneOf,
+    Program,
+    Read,
+    Repeat,
+    Reuse,
+    SerialOrder,
+    Step,
+    Store,
+    Threads,
+)
+from rmacheck.program.outcomes import Outcomes
+from rmacheck.program.touches import positions
 from rmacheck.standard.representation import Value
 
-Expected = tuple[tuple[Value, ...], ...]
+Expected = tuple[Value, ...]  # None for an element that may hold one of several values
+Source = Call | Load
 
 
-def _fetched(program: Program, seen: Seen, call: Call, accesses: list[Access]) -> Expected:
+def _fetched(program: Program, outcomes: Outcomes, call: Call, accesses: list[Access]) -> Expected:
     result, target = call.arguments.result, call.arguments.target
     assert result
-    array = program.arrays[result.array]
-    assert array.initial
-    expected = [array.initial.fills[0].table.values] * array.length
+    unwritten = program.arrays[result.array].initial
+    assert unwritten
+    expected = list(unwritten.fills[0].table.values) * unwritten.length
     for access in accesses:
+        certain = outcomes.certain[access]
         for at, source in zip(positions(result, access.event), positions(target, access.event)):
-            expected[at] = seen[access][source]
+            expected[at] = certain.get(source)
     return tuple(expected)
 
 
 def _contents(array: Array, expected: Expected) -> Contents:
-    def match(allowed: tuple[Value, ...]) -> str | None:
-        return None if len(allowed) != 1 else "truth" if allowed[0] is ANY_TRUE else "value"
-
     fills, at = [], 0
-    for how, run in groupby(expected, match):
-        values = [1 if how == "truth" else allowed[0] for allowed in run]
-        fills += [listed_fill(array.element, values, at, how)] if how else []
+    for match, run in groupby(
+        expected, lambda value: value is not None and ("truth" if value is ANY_TRUE else "value")
+    ):
+        values = [1 if value is ANY_TRUE else value for value in run]
+        fills += [listed_fill(array.element, values, at, match)] if match else []
         at += len(values)
     return Contents(array.element, len(expected), tuple(fills))
 
 
-def with_checks(program: Program, trace: Trace, seen: Seen, statements: dict[Step, Statement]) -> Program:
-    """A call's result is checked, and its origin overwritten, at the first step after which that is allowed."""
+def _checks_by_position(
+    program: Program, trace: Trace, outcomes: Outcomes
+) -> dict[int, dict[tuple[Source, str, Expected | None], list[int]]]:
+    """After each step, the arrays to check, and the ranks that expect the same of them. None: it was only read."""
     calls: defaultdict[tuple[Call, int], list[Access]] = defaultdict(list)
-    # By position, for each check the ranks that make it.
-    checks: defaultdict[int, dict[tuple[Step, str, Expected | None], list[int]]] = defaultdict(dict)
+    checks: defaultdict[int, dict[tuple[Source, str, Expected | None], list[int]]] = defaultdict(dict)
     for access in trace.accesses:
         step, rank = access.event.step, access.event.rank
         if isinstance(access.call, Call):
             calls[access.call, rank].append(access)
         elif isinstance(step, Load):
-            expected = tuple(values for _, values in sorted(seen[access].items()))
+            expected = tuple(map(outcomes.certain[access].get, range(step.at, step.at + step.expected.length)))
             checks[access.event.top].setdefault((step, step.array, expected), []).append(rank)
     for (call, rank), accesses in calls.items():
         after = checks[max(access.done_at_origin.top for access in accesses if access.done_at_origin)]
         for argument in reversed(call.arguments.local):
-            fetched = _fetched(program, seen, call, accesses) if argument is call.arguments.result else None
+            fetched = _fetched(program, outcomes, call, accesses) if argument is call.arguments.result else None
             after.setdefault((call, argument.array, fetched), []).append(rank)
-    steps, joint = list[Step](), list[OneOf]()
+    return checks
+
+
+def _read(access: Access, elements: list[int], loads: dict[tuple[Step, int], Load]) -> Read:
+    """Where a load finds what an access read from these elements."""
+    event, load = access.event, loads[access.event.step, access.event.rank]
+    if not access.call:
+        return Read(event.rank, load, tuple(element - load.at for element in elements))
+    target, _, result, _, _ = access.call.arguments
+    assert result
+    fetched_to = dict(zip(positions(target, event), positions(result, event)))
+    return Read(event.rank, load, tuple(fetched_to[element] for element in elements))
+
+
+def _notes(program: Program, steps: tuple[Step, ...], arrays: set[str], thread: int = 0) -> Iterator[Step]:
+    """For the calls on these arrays, in the same loops."""
+    for step in steps:
+        if isinstance(step, Call) and step.arguments.target.array in arrays:
+            ordered = kept_orderings(program.window(step.window)) == ORDERINGS
+            yield Note(step, ordered, thread, ranks=step.ranks, line=step.line)
+        elif isinstance(step, Repeat) and (inner := tuple(_notes(program, step.steps, arrays, thread))):
+            yield Repeat(step.times, inner, step.variable, ranks=step.ranks, line=step.line)
+        elif isinstance(step, Threads):
+            for number, body in enumerate(step.bodies, 1):
+                yield from _notes(program, body, arrays, number)
+
+
+def with_checks(compiled: Compiled, trace: Trace, outcomes: Outcomes) -> Program:
+    """A call's result is checked, and its origin overwritten, at the first step after which that is allowed."""
+    program, statements, _ = compiled
+    checks = _checks_by_position(program, trace, outcomes)
+    steps, loads = list[Step](), dict[tuple[Step, int], Load]()
     for position, step in enumerate(program.steps):
         steps += [] if isinstance(step, Load) else [step]
-        if position not in checks:
-            continue
-        for (source, array, wanted), ranks in sorted(checks[position].items(), key=lambda entry: min(entry[1])):
-            who, at, line = (
-                None if len(ranks) == program.ranks else (*sorted(ranks),),
-                getattr(source, "at", 0),
-                source.line,
-            )
-            held = program.arrays[array]
-            if wanted is None:
-                assert held.initial
-                added: list[Step] = [
-                    Load(array, 0, held.initial, untouched=True, ranks=who, line=line),
-                    Reuse(array, ranks=who, line=line),
-                ]
+        for (source, name, expected), ranks in sorted(
+            checks.get(position, {}).items(), key=lambda entry: min(entry[1])
+        ):
+            array, who, line = program.arrays[name], tuple(sorted(ranks)), source.line
+            takers = None if len(who) == program.ranks else who
+            added: list[Step]
+            if expected is None:
+                assert array.initial
+                added = [Load(name, 0, array.initial, untouched=True, ranks=takers, line=line)]
+                added.append(Reuse(name, ranks=takers, line=line))
             else:
-                load = Load(array, at, _contents(held, wanted), held.initial, ranks=who, line=line)
-                added = [load]
-                for allowed in dict.fromkeys(allowed for allowed in wanted if len(allowed) > 1):
-                    places = tuple(place for place, own in enumerate(wanted) if own == allowed)
-                    joint += [OneOf((Read(rank, load, places),), tuple(zip(allowed))) for rank in ranks]
+                at = source.at if isinstance(source, Load) else 0
+                added = [load := Load(name, at, _contents(array, expected), array.initial, ranks=takers, line=line)]
+                loads.update({(source, rank): load for rank in ranks})
             steps += added
             statements.update(dict.fromkeys(added, statements[source]))
+    joint: list[OneOf | SerialOrder] = [
+        OneOf(tuple(_read(access, list(elements), loads) for access, elements in reads), allowed)
+        for reads, allowed in outcomes.joint
+    ]
+    stores = {step.array: step for step in steps if isinstance(step, Store) and step.array in outcomes.serial}
+    joint += [
+        SerialOrder(stores[step.array], step) for step in steps if isinstance(step, Load) and step.array in stores
+    ]
+    steps += _notes(program, program.steps, outcomes.serial) if outcomes.serial else ()
     return program._replace(steps=tuple(steps), checks=tuple(joint))

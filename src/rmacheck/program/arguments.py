@@ -28,7 +28,7 @@ from rmacheck.program.loops import turns_of
 from rmacheck.standard.layout import Shape
 from rmacheck.standard.tables import DATATYPES, OPERATORS, RMA_CALLS, admits
 
-Broken = tuple[str, str]  # a rule, and how
+_Fault = tuple[str, str]  # a rule, and how
 
 
 @lru_cache(maxsize=1 << 12)
@@ -48,7 +48,7 @@ def _values(formula: Formula, variables: Variables) -> list[int]:
     return np.unique(evaluate(formula, variables)).tolist() if names_in(formula) <= variables.keys() else []
 
 
-def _operator(name: str, op: str | None, datatype: str) -> Iterator[Broken]:
+def _operator(name: str, op: str | None, datatype: str) -> Iterator[_Fault]:
     row = RMA_CALLS[name]
     if not row.atomic:
         return
@@ -62,7 +62,7 @@ def _operator(name: str, op: str | None, datatype: str) -> Iterator[Broken]:
         yield "USE-OP-TYPE", f"{op or name} is not defined for {datatype}"
 
 
-def _buffers(program: Program, step: Call | Poll, variables: Variables) -> Iterator[Broken]:
+def _buffers(program: Program, step: Call | Poll, variables: Variables) -> Iterator[_Fault]:
     (name, op), arguments = as_call(step), step.arguments
     target, origin, result = arguments.target, arguments.origin, arguments.result
     datatype, count = program.arrays[target.array].datatype, target.shape.elements
@@ -90,7 +90,7 @@ def _buffers(program: Program, step: Call | Poll, variables: Variables) -> Itera
         yield "OPEN-SHORT-ORIGIN", "the origin has fewer elements than the target buffer"
 
 
-def _address(array: Array, segment: Segment, target: Argument, starts: list[int]) -> Iterator[Broken]:
+def _address(array: Array, segment: Segment, target: Argument, starts: list[int]) -> Iterator[_Fault]:
     extent = array.element.extent
     if array.offset + array.size > segment.size:
         yield "USE-FIT", f"{array.name} does not fit the target's window"
@@ -104,7 +104,7 @@ def _address(array: Array, segment: Segment, target: Argument, starts: list[int]
             yield "USE-ATTACH", "this call does not stay inside one attached region"
 
 
-def _of_call(program: Program, step: Call | Poll, variables: Variables) -> Iterator[Broken]:
+def _of_call(program: Program, step: Call | Poll, variables: Variables) -> Iterator[_Fault]:
     target = step.arguments.target
     array = program.arrays[target.array]
     yield from _operator(*as_call(step), array.datatype)
@@ -118,7 +118,7 @@ def _of_call(program: Program, step: Call | Poll, variables: Variables) -> Itera
             yield from _address(array, segment, target, _values(target.at, variables))
 
 
-def _of_window(program: Program, window: Window) -> Iterator[Broken]:
+def _of_window(program: Program, window: Window) -> Iterator[_Fault]:
     for key, field in (("same_size", "size"), ("same_disp_unit", "unit")):
         if (key, "true") in window.info and len({getattr(segment, field) for segment in window.segments}) > 1:
             yield "USE-ASSERT", f"{key} is false for the window {window.name}"

@@ -83,17 +83,21 @@ def _likeness(access: Access) -> Hashable:
 
 
 def conflicts(program: Program, trace: Trace) -> Iterator[Breach]:
+    """The first breach of each rule."""
     windows = {window.name: window for window in program.windows}
     latest: defaultdict[Hashable, dict[Hashable, Access]] = defaultdict(dict)
     used: defaultdict[Hashable, int] = defaultdict(int)  # elements of local arrays, each mostly by one call
+    found: set[str] = set()
     for b in trace.accesses:
         window = windows.get(program.arrays[b.array].window or "")
         earlier, may_meet = latest[b.owner, window or b.array], window or used[b.owner, b.array] & b.elements
         used[b.owner, b.array] |= b.elements
         others = list(earlier.values()) if may_meet else []
+        trace.work.spend(3 + len(others), "too many of its calls may meet")
         for a in [*others, b] if b.overlaps_itself else others:
             broken = _in_window(window, a, b) if window else _in_local_memory(a, b)
-            if broken and not (a.over_before(b) or a.excludes(b)):
+            if broken and broken[0] not in found and not (a.over_before(b) or a.excludes(b)):
+                found.add(broken[0])
                 yield breach_by(*broken, (b.event, a.event))
         earlier[_likeness(b)] = b
 

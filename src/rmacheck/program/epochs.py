@@ -14,6 +14,7 @@ ASSERTIONS = {
     "lock": ("NOCHECK",),
     "lock_all": ("NOCHECK",),
 }
+TOO_MANY_STEPS = "its ranks take too many steps"
 FLUSHES = ("flush", "flush_all", "flush_local", "flush_local_all")
 
 
@@ -32,6 +33,13 @@ class Pending(NamedTuple):
             self.remote.done_at_origin = event
             for access in self.local if self.remote.writes else (*self.local, self.remote):
                 access.ends.append(event)
+            if self.remote.reads:
+                self.shows_lock_held(event)
+
+    def shows_lock_held(self, event: Event) -> None:
+        """Once a call has reached an element of its target, its lock must have been granted."""
+        if (lock := self.remote.lock) and self.remote.elements:
+            lock.held = lock.held or event
 
 
 @dataclass
@@ -106,7 +114,7 @@ class Epochs:
             self.locks[target] = Lock(self.window.name, target, step.exclusive, "NOCHECK" in step.assertions, event)
             self.trace.locks.append(self.locks[target])
         if self.rank in targets:
-            self.refreshed = event.sure
+            self.refreshed, self.locks[self.rank].held = event.sure, event
 
     def unlock(self, step: Sync, event: Event) -> None:
         everyone = step.name == "unlock_all"
@@ -134,12 +142,14 @@ class Epochs:
         for target in targets:
             self.locks[target].first_flush = self.locks[target].first_flush or event
         left = []
+        self.trace.work.spend(len(self.pending) // 2, TOO_MANY_STEPS)
         for call in self.pending:
             covered = call.remote.owner in targets or call.remote.owner < 0
             if finishes := covered and call.remote.event.precedes(event.sure):
                 call.finish_at_origin(event)
             if finishes and at_target:
                 call.remote.ends.append(event)
+                call.shows_lock_held(event)
             else:
                 left.append(call)
         self.pending = left
@@ -148,6 +158,8 @@ class Epochs:
         for target, lock in self.locks.items():
             if any(access.owner == target for access in requests):
                 lock.first_flush = lock.first_flush or event
+        self.trace.work.spend(len(self.pending) // 4, TOO_MANY_STEPS)
+        awaited = set(requests)
         for call in self.pending:
-            if call.remote in requests:
+            if call.remote in awaited:
                 call.finish_at_origin(event)

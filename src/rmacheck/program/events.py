@@ -50,6 +50,13 @@ class Breach(NamedTuple):
         return self.rule != OF_FORMULAS and clauses()[self.rule].binds == "open"
 
 
+class Broken(Exception):
+    """Ends a search at the first broken rule."""
+
+    def __init__(self, rule: str, says: str, *steps: tuple[int, Step]) -> None:
+        self.breach = Breach(rule, says, steps)
+
+
 def breach_by(rule: str, says: str, events: Iterable[Event]) -> Breach:
     return Breach(rule, says, tuple((event.rank, event.step) for event in events))
 
@@ -64,7 +71,12 @@ class Lock:
     unchecked: bool
     taken: Event
     first_flush: Event | None = None  # a library may put off taking the lock until then
+    held: Event | None = None  # the first step that shows it to be held
     released: Event | None = None
+
+    def excludes(self, other: "Lock") -> bool:
+        same_target = self.target == other.target and self.window == other.window
+        return same_target and self.taken.rank != other.taken.rank and (self.exclusive or other.exclusive)
 
 
 @dataclass(eq=False, slots=True)
@@ -96,6 +108,7 @@ class Access:
     op: str | None = None
     done_at_origin: Event | None = None
     seen_by: list["Access"] = field(default_factory=list)  # polls that end only once it has taken effect
+    number: int = 0  # in its trace
     remote: bool = field(init=False)
     writes: bool = field(init=False)
 
@@ -119,8 +132,7 @@ class Access:
 
     def excludes(self, other: "Access") -> bool:
         """Whether locks keep the two apart, in an order that is not known."""
-        a, b = self.lock, other.lock
-        return bool(a and b and a.taken.rank != b.taken.rank and (a.exclusive or b.exclusive))
+        return bool(self.lock and other.lock and self.lock.excludes(other.lock))
 
 
 def kept_orderings(window: Window) -> frozenset[str]:

@@ -8,13 +8,13 @@ import numpy as np
 
 from rmacheck.program import form
 from rmacheck.program.arguments import as_call
-from rmacheck.program.epochs import Epochs, Pending, asserts
+from rmacheck.program.epochs import TOO_MANY_STEPS, Epochs, Pending, asserts
 from rmacheck.program.events import Access, Breach, Clock, Event, Trace, joined
 from rmacheck.program.form import OWN, PROC_NULL, Argument, Call, Poll, Program, Step, Sync
 from rmacheck.program.formula import Variables, evaluate
 from rmacheck.program.loops import holds_only, turns_of
 from rmacheck.program.meeting import Meetings, Ready
-from rmacheck.program.values import value_so_far
+from rmacheck.program.touches import value_so_far
 from rmacheck.standard.layout import Shape
 from rmacheck.standard.tables import RMA_CALLS
 
@@ -52,6 +52,7 @@ class _Thread:
         self.requests: list[Access] = []
 
     def _next_event(self, step: Step, top: int, variables: Variables) -> Event:
+        self._trace.work.spend(36 if isinstance(step, Call) else 14, TOO_MANY_STEPS)
         own, tick = self._number, self.sure[self._number] + 1
         self.sure = (*self.sure[:own], tick, *self.sure[own + 1 :])
         self.may = (*self.may[:own], tick, *self.may[own + 1 :])
@@ -273,6 +274,7 @@ class _Thread:
                 for access in self._trace.accesses
                 if (access.owner, access.array) == (poll.owner, poll.array) and access.elements & poll.elements
             ]
+            self._trace.work.spend(len(self._trace.accesses) // 8 + 6 * len(meeting), TOO_MANY_STEPS)
             updates = [access for access in meeting if access.remote and access.writes]
             if not all(update.ends for update in updates) or value_so_far(self._program, poll, meeting) != step.until:
                 return False

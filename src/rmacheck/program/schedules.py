@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from rmacheck.program import form
 from rmacheck.program.conflicts import between_operators
-from rmacheck.program.events import ORDERINGS, Breach, kept_orderings
+from rmacheck.program.events import ORDERINGS, Breach, Broken, kept_orderings
 from rmacheck.program.form import OWN, Call, Program, Store, Sync
 from rmacheck.program.instructions import Jump
-from rmacheck.program.stepping import TOO_MANY_SCHEDULES, Broken, Cell, Claim, Issued, Position, Stepper
+from rmacheck.program.stepping import TOO_MANY_SCHEDULES, Cell, Claim, Issued, Position, Stepper
 from rmacheck.program.updates import updated
 from rmacheck.program.work import Work
 from rmacheck.standard.representation import Value

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rmacheck.program import form
-from rmacheck.program.events import OF_FORMULAS, Breach
+from rmacheck.program.events import OF_FORMULAS, Broken
 from rmacheck.program.form import OWN, Argument, Assign, Call, Program, Step, Sync
 from rmacheck.program.formula import Expression, Formula, evaluate
 from rmacheck.program.instructions import Instruction, Jump, instructions, live_names
@@ -17,11 +17,6 @@ from rmacheck.standard.tables import RMA_CALLS
 
 Cell = tuple[int, str, int]  # a rank, an array and an element
 TOO_MANY_SCHEDULES = "its ranks can take their steps in too many ways"
-
-
-class Broken(Exception):
-    def __init__(self, rule: str, says: str, *steps: tuple[int, Step]) -> None:
-        self.breach = Breach(rule, says, steps)
 
 
 class Issued(NamedTuple):
