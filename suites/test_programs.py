@@ -2751,37 +2751,37 @@ def test_progress_by_win_test(rma, op, datatype):
     while its target sits in an MPI call or, since MPI-4.1, keeps calling a test procedure.
     """
     for trial in rma.trials(op, datatype):
-        locked = trial.window("locked")
-        exposed = trial.window("exposed")
-        locked.Lock(trial.peer(window="locked"), MPI.LOCK_EXCLUSIVE)
+        win_locked = trial.window("locked")
+        win_exposed = trial.window("exposed")
+        win_locked.Lock(trial.peer(window="locked"), MPI.LOCK_EXCLUSIVE)
         trial.store()
-        locked.Unlock(trial.peer(window="locked"))
+        win_locked.Unlock(trial.peer(window="locked"))
         trial.store(2)
         trial.comm.Barrier()
         if trial.rank == 1:
-            exposed.Post(trial.group((0,), "exposed"))
-            while not exposed.Test():
+            win_exposed.Post(trial.group((0,), "exposed"))
+            while not win_exposed.Test():
                 pass
         if trial.rank == 0:
             time.sleep(0.001)
-            locked.Lock(trial.peer(1, "locked"), MPI.LOCK_SHARED)
+            win_locked.Lock(trial.peer(1, "locked"), MPI.LOCK_SHARED)
             for c in trial.calls():
-                locked.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
-            locked.Unlock(trial.peer(1, "locked"))
+                win_locked.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
+            win_locked.Unlock(trial.peer(1, "locked"))
         trial.check()
         if trial.rank == 0:
-            exposed.Start(trial.group((1,), "exposed"))
+            win_exposed.Start(trial.group((1,), "exposed"))
             for c in trial.calls(2):
-                exposed.Accumulate(c.origin, c.rank, c.target, c.op)
-            exposed.Complete()
+                win_exposed.Accumulate(c.origin, c.rank, c.target, c.op)
+            win_exposed.Complete()
         trial.check(2)
         trial.comm.Barrier()
-        locked.Lock(trial.peer(window="locked"), MPI.LOCK_EXCLUSIVE)
+        win_locked.Lock(trial.peer(window="locked"), MPI.LOCK_EXCLUSIVE)
         trial.check(3)
-        locked.Unlock(trial.peer(window="locked"))
+        win_locked.Unlock(trial.peer(window="locked"))
         trial.check(4)
-        locked.Free()
-        exposed.Free()
+        win_locked.Free()
+        win_exposed.Free()
     assert not rma.failures, rma.explain()
 
 
@@ -2797,85 +2797,85 @@ def test_windows_of_every_kind_accumulate(rma, op, datatype):
     each other, whatever their modes and communicators.
     """
     for trial in rma.trials(op, datatype):
-        a = trial.window("a")
-        b = trial.window("b")
-        c = trial.window("c")
-        d = trial.window("d")
+        win_a = trial.window("a")
+        win_b = trial.window("b")
+        win_c = trial.window("c")
+        win_d = trial.window("d")
         trial.store()
-        b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
+        win_b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
         trial.store(2)
-        b.Unlock(trial.peer(window="b"))
+        win_b.Unlock(trial.peer(window="b"))
         trial.store(3)
-        d.Lock(trial.peer(window="d"), MPI.LOCK_EXCLUSIVE)
+        win_d.Lock(trial.peer(window="d"), MPI.LOCK_EXCLUSIVE)
         trial.store(4)
-        d.Unlock(trial.peer(window="d"))
+        win_d.Unlock(trial.peer(window="d"))
         trial.comm.Barrier()
         if trial.rank == trial.late:
             time.sleep(0.003)
-        a.Fence()
-        b.Lock_all()
+        win_a.Fence()
+        win_b.Lock_all()
         if trial.rank == 0:
-            c.Post(trial.group((1,), "c"))
+            win_c.Post(trial.group((1,), "c"))
         if trial.rank == 1:
-            c.Post(trial.group((0,), "c"))
+            win_c.Post(trial.group((0,), "c"))
         if trial.rank == 0:
-            c.Start(trial.group((1,), "c"))
+            win_c.Start(trial.group((1,), "c"))
         if trial.rank == 1:
-            c.Start(trial.group((0,), "c"))
+            win_c.Start(trial.group((0,), "c"))
         if trial.rank == 0:
-            d.Lock(trial.peer(1, "d"), MPI.LOCK_EXCLUSIVE)
+            win_d.Lock(trial.peer(1, "d"), MPI.LOCK_EXCLUSIVE)
         if trial.rank == 1:
-            d.Lock(trial.peer(0, "d"), MPI.LOCK_EXCLUSIVE)
+            win_d.Lock(trial.peer(0, "d"), MPI.LOCK_EXCLUSIVE)
         if trial.rank == 0:
             for c in trial.calls():
-                a.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_a.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(2):
-                a.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_a.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 0:
             for c in trial.calls(3):
-                b.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_b.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(4):
-                b.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_b.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 0:
             for c in trial.calls(5):
-                c.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_c.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(6):
-                c.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_c.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 0:
             for c in trial.calls(7):
-                d.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_d.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(8):
-                d.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_d.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 0:
-            d.Unlock(trial.peer(1, "d"))
+            win_d.Unlock(trial.peer(1, "d"))
         trial.check()
         if trial.rank == 1:
-            d.Unlock(trial.peer(0, "d"))
+            win_d.Unlock(trial.peer(0, "d"))
         trial.check(2)
-        a.Fence()
+        win_a.Fence()
         trial.check(3)
-        c.Complete()
+        win_c.Complete()
         trial.check(4)
-        c.Wait()
-        b.Unlock_all()
+        win_c.Wait()
+        win_b.Unlock_all()
         trial.check(5)
         trial.comm.Barrier()
         trial.check(6)
-        b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
+        win_b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
         trial.check(7)
-        b.Unlock(trial.peer(window="b"))
+        win_b.Unlock(trial.peer(window="b"))
         trial.check(8)
-        d.Lock(trial.peer(window="d"), MPI.LOCK_EXCLUSIVE)
+        win_d.Lock(trial.peer(window="d"), MPI.LOCK_EXCLUSIVE)
         trial.check(9)
-        d.Unlock(trial.peer(window="d"))
-        a.Free()
-        b.Free()
-        c.Free()
-        d.Free()
+        win_d.Unlock(trial.peer(window="d"))
+        win_a.Free()
+        win_b.Free()
+        win_c.Free()
+        win_d.Free()
     assert not rma.failures, rma.explain()
 
 
@@ -2891,85 +2891,85 @@ def test_windows_of_every_kind_get_accumulate(rma, op, datatype):
     each other, whatever their modes and communicators.
     """
     for trial in rma.trials(op, datatype):
-        a = trial.window("a")
-        b = trial.window("b")
-        c = trial.window("c")
-        d = trial.window("d")
+        win_a = trial.window("a")
+        win_b = trial.window("b")
+        win_c = trial.window("c")
+        win_d = trial.window("d")
         trial.store()
-        b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
+        win_b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
         trial.store(2)
-        b.Unlock(trial.peer(window="b"))
+        win_b.Unlock(trial.peer(window="b"))
         trial.store(3)
-        d.Lock(trial.peer(window="d"), MPI.LOCK_EXCLUSIVE)
+        win_d.Lock(trial.peer(window="d"), MPI.LOCK_EXCLUSIVE)
         trial.store(4)
-        d.Unlock(trial.peer(window="d"))
+        win_d.Unlock(trial.peer(window="d"))
         trial.comm.Barrier()
         if trial.rank == trial.late:
             time.sleep(0.003)
-        a.Fence()
-        b.Lock_all()
+        win_a.Fence()
+        win_b.Lock_all()
         if trial.rank == 0:
-            c.Post(trial.group((1,), "c"))
+            win_c.Post(trial.group((1,), "c"))
         if trial.rank == 1:
-            c.Post(trial.group((0,), "c"))
+            win_c.Post(trial.group((0,), "c"))
         if trial.rank == 0:
-            c.Start(trial.group((1,), "c"))
+            win_c.Start(trial.group((1,), "c"))
         if trial.rank == 1:
-            c.Start(trial.group((0,), "c"))
+            win_c.Start(trial.group((0,), "c"))
         if trial.rank == 0:
-            d.Lock(trial.peer(1, "d"), MPI.LOCK_EXCLUSIVE)
+            win_d.Lock(trial.peer(1, "d"), MPI.LOCK_EXCLUSIVE)
         if trial.rank == 1:
-            d.Lock(trial.peer(0, "d"), MPI.LOCK_EXCLUSIVE)
+            win_d.Lock(trial.peer(0, "d"), MPI.LOCK_EXCLUSIVE)
         if trial.rank == 0:
             for c in trial.calls():
-                a.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+                win_a.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(2):
-                a.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+                win_a.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
         if trial.rank == 0:
             for c in trial.calls(3):
-                b.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+                win_b.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(4):
-                b.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+                win_b.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
         if trial.rank == 0:
             for c in trial.calls(5):
-                c.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+                win_c.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(6):
-                c.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+                win_c.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
         if trial.rank == 0:
             for c in trial.calls(7):
-                d.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+                win_d.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(8):
-                d.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+                win_d.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
         if trial.rank == 0:
-            d.Unlock(trial.peer(1, "d"))
+            win_d.Unlock(trial.peer(1, "d"))
         trial.check()
         if trial.rank == 1:
-            d.Unlock(trial.peer(0, "d"))
+            win_d.Unlock(trial.peer(0, "d"))
         trial.check(2)
-        a.Fence()
+        win_a.Fence()
         trial.check(3)
-        c.Complete()
+        win_c.Complete()
         trial.check(4)
-        c.Wait()
-        b.Unlock_all()
+        win_c.Wait()
+        win_b.Unlock_all()
         trial.check(5)
         trial.comm.Barrier()
         trial.check(6)
-        b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
+        win_b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
         trial.check(7)
-        b.Unlock(trial.peer(window="b"))
+        win_b.Unlock(trial.peer(window="b"))
         trial.check(8)
-        d.Lock(trial.peer(window="d"), MPI.LOCK_EXCLUSIVE)
+        win_d.Lock(trial.peer(window="d"), MPI.LOCK_EXCLUSIVE)
         trial.check(9)
-        d.Unlock(trial.peer(window="d"))
-        a.Free()
-        b.Free()
-        c.Free()
-        d.Free()
+        win_d.Unlock(trial.peer(window="d"))
+        win_a.Free()
+        win_b.Free()
+        win_c.Free()
+        win_d.Free()
     assert not rma.failures, rma.explain()
 
 
@@ -2986,45 +2986,45 @@ def test_two_windows_flushed_apart(rma, op, datatype):
     each other, whatever their modes and communicators.
     """
     for trial in rma.trials(op, datatype):
-        a = trial.window("a")
-        b = trial.window("b")
-        a.Lock(trial.peer(window="a"), MPI.LOCK_EXCLUSIVE)
+        win_a = trial.window("a")
+        win_b = trial.window("b")
+        win_a.Lock(trial.peer(window="a"), MPI.LOCK_EXCLUSIVE)
         trial.store()
-        a.Unlock(trial.peer(window="a"))
-        b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
+        win_a.Unlock(trial.peer(window="a"))
+        win_b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
         trial.store(2)
-        b.Unlock(trial.peer(window="b"))
+        win_b.Unlock(trial.peer(window="b"))
         trial.comm.Barrier()
-        a.Lock_all()
-        b.Lock_all()
+        win_a.Lock_all()
+        win_b.Lock_all()
         if trial.rank == 0:
             for c in trial.calls():
-                a.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_a.Accumulate(c.origin, c.rank, c.target, c.op)
             for c in trial.calls(2):
-                b.Accumulate(c.origin, c.rank, c.target, c.op)
-            b.Flush(trial.peer(1, "b"))
+                win_b.Accumulate(c.origin, c.rank, c.target, c.op)
+            win_b.Flush(trial.peer(1, "b"))
         trial.check()
         if trial.rank == 0:
-            a.Flush(trial.peer(1, "a"))
+            win_a.Flush(trial.peer(1, "a"))
         trial.check(2)
         if trial.rank == 0:
             trial.send(1)
         if trial.rank == 1:
             trial.receive(0)
-            a.Sync()
-            b.Sync()
+            win_a.Sync()
+            win_b.Sync()
         trial.check(3)
-        b.Unlock_all()
-        a.Unlock_all()
+        win_b.Unlock_all()
+        win_a.Unlock_all()
         trial.comm.Barrier()
-        a.Lock(trial.peer(window="a"), MPI.LOCK_EXCLUSIVE)
+        win_a.Lock(trial.peer(window="a"), MPI.LOCK_EXCLUSIVE)
         trial.check(4)
-        a.Unlock(trial.peer(window="a"))
-        b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
+        win_a.Unlock(trial.peer(window="a"))
+        win_b.Lock(trial.peer(window="b"), MPI.LOCK_EXCLUSIVE)
         trial.check(5)
-        b.Unlock(trial.peer(window="b"))
-        a.Free()
-        b.Free()
+        win_b.Unlock(trial.peer(window="b"))
+        win_a.Free()
+        win_b.Free()
     assert not rma.failures, rma.explain()
 
 
@@ -3102,78 +3102,78 @@ def test_split_communicators(rma, op, datatype):
     each other, whatever their modes and communicators.
     """
     for trial in rma.trials(op, datatype):
-        low = trial.window("low")
-        high = trial.window("high")
-        across = trial.window("across")
+        win_low = trial.window("low")
+        win_high = trial.window("high")
+        win_across = trial.window("across")
         trial.store()
         if trial.rank == 1:
-            across.Lock(trial.peer(1, "across"), MPI.LOCK_EXCLUSIVE)
+            win_across.Lock(trial.peer(1, "across"), MPI.LOCK_EXCLUSIVE)
         if trial.rank == 3:
-            across.Lock(trial.peer(3, "across"), MPI.LOCK_EXCLUSIVE)
+            win_across.Lock(trial.peer(3, "across"), MPI.LOCK_EXCLUSIVE)
         trial.store(2)
         if trial.rank == 1:
-            across.Unlock(trial.peer(1, "across"))
+            win_across.Unlock(trial.peer(1, "across"))
         if trial.rank == 3:
-            across.Unlock(trial.peer(3, "across"))
+            win_across.Unlock(trial.peer(3, "across"))
         trial.comm.Barrier()
         if trial.rank in (0, 1):
-            low.Fence()
+            win_low.Fence()
         if trial.rank == 2:
-            high.Post(trial.group((3,), "high"))
+            win_high.Post(trial.group((3,), "high"))
         if trial.rank == 3:
-            high.Post(trial.group((2,), "high"))
+            win_high.Post(trial.group((2,), "high"))
         if trial.rank == 2:
-            high.Start(trial.group((3,), "high"))
+            win_high.Start(trial.group((3,), "high"))
         if trial.rank == 3:
-            high.Start(trial.group((2,), "high"))
+            win_high.Start(trial.group((2,), "high"))
         if trial.rank in (1, 3):
-            across.Lock_all()
+            win_across.Lock_all()
         if trial.rank == 0:
             for c in trial.calls():
-                low.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_low.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(2):
-                low.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_low.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 2:
             for c in trial.calls(3):
-                high.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_high.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 3:
             for c in trial.calls(4):
-                high.Accumulate(c.origin, c.rank, c.target, c.op)
+                win_high.Accumulate(c.origin, c.rank, c.target, c.op)
         if trial.rank == 1:
             for c in trial.calls(5):
-                across.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
+                win_across.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
         if trial.rank == 3:
             for c in trial.calls(6):
-                across.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
+                win_across.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
         if trial.rank in (1, 3):
-            across.Unlock_all()
+            win_across.Unlock_all()
         trial.check()
         if trial.rank in (0, 1):
-            low.Fence()
+            win_low.Fence()
         trial.check(2)
         if trial.rank in (2, 3):
-            high.Complete()
+            win_high.Complete()
         trial.check(3)
         if trial.rank in (2, 3):
-            high.Wait()
+            win_high.Wait()
         trial.comm.Barrier()
         trial.check(4)
         if trial.rank == 1:
-            across.Lock(trial.peer(1, "across"), MPI.LOCK_EXCLUSIVE)
+            win_across.Lock(trial.peer(1, "across"), MPI.LOCK_EXCLUSIVE)
         if trial.rank == 3:
-            across.Lock(trial.peer(3, "across"), MPI.LOCK_EXCLUSIVE)
+            win_across.Lock(trial.peer(3, "across"), MPI.LOCK_EXCLUSIVE)
         trial.check(5)
         if trial.rank == 1:
-            across.Unlock(trial.peer(1, "across"))
+            win_across.Unlock(trial.peer(1, "across"))
         if trial.rank == 3:
-            across.Unlock(trial.peer(3, "across"))
+            win_across.Unlock(trial.peer(3, "across"))
         if trial.rank in (0, 1):
-            low.Free()
+            win_low.Free()
         if trial.rank in (2, 3):
-            high.Free()
+            win_high.Free()
         if trial.rank in (1, 3):
-            across.Free()
+            win_across.Free()
     assert not rma.failures, rma.explain()
 
 

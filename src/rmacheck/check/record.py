@@ -26,7 +26,7 @@ class Noted(NamedTuple):
 class Timeline(NamedTuple):
     """The calls of one thread, in the order of issue."""
 
-    core: tuple[str, int]  # the host, and the number of its core
+    core: tuple[int, int]  # a number for the host, and that of its core
     times: NDArray[np.float64]  # at which each was issued, from the release on
     reach: NDArray[np.int64]  # for each, the first and last of its target's bytes, in a numbering of all windows
 

@@ -21,6 +21,10 @@ def _block(head: str, lines: list[str]) -> list[str]:
     return [f"{head}:", *(f"    {line}" if line else line for line in lines or ["pass"])]
 
 
+def _win(window: str) -> str:
+    return window if window == "win" else f"win_{window}"
+
+
 def _formula(formula: Formula) -> str:
     return printed(formula, _NOTATION)
 
@@ -45,7 +49,7 @@ class PythonPrinter:
     def body(self) -> list[str]:
         program = self._program
         read = {name for step in form.flattened(program.steps) for each in _formulas(step) for name in names_in(each)}
-        head = [f"{window.name} = trial.window({self._naming(window.name)})" for window in program.windows]
+        head = [f"{_win(window.name)} = trial.window({self._naming(window.name)})" for window in program.windows]
         head += [f'{name} = trial.integers("{name}")' for name in program.arrays if name in read]
         return head + self._of_thread(program.steps, None)
 
@@ -101,7 +105,7 @@ class PythonPrinter:
 
         def issuing(name: str) -> list[str]:
             arguments = ", ".join(f"c.{each}" for each in RMA_CALLS[name].parameters)
-            text = f"{calls[0].window}.{name.capitalize()}({arguments})"
+            text = f"{_win(calls[0].window)}.{name.capitalize()}({arguments})"
             return [f"requests.append({text})" if RMA_CALLS[name].request else text]
 
         if len(names) == 1:
@@ -114,7 +118,7 @@ class PythonPrinter:
             case Sync():
                 return self._sync(step)
             case form.Free():
-                return [f"{step.window}.Free()"]
+                return [f"{_win(step.window)}.Free()"]
             case form.Barrier():
                 return ["trial.sleeping_barrier()" if step.sleeps else "trial.comm.Barrier()"]
             case form.Release():
@@ -130,7 +134,7 @@ class PythonPrinter:
                 by = f', by="{step.poll}"' if step.poll else ""
                 return [f"trial.{'send' if step.sends else 'receive'}({step.peer}{by})"]
             case form.Attach():
-                window = self._program.arrays[step.array].window
+                window = _win(self._program.arrays[step.array].window or "")
                 return [f'{window}.{"Detach" if step.detaches else "Attach"}(trial.memory("{step.array}"))']
             case form.Assign():
                 return [f"{_formula(step.place)} = {_formula(step.value)}"]
@@ -174,7 +178,7 @@ class PythonPrinter:
 
     def _sync(self, step: Sync) -> list[str]:
         if step.name == "test":
-            return _block(f"while not {step.window}.Test()", [])
+            return _block(f"while not {_win(step.window)}.Test()", [])
         if step.name in ("post", "start"):
             role = next((name for ranks, name in self._roles.items() if ranks == step.peers), None)
             arguments = [f"""trial.group({self._naming(step.window, f'"{role}"' if role else str(step.peers))})"""]
@@ -184,4 +188,4 @@ class PythonPrinter:
             arguments.append("MPI.LOCK_EXCLUSIVE" if step.exclusive else "MPI.LOCK_SHARED")
         if step.assertions:
             arguments.append(" | ".join(f"MPI.MODE_{name}" for name in step.assertions))
-        return [f"{step.window}.{step.name.capitalize()}({', '.join(arguments)})"]
+        return [f"{_win(step.window)}.{step.name.capitalize()}({', '.join(arguments)})"]

@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+import zlib
 from array import array
 from collections.abc import Callable, Sequence
 
@@ -14,23 +15,35 @@ from mpi4py import MPI
 from rmacheck.check.record import Timeline
 from rmacheck.program.contents import Cells
 
-_LEAD = 15e-6  # seconds in which every rank of a host can leave an Allreduce
-_HOST = socket.gethostname()
+_LEAD = 15e-6  # seconds in which every rank of a host can leave an Allgather
+_HOST_NUMBER = zlib.crc32(socket.gethostname().encode())
 _current_core: Callable[[], int] = ctypes.PyDLL(None).sched_getcpu
 
 
+def _move_off(taken: set[int]) -> None:
+    """Ranks that yield to each other may stay on one core for seconds, although they are allowed another."""
+    allowed = os.sched_getaffinity(0)
+    if allowed - taken:
+        os.sched_setaffinity(0, allowed - taken)
+        os.sched_setaffinity(0, allowed)
+
+
 class Stopwatch:
-    def __init__(self, team: MPI.Intracomm, *, one_host: bool) -> None:
+    def __init__(self, team: MPI.Intracomm) -> None:
         """Collective. It returns on all ranks at one instant, as nearly as their clocks allow.
 
         A barrier would let one rank go a few calls ahead, which is all that a short race has.
         """
-        latest = array("d", [time.perf_counter()])
-        team.Allreduce(MPI.IN_PLACE, (latest, MPI.DOUBLE), MPI.MAX)
-        self._start = time.perf_counter()
+        own = array("d", [time.perf_counter(), _HOST_NUMBER, _current_core()])
+        everyone = own * team.Get_size()
+        team.Allgather((own, MPI.DOUBLE), (everyone, MPI.DOUBLE))
+        self._start, latest = time.perf_counter(), max(everyone[::3])
+        hosts, cores = everyone[1::3], everyone[2::3]
         # Containers on one host may have clocks of their own.
-        if one_host and abs(latest[0] - self._start) < 1:
-            self._start = latest[0] + _LEAD
+        if len(set(hosts)) == 1 and abs(latest - self._start) < 1:
+            self._start = latest + _LEAD
+        if (own[1], own[2]) in list(zip(hosts, cores))[: team.Get_rank()]:
+            _move_off({int(core) for host, core in zip(hosts, cores) if host == _HOST_NUMBER})
         self._threads: dict[int, tuple[int, list[float], list[Cells]]] = {}
 
     def wait_for_the_start(self) -> None:
@@ -46,7 +59,7 @@ class Stopwatch:
 
     def timelines(self) -> list[Timeline]:
         return [
-            Timeline((_HOST, core), np.array(times) - self._start, np.concatenate(reaches)[: len(times)])
+            Timeline((_HOST_NUMBER, core), np.array(times) - self._start, np.concatenate(reaches)[: len(times)])
             for core, times, reaches in self._threads.values()
             if times
         ]

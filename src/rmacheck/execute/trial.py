@@ -241,7 +241,7 @@ class Trial:
     def release(self) -> None:
         """The first call that follows is held back until the contenders' common start."""
         if team := self.role.team:
-            self._stopwatch = Stopwatch(team, one_host="other-host" not in self.role.placement)
+            self._stopwatch = Stopwatch(team)
 
     def sleeping_barrier(self) -> None:
         met = self.comm.Ibarrier()
