@@ -64,6 +64,9 @@ def test_other_ways_of_typing_give_the_same_program(explained, variant):
         ("100 DOUBLE", "100000 DOUBLE", "line 2: a length is a whole number from 1 to 20,000"),
         ("- all: unlock_all", "- all: repeat 2000; sync; sync", "at most 5,000 steps"),
         ("- all: unlock_all", "- all: " + "sync; " * 500, "at most 500 steps"),
+        ("data@1 7", "data[0]@1 1,000", "line 5: 1,000 may be one number or several. Write 1000 for one"),
+        ("data@1 7", "data[0..1]@1 1,5", "line 5: 1,5 may be one number or several. Write 1.5 for one, or 1 5 for"),
+        ("100 DOUBLE", "'2 DOUBLE = 1,5'", "line 2: 1,5 may be one number or several"),
         ("steps:", "info: {no_locks: true}\nsteps:", "USE-ASSERT"),
     ],
 )
@@ -110,7 +113,17 @@ WORDS = [
         "(",
         ")",
         "(1,2)",
-        "repeat",
+        *[
+            "repeat",
+            "seen",
+            "seen=",
+            "rank",
+            "+",
+            "data[seen]@rank",
+            "if",
+            "1,5",
+            "\n  - all:\n    - while rank:\n      -",
+        ],
     ],
 ]
 WORDS += [
@@ -162,7 +175,7 @@ def test_a_garbled_program_is_explained_or_refused(explained, edits):
         told = explained(" ".join(words))
     except InputError as refusal:
         told = str(refusal)
-    assert "is a valid program" in told or "mine.yaml" in told
+    assert "is a valid program" in told or "breaks no rule" in told or "mine.yaml" in told
 
 
 TESTING = "1: post 0 on=a; test on=a", "0: start 1 on=a; complete on=a"

@@ -48,11 +48,8 @@ INVALID = [
     ("USE-ASSERT", "lock 1 exclusive NOCHECK", "all: lock 1 exclusive NOCHECK; unlock 1"),
     ("USE-ASSERT", "lock self exclusive on=win", LOCKED.format(ADD), "info: {no_locks: true}"),
     ("USE-ATTACH", ADD, f"1: detach x / all: fence; {ADD}; fence"),
-    (
-        "USE-PSCW-ORDER",
-        "post next",
-        "0: start next; post next; complete; wait / 1: post next; start next; complete; wait",
-    ),
+    ("USE-PSCW-ORDER", "start next", "all: start next; post next; complete; wait"),
+    ("USE-EPOCH", "lock 1", f"all: fence / 0: {ADD}; lock 1; unlock 1 / all: fence"),
     ("USE-GROUP", "lock 2", "0: lock 2; unlock 2", "windows: {win: {ranks: 0 1, variables: {x: INT}}}"),
     ("USE-PROGRESS", "poll x[0]@1 until=7", LOCKED.format("poll x[0]@1 until=7")),
     ("USE-PROGRESS", "lock 1 exclusive", "all: lock 1 exclusive; barrier; unlock 1"),
@@ -66,9 +63,9 @@ INVALID = [
 TWICE = Shape((Level("indexed_block", blocks=2, at=(0, 0), extent=1),), 1, 2)
 # What no script can say: changes to the arguments of a valid call.
 SPOILT = {
-    "USE-DISJOINT": lambda given: replace(given, result=given.origin),
-    "USE-NO-OVERLAP": lambda given: replace(given, target=given.target._replace(shape=TWICE)),
-    "USE-ONE-TYPE": lambda given: replace(given, origin=given.origin._replace(view=("FLOAT", 1))),
+    "USE-DISJOINT": lambda given: given._replace(result=given.origin),
+    "USE-NO-OVERLAP": lambda given: given._replace(target=given.target._replace(shape=TWICE)),
+    "USE-ONE-TYPE": lambda given: given._replace(origin=given.origin._replace(view=("FLOAT", 1))),
 }
 # These concern the machine, so the executor keeps them.
 NOT_OF_A_PROGRAM = {"USE-LOCK-MEMORY", "USE-SHARED"}

@@ -15,7 +15,7 @@ from rmacheck.program.contents import Contents, guard_cells
 from rmacheck.program.form import Array, Load, OneOf, SerialOrder, Step, Store, Window
 from rmacheck.program.schedules import Memory, every_schedule, one_schedule, varying_arrays
 from rmacheck.program.work import Work
-from rmacheck.script.syntax import Script
+from rmacheck.script.syntax import Line, Script
 from rmacheck.standard.representation import Representation
 
 _TARGET = (0,)
@@ -38,6 +38,12 @@ def algorithm_script(name: str) -> Script:
     return script
 
 
+def algorithm_lines(name: str) -> tuple[Line, ...]:
+    """A case's own mode takes the place of the script's lock_all and unlock_all."""
+    lines = algorithm_script(name).lines
+    return tuple(line for line in lines if line.parts[0].statements[0].verb not in ("lock_all", "unlock_all"))
+
+
 def algorithm_bytes(name: str, element: Representation) -> int:
     """The room that it needs in rank 0's window."""
     return (_ROOM + 2 * guard_cells(element)) * element.extent
@@ -57,7 +63,6 @@ def _ending(name: str, contenders: int) -> tuple[Memory, set[str]]:
 def algorithm(
     name: str, call: str, datatype: str, element: Representation, contenders: int, window: Window, offset: int
 ) -> Algorithm:
-    """The case's own mode takes the place of the script's lock_all and unlock_all."""
     script, guard = replace(algorithm_script(name), ranks=contenders), guard_cells(element)
     contents = {"guard_before": Contents(element, guard, seed=_GUARD_SEEDS["guard_before"])}
     contents |= {each.name: filled(element, each.initial, each.length) for each in script.windows[0].variables}
@@ -73,6 +78,5 @@ def algorithm(
         else:
             loads.append(Load(array, 0, final_contents(store, 0, *_ending(name, contenders)), ranks=_TARGET))
             checks.append(SerialOrder(store, loads[-1]))
-    lines = [line for line in script.lines if line.parts[0].statements[0].verb not in ("lock_all", "unlock_all")]
-    calls = RegisterSteps(script, {window.name: window}, arrays, {"call": call}).of_lines(lines)
+    calls = RegisterSteps(script, {window.name: window}, arrays, {"call": call}).of_lines(algorithm_lines(name))
     return Algorithm(arrays, tuple(stores), tuple(calls), tuple(loads), tuple(checks))

@@ -11,19 +11,16 @@ from rmacheck.cases.legality import pair_problem, why_illegal
 from rmacheck.cases.scripts import cases_of, script_of
 from rmacheck.cases.selection import Selection, select
 from rmacheck.check.verdict import open_operands
-from rmacheck.compile import compile_case
+from rmacheck.compile.algorithms import algorithm_lines
 from rmacheck.compile.independent import rows_of
+from rmacheck.compile.script import check_own_scripts
 from rmacheck.errors import InputError, unknown_name
-from rmacheck.program.form import Load, Program, flattened
-from rmacheck.report.wording import counted
-from rmacheck.script.statements import spell_parts
-from rmacheck.script.syntax import Line
+from rmacheck.report.explaining_programs import explain_program, outline
 from rmacheck.standard import oracle, tables
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Clause, clauses
 
 _OLDEST_EDITION = (3, 1)
-_MOST_VALUES = 12
 _BINDS = {
     "library": "It binds the library, which fails if it breaks it.",
     "program": "It binds the program. rmacheck keeps to it in every test that can fail a library.",
@@ -34,7 +31,8 @@ _BINDS = {
 def _rules(keys: Iterable[str]) -> Iterator[str]:
     yield "What is checked:"
     for clause in map(clauses().__getitem__, keys):
-        yield f"  {clause.cite(_OLDEST_EDITION)}: {clause.says}{' (An interpretation.)' * bool(clause.interpretation)}"
+        remark = " (An interpretation.)" if clause.interpretation else ""
+        yield f"  {clause.cite(_OLDEST_EDITION)}: {clause.says}{remark}"
 
 
 def _by_suite(cases: Iterable[Case]) -> str:
@@ -80,33 +78,12 @@ def _clause(clause: Clause) -> Iterator[str]:
 
 
 def _program(cases: list[Case]) -> Iterator[str]:
-    """Raises InvalidProgram if one of these variations of a script breaks a rule."""
-    script = script_of(cases[0])
-    programs = [compile_case(case) for case in cases]
-    yield f"{script.name} is a valid program for {counted(script.ranks, 'rank')}. {script.says}".rstrip()
-    yield from (f"  {_who(line)}: {spell_parts(line.parts)}" for line in script.lines)
-    yield f"What is expected{f' in {cases[0].id}, the first of {len(cases)} cases' * (len(cases) > 1)}:"
-    yield from _expected(programs[0])
+    yield from explain_program(cases)
     yield from _rules(checked_clauses(cases[0]))
 
 
-def _who(line: Line) -> str:
-    return " ".join(map(str, line.ranks or ["all"]))
-
-
-def _expected(program: Program) -> Iterator[str]:
-    for step in flattened(program.steps):
-        if isinstance(step, Load) and not step.untouched:
-            array = program.arrays[step.array]
-            values = [str(value) for value in step.expected.values()[:_MOST_VALUES]]
-            values += ["..."] if step.expected.length > _MOST_VALUES else []
-            ranks = " ".join(map(str, step.ranks or range(program.ranks)))
-            what = f"{array.name} holds" if array.window else "a fetch gives"
-            yield f"  rank {ranks}, {f'line {step.line}' if step.line else 'at the end'}: {what} {', '.join(values)}"
-
-
 def _file(path: Path) -> Iterator[str]:
-    cases = select(Selection(files=[path]))
+    cases = check_own_scripts(select(Selection(files=[path])))
     for name in dict.fromkeys(case.axes.program for case in cases if case.axes.program):
         yield from _program([case for case in cases if case.axes.program == name])
     if by_suite := _by_suite(case for case in cases if not case.axes.program):
@@ -131,6 +108,9 @@ def _case(case: Case) -> Iterator[str]:
             yield f"  {name}={value}: {says}"
     steps = (" ".join([f"{step.who}:", step.action, *step.arguments]) for step in SYNC_MODES[axes.sync].steps)
     yield f"Steps: {'; '.join(steps)}."
+    if axes.algorithm:
+        yield "Its calls:"
+        yield from outline(algorithm_lines(axes.contest or ""))
     yield from _rules(checked_clauses(case))
     if not (axes.contest or suite.isolated or axes.order != "none"):
         yield from _operands(case.op, case.datatype, axes.operands, axes.point)
