@@ -29,7 +29,7 @@
   steps:
     - all: lock_all; $call next_task@0 SUM 1; flush 0; unlock_all
 
-# A program runs once. This matrix races the same calls many times, and checks that no number is drawn twice.
+# Without `trials`, a program runs once. This matrix races the same calls many times, and checks that no number is drawn twice.
 - suite: atomicity
   op: SUM
   datatype: [LONG, DOUBLE]

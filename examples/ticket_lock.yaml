@@ -9,7 +9,8 @@ steps:
   - all:
     - repeat 24:
       - ticket = fetch_and_op next_ticket@0 SUM 1; flush 0
-      - poll now_serving@0 until=ticket
+      - repeat until serving >= ticket:
+        - serving = fetch_and_op now_serving@0 NO_OP; flush 0
       - seen = get counter@0; flush 0
       - put counter@0 seen + 1; flush 0
       - accumulate now_serving@0 SUM 1; flush 0

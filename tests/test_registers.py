@@ -105,10 +105,10 @@ def test_a_shipped_algorithm_is_valid_in_a_signed_byte_on_four_ranks(path):
 @pytest.mark.parametrize(
     ("text", "old", "new", "message"),
     [
-        (TICKET, "      - poll now_serving@0 until=ticket\n", "", "USE-NO-CONFLICT"),
+        (TICKET, "serving >= ticket", "serving + 1 >= ticket", "USE-NO-CONFLICT"),
         (TICKET, "seen + 1; flush 0", "seen + 1; flush_local 0", "USE-NO-CONFLICT"),
         (PETERSON, "REPLACE 1; flush self;", "REPLACE 1;", "USE-NO-CONFLICT"),
-        (TICKET, "now_serving@0 SUM 1", "now_serving@0 SUM 2", "USE-PROGRESS"),
+        (TICKET, "now_serving@0 SUM 1", "now_serving@0 SUM 0", "USE-PROGRESS"),
         (MCS, "if last != rank", "if last == rank", "USE-PROGRESS"),
         (
             TICKET,
@@ -152,10 +152,11 @@ def test_a_faulty_algorithm_is_refused_with_its_cause(compiled, text, old, new, 
         compiled(text.replace(old, new))
 
 
-def test_a_value_that_only_late_rounds_make_uncertain_is_not_expected(compiled):
+def test_a_call_that_only_late_rounds_come_to_is_too_large_to_decide(compiled):
     late = "      - if ticket == 40:\n        - put winner@0 rank; flush 0\n      - seen ="
     text = TICKET.replace("counter: INT", "counter: INT, winner: INT").replace("      - seen =", late)
-    assert finals(compiled(text).program)["winner"] is None
+    with pytest.raises(InputError, match=r"(?s)too large to decide.*put winner@0 rank"):
+        compiled(text)
 
 
 @pytest.mark.parametrize(

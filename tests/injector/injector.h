@@ -285,8 +285,8 @@ struct fault {
     size_t limit;
 };
 
-extern const struct fault all_faults[], gate_faults[], sequence_faults[];
-extern const size_t fault_count, gate_fault_count, sequence_fault_count;
+extern const struct fault all_faults[], gate_faults[], sequence_faults[], oracle_faults[];
+extern const size_t fault_count, gate_fault_count, sequence_fault_count, oracle_fault_count;
 
 /* The first use reads RMACHECK_FAULT, and ends the process if it holds an unknown name. */
 bool any_fault_on(void);

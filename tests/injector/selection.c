@@ -20,6 +20,9 @@ static const struct fault *fault_named(const char *name)
     for (size_t i = 0; i < sequence_fault_count; i++)
         if (strcmp(sequence_faults[i].name, name) == 0)
             return &sequence_faults[i];
+    for (size_t i = 0; i < oracle_fault_count; i++)
+        if (strcmp(oracle_faults[i].name, name) == 0)
+            return &oracle_faults[i];
     give_up("unknown fault '%s' in RMACHECK_FAULT; the YAML files list the names", name);
 }
 

@@ -1,0 +1,69 @@
+"""Users' programs pass on a sound library, and fail where only a whole outcome or a race shows the fault."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+from launching import run
+
+from rmacheck.cases.selection import Selection, select
+from rmacheck.emit.reproducer import reproducer
+
+pytestmark = pytest.mark.launches
+
+TESTS = Path(__file__).parents[1]
+FAULTS = {fault["name"]: fault for fault in yaml.safe_load((TESTS / "injector" / "oracle_faults.yaml").read_text())}
+ALGORITHMS = ("ticket_lock", "mcs_lock", "retry_loop", "work_stealing")
+INVALID = ("store-while-a-get-is-pending", "detach-from-a-freed-window")
+
+
+def example(name):
+    return yaml.safe_load((TESTS.parent / "examples" / f"{name}.yaml").read_text())
+
+
+def saved(folder, programs):
+    (folder / "mine.yaml").write_text(yaml.dump([each | {"window": "allocate"} for each in programs], sort_keys=False))
+    return folder / "mine.yaml"
+
+
+def results(folder, programs, *arguments):
+    finished = run(folder / "run", "--cases", saved(folder, programs), "--no-confirm", "--expect=none", *arguments)
+    return {result["id"].split("/")[1]: result for result in finished.results}
+
+
+def test_the_algorithms_pass(library, tmp_path):
+    found = results(tmp_path, [*map(example, ALGORITHMS), *(fault["caught_by"] for fault in FAULTS.values())])
+    assert len(found) == len(ALGORITHMS) + len(FAULTS)
+    assert {result["verdict"] for result in found.values()} <= {"pass", "inconclusive"}
+    assert {found[name.replace("_", "-")]["verdict"] for name in ALGORITHMS} == {"pass"}
+    assert "OPEN-CAS-MIX" in found["mcs-lock"]["detail"]
+
+
+def test_the_valid_litmus_programs_pass(library, tmp_path):
+    programs = [each for each in yaml.safe_load((TESTS / "litmus.yaml").read_text()) if each["program"] not in INVALID]
+    assert [result["verdict"] for result in results(tmp_path, programs).values()] == ["pass"] * len(programs)
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_an_injected_fault_is_caught(on_mpich, injector, tmp_path, name):
+    programs = [FAULTS[name]["caught_by"], *map(example, FAULTS[name]["examples"])]
+    faulty = f"--env=LD_PRELOAD={injector}", f"--env=RMACHECK_FAULT={name}", "--timeout=1"
+    verdicts = {program: result["verdict"] for program, result in results(tmp_path, programs, *faulty).items()}
+    assert verdicts == {each["program"]: "advisory" if each["program"] == "mcs-lock" else "fail" for each in programs}
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_an_algorithm_in_c_passes_and_shows_its_fault(on_mpich, installation, injector, tmp_path, name):
+    (case,) = select(Selection(files=[saved(tmp_path, [example(name)])]))
+    (tmp_path / "race.c").write_text(reproducer(case))
+    subprocess.run([*installation.compiler, "-Wall", "-Werror", "race.c", "-o", "race"], cwd=tmp_path, check=True)
+
+    def status(*settings):
+        command = [*installation.launcher, "-n", "2", "env", *settings, "./race"]
+        return subprocess.run(command, cwd=tmp_path, timeout=60, check=False).returncode
+
+    assert status() == 0
+    if name != "mcs_lock":  # it would wait for ever
+        (fault,) = (fault for fault in FAULTS if name in FAULTS[fault]["examples"])
+        assert status(f"LD_PRELOAD={injector}", f"RMACHECK_FAULT={fault}") == 1
