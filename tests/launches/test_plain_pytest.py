@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -22,7 +23,7 @@ THREE = [f"--rma-case={case(op)}" for op in ("MAX", "MIN", "SUM")]
 @pytest.fixture
 def under_mpiexec(tmp_path, installation):
     """In a project of the user's own, which holds a copy of the generated modules."""
-    if installation.library:
+    if not installation.library.is_relative_to(Path(sys.prefix).resolve()):
         pytest.skip("plain pytest needs mpi4py to find the library by itself")
     shutil.copytree(SUITES, tmp_path / "suites")
 
@@ -61,13 +62,19 @@ def test_the_installed_suites_are_narrowed_by_k_and_options_and_one_rank_prints(
     assert (finished.folder / "report.html").exists()
 
 
-def test_a_copy_of_the_first_releases_suites_still_runs(on_mpich, under_mpiexec, sabotage, tmp_path):
-    shutil.rmtree(tmp_path / "suites")
-    shutil.copytree(Path(__file__).parents[1] / "released" / "format-1-suites", tmp_path / "suites")
-    finished = under_mpiexec("-k", "SUM-INT16_T or SUM-SHORT", "--rma-expect=known", tests="suites")
-    suites = {result["suite"] for result in finished.results if result["verdict"] == "pass"}
-    assert (finished.status, suites >= {"values", "sync", "atomicity"}) == (0, True)
-    assert under_mpiexec(*THREE, settings=sabotage("scribble")).verdicts == ["pass", "fail", "pass"]
+def test_a_tests_own_assertion_is_what_fails_it(on_mpich, under_mpiexec, sabotage, tmp_path):
+    module = tmp_path / "suites" / "test_values.py"
+    finished = under_mpiexec(*THREE, settings=sabotage("scribble"))
+    assert re.search(r"(?m)^> +assert not rma.failures", finished.output)
+    module.write_text(re.sub(r"(?m)^    assert not rma.failures.*", "", module.read_text()))
+    finished = under_mpiexec(*THREE, settings=sabotage("scribble"))
+    assert (finished.status, "3 passed" in finished.output, "failed 1 of 3" in finished.output) == (1, True, True)
+
+
+def test_a_copy_of_an_earlier_releases_suites_stops_with_the_upgrade_step(on_mpich, under_mpiexec, tmp_path):
+    (tmp_path / "suites" / "test_values.py").write_text(OWN_SUITE.replace("pytest.mark.rma_format(2)", ""))
+    finished = under_mpiexec(*THREE)
+    assert (finished.status, "--pyargs rmacheck" in finished.output, finished.folder.exists()) == (2, True, False)
 
 
 def test_a_failure_on_rank_1_only_fails_the_item_unless_it_is_expected(under_mpiexec, sabotage, tmp_path):
@@ -107,7 +114,7 @@ OWN_SUITE = """
 import pytest
 from mpi4py import MPI
 
-pytestmark = pytest.mark.mpi(min_size=2)
+pytestmark = [pytest.mark.mpi(min_size=2), pytest.mark.rma_format(2)]
 
 
 @pytest.mark.skip(reason="by a mark")

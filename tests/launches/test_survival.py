@@ -52,7 +52,7 @@ def test_a_death_in_win_free_counts_against_the_library_and_no_case(harmed):
     assert [death["during"] for death in finished.header["uncharged_deaths"]] == ["MPI_Win_free"]
 
 
-def test_a_hang_holds_its_kin_back(harmed):
+def test_a_hang_holds_similar_cases_back(harmed):
     finished = harmed("stall", case("MIN"), case("SUM"), case("SUM", count=1), "--no-confirm")
     assert {result["id"]: (result["verdict"], result.get("cause")) for result in finished.results} == {
         case("MIN"): ("hang", None),

@@ -1,44 +1,22 @@
-"""What passes between the launcher and rank 0: orders one way, a journal of JSON lines the other.
+"""What the ranks tell the launcher: rank 0 writes a journal of JSON lines, and any rank may write to the log.
 
-The journal holds one outcome for each case, in the order of the orders, so the first case without one is running.
+The journal holds one outcome for each case, in the order of the batch, so the first case without one is running.
 """
 
 import json
 import os
+import signal
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from rmacheck.cases.case import Case
-from rmacheck.cases.items import Item, item_of
-from rmacheck.cases.scripts import own_script_texts
 from rmacheck.check.outcome import Outcome
 
 OWN_ERROR = "rmacheck: internal error"  # in a launch's log, followed by a traceback
 LEFT_A_CASE = "rmacheck: the test left a case:"  # followed by the reason
-
-
-@dataclass
-class Orders:
-    items: dict[Item, str]  # the axes of each item's cases, with spaces between
-    timeout: float
-    launcher_host: str
-    scripts: list[str]  # those that are not shipped
-
-    @classmethod
-    def for_cases(cls, cases: list[Case], timeout: float, launcher_host: str) -> "Orders":
-        items = {item: " ".join([case.axes.text for case in run]) for item, run in groupby(cases, item_of)}
-        return cls(items, timeout, launcher_host, list(own_script_texts(cases).values()))
-
-    @classmethod
-    def parse(cls, text: str) -> "Orders":
-        items, *rest = json.loads(text)
-        return cls({Item(*item): axes for item, axes in items}, *rest)
-
-    def spell(self) -> str:
-        return json.dumps([list(self.items.items()), self.timeout, self.launcher_host, self.scripts])
+FRAME = "rmacheck-frame:"  # followed by a host, a process, a thread, and an offset and a file, or by END_OF_STACK
+END_OF_STACK = "end"
+SHOW_STACK = signal.SIGRTMAX - 3  # asks a rank for its stack; no MPI library is known to use it
 
 
 def _is_bare(outcome: Mapping[str, Any]) -> bool:

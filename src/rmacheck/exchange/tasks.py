@@ -1,10 +1,14 @@
-"""What the launcher hands to ranks that stay and wait: one file of tasks after another. They answer in a journal."""
+"""What the launcher hands to the ranks: one batch after another, each in a file. They answer in a journal."""
 
 import pickle
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from rmacheck.cases.case import Case
+from rmacheck.cases.items import Item, item_of
+from rmacheck.cases.scripts import own_script_texts
 from rmacheck.program.form import Program
 from rmacheck.script.syntax import Script
 
@@ -36,16 +40,37 @@ class CaseTask(NamedTuple):
 Task = ProgramTask | CaseTask
 
 
+class Tasks(NamedTuple):
+    """The ranks run them up to the first that fails, unless they are to keep going, and then wait for more."""
+
+    tasks: Sequence[Task]
+    keep_going: bool = False
+
+
+class GeneratedTests(NamedTuple):
+    """The ranks run these cases through their generated tests, and then end."""
+
+    items: dict[Item, str]  # the axes of each item's cases, with spaces between
+    scripts: list[str]  # the programs that are not shipped
+
+    @classmethod
+    def for_cases(cls, cases: list[Case]) -> "GeneratedTests":
+        items = {item: " ".join([case.axes.text for case in own]) for item, own in groupby(cases, item_of)}
+        return cls(items, list(own_script_texts(cases).values()))
+
+
+Batch = Tasks | GeneratedTests | None  # None ends the ranks
+
+
 def journal_file(folder: Path) -> Path:
-    return folder / "tasks.journal"
+    return folder / "journal"
 
 
-def task_file(folder: Path, number: int) -> Path:
-    return folder / f"task-{number}"
+def batch_file(folder: Path, number: int) -> Path:
+    return folder / f"batch-{number}"
 
 
-def hand_over(folder: Path, number: int, tasks: Sequence[Task], *, keep_going: bool = False) -> None:
-    """The ranks run them up to the first that fails, unless they are to keep going. An empty list sends them home."""
-    draft = folder / "task-draft"
-    draft.write_bytes(pickle.dumps((tasks, keep_going)))
-    draft.replace(task_file(folder, number))
+def hand_over(folder: Path, number: int, batch: Batch) -> None:
+    draft = folder / "batch-draft"
+    draft.write_bytes(pickle.dumps(batch))
+    draft.replace(batch_file(folder, number))

@@ -1,4 +1,4 @@
-"""Looks into a death that no case could be charged with, and records what the reruns showed."""
+"""Reruns parts of a launch whose death no case could be charged with, and records what the reruns showed."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ _MOST_LISTED = 50
 
 def new_death(batch: list[Case], ending: Ending, launch: int) -> Death:
     during = ending.phase or (IN_A_CASE if ending.finished < len(batch) else "MPI_Finalize")
-    return {
+    death: Death = {
         "verdict": ending.kind,
         "launch": launch,
         "during": during,
@@ -27,6 +27,7 @@ def new_death(batch: list[Case], ending: Ending, launch: int) -> Death:
         "detail": ending.detail,
         "log": ending.log[:1000],
     }
+    return {**death, **ending.stacks}
 
 
 class DeathTracer:

@@ -10,11 +10,13 @@ from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_problems, shortage
 from rmacheck.exchange.journal import LEFT_A_CASE, OWN_ERROR
 from rmacheck.launch.job import Job
+from rmacheck.launch.stacks import Stacks, stack_of_a_crash, stacks_of_a_hang
 from rmacheck.results.run import Run
 
 # In the words of Python's faulthandler, or of a launcher.
 _FATAL_SIGNAL = re.compile(r"Segmentation fault|Bus error|Illegal instruction|Floating.point exception|\bAborted\b")
 _FROM_OUTSIDE = re.compile(r"\b(Killed|Terminated|CANCELLED)\b")
+_DYING = "Fatal Python error: "
 _REFUSAL = re.compile(r"rmacheck: rank \d+ got (.*)")
 
 
@@ -32,22 +34,26 @@ class Ending:
     detail: str = ""
     log: str = ""
     suspects: list[Case] = field(default_factory=list)  # those that failed before the end
-    start_seconds: float = 0
     settings: dict[str, str] = field(default_factory=dict)  # that this launch had and others may not
     hasty: bool = False  # a hang that was given only part of the timeout
     fatal_signal: str | None = None
     finalized: bool = False  # a launch that has given up a window may not call MPI_Finalize
     from_outside: bool = False  # the machine or the launcher may have ended it
     refusals: list[str] = field(default_factory=list)
+    stacks: Stacks = field(default_factory=Stacks)
 
     def read_log(self, job: Job, *, started: bool, done: bool) -> None:
         """After a crash or hang, which may turn out to be something else. `done`: rank 0 had come to its end."""
+        if self.kind == "hang" and _DYING in job.log():
+            self.kind, self.detail = "crash", "a rank died"  # it got stuck in a signal handler on its way out
         if self.kind == "crash" and not fatal_signal(job.log()):
             job.await_last_words()
+        if started:
+            self.stacks = stack_of_a_crash(job) if self.kind == "crash" else stacks_of_a_hang(job)
         log, self.log = job.log(), job.log_excerpt()
         self.fatal_signal, self.refusals = fatal_signal(log), _REFUSAL.findall(log)
         self.from_outside = done or (job.status(0) or 0) < 0 or bool(_FROM_OUTSIDE.search(log))
-        self.hasty &= self.kind == "hang"
+        self.hasty = self.hasty and self.kind == "hang"
         if not started:
             self.kind = "no start"
         elif OWN_ERROR in log:
@@ -69,6 +75,9 @@ class Ending:
         """Of the case that this crash or hang is charged to."""
         # A rank that is refused for lack of resources leaves the others waiting.
         lacking = [outcome for outcome in map(shortage, self.refusals) if outcome]
-        outcome = lacking[0] if lacking else judge_problems(case, [Problem(self.kind, self.detail)], run.edition)
+        if lacking:
+            outcome = lacking[0]
+        else:
+            outcome = {**judge_problems(case, [Problem(self.kind, self.detail)], run.edition), **self.stacks}
         hosts: list[str] = sorted(set(run.environment["hosts"]))
         return {**outcome, "log": self.log, "hosts": hosts}

@@ -27,7 +27,8 @@ TICK = 0.02
 MOST_STARTS = 3  # tries of a launch that ends before its first case
 PYTHON = (sys.executable, "-P")  # -P keeps the user's folder off the import path
 _SCAFFOLDING = re.compile(
-    r"^(.*(/_pytest/|/pluggy/|/pytest/|runpy|libpython).*|(Extension modules|rmacheck-rank):.*|\s*)\n", re.MULTILINE
+    r"^(.*(/_pytest/|/pluggy/|/pytest/|runpy|libpython).*|(Extension modules|.*rmacheck-(rank|frame)):.*|\s*)\n",
+    re.MULTILINE,
 )
 _FOLDER = re.compile(r"(?<![\w:/.])(/[\w.+-]+)+/")
 _STAMP = re.compile(r"^(\[[^]]*\] *)+|(?<=object )0x\w+")  # a time, host or process
@@ -114,6 +115,11 @@ class Job:
     def report_ranks(self, processes: list[dict[str, Any]]) -> None:
         self._record["processes"] = processes
         (self._launcher.work / "ranks.json").write_text(json.dumps(self._record))
+
+    @property
+    def processes(self) -> list[dict[str, Any]]:
+        """The ranks, as they described themselves."""
+        return self._record["processes"]  # type: ignore[no-any-return]
 
     def check_ranks(self, processes: list[dict[str, Any]]) -> None:
         """Notes them, and raises RunError unless they have loaded the build that the run began with."""

@@ -6,21 +6,24 @@ charged only if it dies as the first of its launch.
 
 from collections import defaultdict, deque
 from collections.abc import Callable
+from contextlib import closing
 from itertools import takewhile
 
 from rmacheck.cases.case import Case, parse_id
 from rmacheck.cases.items import item_of
 from rmacheck.cases.scripts import is_threaded, ranks_needed
+from rmacheck.cases.timeouts import allowance
 from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING
 from rmacheck.errors import RunError
+from rmacheck.exchange.tasks import GeneratedTests
 from rmacheck.launch import tuning
 from rmacheck.launch.deaths import DeathTracer, new_death
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.holding import HeldBack, expected_deaths
 from rmacheck.launch.job import MOST_STARTS, Launcher
 from rmacheck.launch.stopping import Stop
-from rmacheck.launch.watching import Record, Timeouts, Watch
+from rmacheck.launch.watching import Launch
 from rmacheck.results.deaths import IN_A_CASE, Death, excusing_entries, is_the_librarys
 from rmacheck.results.store import RunWriter
 from rmacheck.standard.tables import SUITES
@@ -30,9 +33,14 @@ _LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10
+# After a wrong value, or on a type that has killed before, a stall is no surprise and gets this part of the timeout.
+# A second try gets the full time, unless an expectation says that the case hangs.
+_SHORT_TIMEOUT = 0.2
+Record = Callable[[Case, Outcome], None]
+LaunchKind = tuple[str, bool, int]
 
 
-def _company(case: Case) -> tuple[str, bool, int]:
+def _launch_kind(case: Case) -> LaunchKind:
     """A launch has one thread level and size, and never mixes cases that can fail the library with doubtful ones."""
     return "" if SUITES[case.suite].binding else case.suite, is_threaded(case), ranks_needed(case)
 
@@ -48,7 +56,7 @@ class Supervisor:
         self._tracer = DeathTracer(self._expectations, self._rerun)
         self._holding = True
         self._batch_size = _LARGEST_BATCH
-        self._unstartable: dict[tuple[str, bool, int], Outcome] = {}  # by company
+        self._unstartable: dict[LaunchKind, Outcome] = {}
         self._heap: dict[str, str] = {}  # settings of the ranks' allocator
         self._errors = 0
         self._finalized: set[bool] = set()  # whether the launches that ran to their end called MPI_Finalize
@@ -66,12 +74,12 @@ class Supervisor:
         if hold_back:
             self._try_expected_deaths(cases)
         done = {result.case for result in self._run.results}
-        queues = defaultdict[tuple[str, bool, int], deque[Case]](deque)
+        queues = defaultdict[LaunchKind, deque[Case]](deque)
         for case in cases:
             if case not in done:
-                queues[_company(case)].append(case)
-        for company in sorted(queues):
-            self._work_through(queues[company])
+                queues[_launch_kind(case)].append(case)
+        for kind in sorted(queues):
+            self._run_queue(queues[kind])
         if self._finalized == {False}:
             self._check_finalize()
 
@@ -80,7 +88,7 @@ class Supervisor:
         expected = expected_deaths(self._expectations.entries, cases)
         for _, example, _ in expected:
             if example not in outcomes:
-                self._work_through(deque([example]), alone=True)
+                self._run_queue(deque([example]), alone=True)
                 outcomes |= dict(self._run.results[-1:])
         for entry, example, covered in expected:
             # Unless its example fails as expected, all of its cases run, to show what has become of the fault.
@@ -91,7 +99,7 @@ class Supervisor:
     def _next_batch(self, queue: deque[Case], *, alone: bool) -> list[Case]:
         batch: list[Case] = []
         size = 1 if SUITES[queue[0].suite].isolated else self._batch_size
-        unstartable = self._unstartable.get(_company(queue[0]))
+        unstartable = self._unstartable.get(_launch_kind(queue[0]))
         if self._launcher.with_at_least(needed := ranks_needed(queue[0])).ranks < needed:
             unstartable = {"verdict": "unsupported", "detail": f"this program needs {needed} ranks; give -n {needed}"}
         while queue and len(batch) < size:
@@ -102,7 +110,7 @@ class Supervisor:
                 batch.append(case)
         return batch
 
-    def _work_through(self, queue: deque[Case], *, alone: bool = False) -> None:
+    def _run_queue(self, queue: deque[Case], *, alone: bool = False) -> None:
         while queue and not self._stop.reason:
             if batch := self._next_batch(queue, alone=alone):
                 queue.extendleft(reversed(batch[self._launch(batch) :]))
@@ -136,16 +144,31 @@ class Supervisor:
     def _watch(
         self, cases: list[Case], like: Case, record: Record, settings: dict[str, str], *, hasty: bool = False
     ) -> Ending:
-        """Every launch starts here. `like` is a case of the same company."""
-        timeouts = Timeouts(
-            self._timeout, hasty and self._is_red, self._held.deadly_datatypes, self._is_expected_to_hang
-        )
-        launcher = self._launcher.with_at_least(ranks_needed(like))
-        watch = Watch(launcher, cases, timeouts, record, threaded=is_threaded(like))
-        ending, header = watch.run(self._stop, self._tick, settings), self._run.header
+        """Runs the cases in one launch, of the kind that `like` needs."""
+        launcher, hasty = self._launcher.with_at_least(ranks_needed(like)), hasty and self._is_red
+        level = tuning.thread_level(threaded=is_threaded(like))
+        launch = Launch(launcher, self._run.header, self._timeout, self._stop, level | settings)
+        ending = launch.ending
+        ending.settings = settings
+
+        def take(outcome: Outcome) -> None:
+            if outcome["verdict"] == "error":
+                ending.kind, ending.detail = "error", outcome["detail"]
+                return
+            if outcome["verdict"] in FAILING:
+                ending.suspects.append(cases[ending.finished])
+            record(cases[ending.finished], outcome)
+
+        def allowed() -> float:
+            case = cases[ending.finished] if ending.finished < len(cases) else None
+            no_surprise = bool(ending.suspects or (case and case.datatype in self._held.deadly_datatypes))
+            ending.hasty = (hasty and no_surprise) or (case is not None and self._is_expected_to_hang(case))
+            return allowance(self._timeout * (_SHORT_TIMEOUT if ending.hasty else 1), case, launcher.ranks)
+
+        with closing(launch):
+            launch.hand_over(GeneratedTests.for_cases(cases))
+            launch.watch(take, allowed, on_look=self._tick, until_the_time_limit=True)
         self.was_cut |= ending.kind == "stopped"
-        header["launches"] += 1
-        header["seconds"]["starting"] = header["seconds"].get("starting", 0) + ending.start_seconds
         return ending
 
     def _rerun(self, cases: list[Case], like: Case, settings: dict[str, str]) -> Ending:
@@ -162,13 +185,13 @@ class Supervisor:
                 deaths.append(new_death(batch, ending, self._run.header["launches"]))
         if len(deaths) == MOST_STARTS:
             outcome = not_run(f"the library dies as it starts: {ending.fatal_signal}", "library")
-            self._unstartable[_company(batch[0])] = outcome | {"symptom": "crash", "log": ending.log}
+            self._unstartable[_launch_kind(batch[0])] = outcome | {"symptom": "crash", "log": ending.log}
         elif ending.kind == "no start" and (needed := ranks_needed(batch[0])) > self._launcher.ranks:
             detail = (
                 f"the launcher would not start {needed} ranks, saying: {ending.complaint} "
                 f"Change its options, or give -n {self._launcher.ranks} to leave such programs out"
             )
-            self._unstartable[_company(batch[0])] = not_run(detail, "machine")
+            self._unstartable[_launch_kind(batch[0])] = not_run(detail, "machine")
         elif ending.kind == "no start":
             raise RunError(f"three launches in a row ended before their first case: {ending.complaint}\n{ending.log}")
         else:
@@ -176,7 +199,7 @@ class Supervisor:
         return ending
 
     def _launch(self, batch: list[Case], *, second_try: bool = False) -> int:
-        """How many of the cases got their verdict."""
+        """Returns how many of the cases got their verdict."""
         # An invalid call may be let through and kill the job later, so its outcome waits for the launch's end.
         first, waiting = batch[0], list[Outcome]()
         isolated = SUITES[first.suite].isolated
@@ -208,7 +231,7 @@ class Supervisor:
         if not ending.finished and (second_try or not self._is_doubtful(first, ending)):
             self._record(first, ending.outcome(first, self._run))
             return 1
-        return ending.finished + (self._look_into(batch, ending) if SUITES[first.suite].binding else 0)
+        return ending.finished + (self._trace_death(batch, ending) if SUITES[first.suite].binding else 0)
 
     def _check_end_of_test(self, case: Case) -> None:
         """An exception after a test's last case has no case to show in, unless it recurs."""
@@ -221,7 +244,7 @@ class Supervisor:
         binding = (result for result in self._run.results if SUITES[result.case.suite].binding)
         passed = next((case for case, outcome in binding if outcome["verdict"] == "pass"), None)
         if passed and (ending := self._rerun([passed], passed, self._heap)).kind in ("crash", "hang"):
-            self._look_into([passed], ending, judged=True)
+            self._trace_death([passed], ending, judged=True)
 
     def _is_doubtful(self, case: Case, ending: Ending) -> bool:
         """The machine too can stall or kill a rank, so it takes a second such death to make a new failure."""
@@ -241,8 +264,8 @@ class Supervisor:
         if self._errors >= _MOST_ERRORS:
             raise RunError(f"rmacheck itself failed on {self._errors} cases. The last time:\n{detail}")
 
-    def _look_into(self, batch: list[Case], ending: Ending, *, judged: bool = False) -> int:
-        """Returns 1 if the case that was running got its verdict meanwhile. `judged`: it has one already."""
+    def _trace_death(self, batch: list[Case], ending: Ending, *, judged: bool = False) -> int:
+        """Returns 1 if the case that was running got its verdict meanwhile. If `judged`, it has one already."""
         death, deaths = new_death(batch, ending, self._run.header["launches"]), self._run.deaths
         death["tracing"] = True
         if ending.kind == "crash":
@@ -258,18 +281,18 @@ class Supervisor:
             needs = self._tracer.trace(death, batch, ending, self._heap, run_is_red=self._is_red)
             if not self._stop.reason:
                 del death["tracing"]
-                self._conclude(death, needs, ending)
+                self._settle_death(death, needs, ending)
         self.was_cut |= "tracing" in death and death in deaths
         self._writer.save_header()
         return finished
 
-    def _conclude(self, death: Death, needs: list[Case] | None, ending: Ending) -> None:
+    def _settle_death(self, death: Death, needs: list[Case] | None, ending: Ending) -> None:
         if ending.hasty and not death.get("recurred"):
             self._run.deaths.remove(death)  # it never stalled for the whole timeout
             return
         self._is_red |= is_the_librarys(death) and not excusing_entries(death, self._expectations)
         if needs:
-            # Holding back is only thrift, so a guess will do for it. It takes two to hold its kin.
+            # Holding back only saves time, so a guess will do, though it takes two guesses to hold back similar cases.
             failed = [case for case in needs if case in ending.suspects]
             if len(needs) in (1, len(failed)):
                 self._blame((failed or needs)[-1], ending.kind, confirmed=failed == needs)

@@ -44,3 +44,14 @@ def defined_symbols(file: Path, table: int) -> list[Symbol]:
 
 def exports(file: Path, name: str) -> bool:
     return any(symbol.name == name for symbol in defined_symbols(file.resolve(), EXPORTED))
+
+
+def function_at(file: Path, offset: int) -> str | None:
+    """A stripped library names only the functions that it exports."""
+    symbols = (*defined_symbols(file, INTERNAL), *defined_symbols(file, EXPORTED))
+    names = [symbol.name for symbol in symbols if symbol.address <= offset < symbol.address + symbol.size]
+    return min(names, key=len, default=None)  # of MPI_Put and PMPI_Put, which are one function, the first
+
+
+def address_of(file: Path, name: str) -> int:
+    return next((symbol.address for symbol in defined_symbols(file, EXPORTED) if symbol.name == name), 0)

@@ -1,139 +1,144 @@
-"""One launch of pytest over some cases, followed through its journal until it ends or stalls."""
+"""One launch of rmacheck's ranks, watched through its journal until it ends or stalls."""
 
 import platform
 import time
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from contextlib import ExitStack
+from typing import Any, cast
 
-from rmacheck.cases.case import Case
 from rmacheck.cases.timeouts import allowance, start_allowance
 from rmacheck.check.outcome import Outcome
-from rmacheck.check.problem import FAILING
-from rmacheck.exchange.journal import JournalReader, Orders
-from rmacheck.folders import DATA, SUITES
+from rmacheck.exchange.journal import JournalReader
+from rmacheck.exchange.tasks import Batch, batch_file, hand_over, journal_file
 from rmacheck.launch import tuning
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
 
-_PYTEST = (
-    *("-m", "rmacheck.ranks.start", "-c", "/dev/null", "--rootdir", str(DATA), "--confcutdir", str(DATA)),
-    *("--capture=no", "--assert=plain", "-p", "rmacheck.plugin", "-p", "pytest_mpi", "--with-mpi"),
-    *(f"-pno:{name}" for name in ("faulthandler", "junitxml", "doctest")),
-    *(f"-pno:{name}" for name in ("unraisableexception", "threadexception", "unittest", "terminal", "debugging")),
-)
-_PYTEST_SETTINGS = {
-    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-    "PYTEST_ADDOPTS": "",
-    "PYTEST_PLUGINS": "",
-    "OPENBLAS_NUM_THREADS": "1",
-}
-# After a wrong value, or on a type that has killed before, a stall is no surprise. A second try gets the full time,
-# unless an expectation says that the case hangs.
-_IMPATIENCE = 0.2
-_BUSY_TICK = 0.1  # while results come in; each look takes a core from the ranks
+# Seconds between looks at the journal. A short batch needs a quick answer, but each look takes a core from the ranks.
+_SHORTEST_LOOK, _WHILE_RESULTS_COME = 0.0005, 0.1
+_LONG_BATCH = 1.0  # seconds
+_UNTIL_A_RANK_IS_DEAD = 2 * TICK  # once its process is gone, since rank 0 may have just said that it is ending
 
 
-Record = Callable[[Case, Outcome], None]
+class Launch:
+    """Once `ending.kind` is not `done`, it is of no more use. It must be closed."""
 
-
-class Timeouts(NamedTuple):
-    timeout: float
-    hasty: bool  # a stall that is no surprise gets only part of it
-    deadly_datatypes: set[str]
-    is_expected_to_hang: Callable[[Case], bool]
-
-
-class Watch:
     def __init__(
-        self, launcher: Launcher, cases: list[Case], timeouts: Timeouts, record: Record, *, threaded: bool
+        self,
+        launcher: Launcher,
+        header: dict[str, Any],
+        timeout: float,
+        stop: Stop,
+        settings: dict[str, str],
+        start_seconds: float | None = None,
     ) -> None:
-        self._launcher, self._cases, self._record, self._threaded = launcher, cases, record, threaded
-        self._timeout, self._hasty, self._deadly_datatypes, self._is_expected_to_hang = timeouts
-        self._ending = Ending()
-        self._ready = self._done = False
+        """It is counted in the `header` of its run. `start_seconds` is for a start that gets less time than usual."""
+        self._launcher, self._header, self._stop, self.ranks = launcher, header, stop, launcher.ranks
+        self._timeout = timeout * launcher.slowness
+        self._start_seconds = start_seconds or start_allowance(timeout, launcher.ranks)
+        self.ending = Ending()
+        self._batches, self._began = 0, time.monotonic()
+        self._ready = self._done = False  # rank 0 has reached its first case, and has said its last word
+        self._journal = JournalReader(journal_file(launcher.work))
+        batch_file(launcher.work, 1).unlink(missing_ok=True)  # a killed run may have left it
+        program = [*PYTHON, "-m", "rmacheck.ranks.start", str(launcher.work), str(self._timeout), platform.node()]
+        settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.lasting_heap(), **settings}
+        self._resources = ExitStack()
+        self._job = self._resources.enter_context(Job(launcher, program, settings))
+        header["launches"] += 1
 
-    def _read(self, journal: JournalReader, job: Job) -> bool:
-        """Whether there was news."""
-        ending, news = self._ending, False
-        for entry in journal.news():
+    def hand_over(self, batch: Batch) -> None:
+        self._batches += 1
+        batch_file(self._launcher.work, self._batches + 1).unlink(missing_ok=True)
+        hand_over(self._launcher.work, self._batches, batch)
+
+    def _read(self, take: Callable[[Outcome], None]) -> bool:
+        """Returns whether there was news."""
+        ending, news = self.ending, False
+        for entry in self._journal.news():
             news = True
-            if verdict := entry.get("verdict"):
-                if verdict == "error":
-                    ending.kind, ending.detail = "error", entry["detail"]
+            if "verdict" in entry:
+                take(cast(Outcome, entry))
+                if ending.kind != "done":
                     break
-                case = self._cases[ending.finished]
                 ending.finished += 1
-                if verdict in FAILING:
-                    ending.suspects.append(case)
-                self._record(case, cast(Outcome, entry))
             elif "phase" in entry:
                 if not self._ready:
-                    self._ready, ending.start_seconds = True, time.monotonic() - self._began
+                    self._ready, seconds = True, self._header["seconds"]
+                    seconds["starting"] = seconds.get("starting", 0) + time.monotonic() - self._began
                 ending.phase = entry["phase"]
             elif "processes" in entry:
-                job.check_ranks(entry["processes"])
+                self._job.check_ranks(entry["processes"])
             elif "done" in entry:
                 self._done, ending.finalized = True, entry["finalized"]
         return news
 
-    def _allowance(self) -> float:
-        ending, ranks = self._ending, self._launcher.ranks
-        if not self._ready:
-            return start_allowance(self._timeout, ranks)
-        case = self._cases[ending.finished] if ending.finished < len(self._cases) else None
-        wary = ending.suspects or (case and case.datatype in self._deadly_datatypes)
-        ending.hasty = (self._hasty and bool(wary)) or (case is not None and self._is_expected_to_hang(case))
-        return allowance(self._timeout * (_IMPATIENCE if ending.hasty else 1), case, ranks)
+    def _die(self, kind: str, detail: str) -> None:
+        self.ending.kind, self.ending.detail = kind, detail
+        self.ending.read_log(self._job, started=self._ready, done=self._done)
 
-    def _has_ended(self, job: Job, status: int | None, stalled: float) -> bool:
+    def _has_ended(self, status: int | None, stalled: float) -> bool:
         """After rank 0's last word, only the launcher can tell whether the other ranks got through MPI_Finalize."""
-        ending, ranks = self._ending, self._launcher.ranks
-        if status is None and stalled <= allowance(self._timeout, None, ranks):
-            return False
-        if not ending.finalized:
+        if not self.ending.finalized:
             return True
-        if status is None and not job.has_live_rank():
+        if status is None and stalled <= allowance(self._timeout, None, self.ranks):
+            return False
+        if status is None and not self._job.has_live_rank():
             if not self._launcher.spans_hosts:
                 return True  # the launcher is slow, not the library
-            if stalled <= start_allowance(self._timeout, ranks):
+            if stalled <= self._start_seconds:
                 return False
-        job.finalized, ending.hasty = status == 0, False
+        self._job.finalized, self.ending.hasty = status == 0, False
         if status is None:
-            ending.kind, ending.detail = "hang", f"a rank had not ended after {stalled:.1f} s"
+            self._die("hang", f"a rank had not ended after {stalled:.1f} s")
         elif status:
-            ending.kind, ending.detail = "crash", f"a rank died, and the launcher ended with status {status}"
+            self._die("crash", f"a rank died, and the launcher ended with status {status}")
         return True
 
-    def _follow(self, job: Job, journal: JournalReader, stop: Stop, on_tick: Callable[[], None]) -> None:
-        ending, stalled, doubts = self._ending, 0.0, 0
-        while ending.kind == "done":
-            status = job.status(TICK if stalled or not self._ready else _BUSY_TICK)
-            # Counting ticks, not the clock, keeps a suspended machine from looking like a hang.
-            stalled = 0 if self._read(journal, job) else stalled + TICK
-            doubts = doubts + 1 if stalled and ending.phase != "MPI_Finalize" and job.ranks_in_doubt() else 0
-            on_tick()
-            if ending.kind == "error" or (self._done and not stop.signal and self._has_ended(job, status, stalled)):
-                return
-            if stop.reason:
-                ending.kind = "stopped"
-            elif not self._done and (status is not None or doubts > 2):
-                ending.kind, ending.detail = "crash", "a rank died"
-            elif not self._done and stalled and stalled > self._launcher.slowness * self._allowance():
-                ending.kind, ending.detail = "hang", f"no progress for {stalled:.1f} s"
+    def watch(
+        self,
+        take: Callable[[Outcome], None],
+        allowed: Callable[[], float],
+        *,
+        is_over: Callable[[], bool] = lambda: False,
+        on_look: Callable[[], None] = lambda: None,
+        until_the_time_limit: bool = False,
+    ) -> None:
+        """Passes each outcome to `take` until the batch `is_over` or the launch ends.
 
-    def run(self, stop: Stop, on_tick: Callable[[], None], settings: dict[str, str]) -> Ending:
-        work, self._ending.settings = self._launcher.work, settings
-        orders = work / "orders.json"
-        orders.write_text(Orders.for_cases(self._cases, self._timeout, platform.node()).spell())
-        journal = JournalReader(orders.with_suffix(".journal"))
-        suites = list(dict.fromkeys(case.suite for case in self._cases)) or ["values"]
-        own = [f"--rma-orders={orders}", "-o", f"cache_dir={work.resolve() / 'cache'}"]  # pytest refuses a ".." there
-        program = [*PYTHON, *_PYTEST, *own, *(str(SUITES / f"test_{suite}.py") for suite in suites)]
-        self._began = time.monotonic()
-        settings = _PYTEST_SETTINGS | tuning.lasting_heap() | tuning.thread_level(threaded=self._threaded) | settings
-        with Job(self._launcher, program, settings) as job:
-            self._follow(job, journal, stop, on_tick)
-            if self._ending.kind in ("crash", "hang"):
-                self._ending.read_log(job, started=self._ready, done=self._done)
-        return self._ending
+        `allowed` gives the seconds for which the running case may make no progress. A signal always stops the watch.
+        """
+        ending, news = self.ending, False
+        # Adding up the looks, and not reading the clock, keeps a suspended machine from looking like a hang.
+        waited = stalled = rank_missing = 0.0
+        while ending.kind == "done":
+            look = _WHILE_RESULTS_COME if news and waited > _LONG_BATCH else min(max(waited / 4, _SHORTEST_LOOK), TICK)
+            status = self._job.status(look)
+            news, waited = self._read(take), waited + look
+            stalled = 0 if news else stalled + look
+            is_missing = not news and ending.phase != "MPI_Finalize" and self._job.ranks_in_doubt()
+            rank_missing = rank_missing + look if is_missing else 0
+            on_look()
+            if ending.kind != "done" or is_over():
+                return
+            if self._done and not self._stop.signal and self._has_ended(status, stalled):
+                return
+            if self._stop.reason if until_the_time_limit else self._stop.signal:
+                ending.kind = "stopped"
+            elif self._done:
+                continue
+            elif status is not None or rank_missing > _UNTIL_A_RANK_IS_DEAD:
+                self._die("crash", "a rank died")
+            elif stalled and stalled > (self._launcher.slowness * allowed() if self._ready else self._start_seconds):
+                self._die("hang", f"no progress for {stalled:.1f} s")
+
+    def finalize(self) -> None:
+        """Takes waiting ranks through MPI_Finalize, in which the library may still die."""
+        if self.ending.kind == "done":
+            self.hand_over(None)
+            self.watch(lambda _: None, lambda: allowance(self._timeout / self._launcher.slowness, None, self.ranks))
+
+    def close(self) -> None:
+        self._resources.close()
+        batch_file(self._launcher.work, self._batches).unlink(missing_ok=True)

@@ -1,25 +1,30 @@
 """A plain `mpiexec pytest` run: the ranks select the cases themselves, and nobody restarts them."""
 
 import os
+import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import pytest
 from mpi4py import MPI
 
 from rmacheck.cases.case import Case
-from rmacheck.cases.items import RELEASED, Item, item_of
+from rmacheck.cases.items import Item, item_of
 from rmacheck.cases.selection import Selection, select
 from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING, JUDGED, Problem
 from rmacheck.check.verdict import judge_problems
 from rmacheck.compile.script import check_own_scripts
+from rmacheck.errors import RmacheckError
 from rmacheck.execute.errors import describe_error
+from rmacheck.execute.world import World
 from rmacheck.ranks.identity import describe_environment
-from rmacheck.ranks.session import Session, why_left
+from rmacheck.ranks.runner import Runner
+from rmacheck.ranks.session import Session, item_of_node, why_left
 from rmacheck.ranks.watchdog import watch
 from rmacheck.report.text import describe_failure, expectation_warnings, gap_lines, headline
 from rmacheck.results.expectations import load_expectations, symptom_of
@@ -41,9 +46,11 @@ def _outcome_of_the_rest(error: BaseException | None) -> Outcome:
 
 
 class StandaloneSession(Session):
-    def __init__(self, selection: Selection, expect: str | None, timeout: float, say: Callable[[str], None]) -> None:
-        super().__init__()
-        self._say, self._timeout = say, timeout
+    def __init__(
+        self, selection: Selection, expect: str | None, timeout: float, say: Callable[[str], None], *, under_mpi: bool
+    ) -> None:
+        super().__init__(Runner(World(), self))
+        self._say, self._timeout, self._under_mpi = say, timeout, under_mpi
         settings = settings_in_environment(os.environ)
         environment = describe_environment(self.world.hosts) | {"settings": {"environment": recordable(settings)}}
         self._edition = self.world.edition
@@ -57,20 +64,13 @@ class StandaloneSession(Session):
         self._writer: RunWriter | None = None
         self._planned: list[Case] = []
         self._run = Run(new_header(selection, [], environment))
-        self._turn_began = 0
+        self._first_result = 0
         self._resources = ExitStack()
+        self._other_outcomes: set[str] = set()  # of tests that are not generated
+        self._closing_lines: list[str] = []
         watch(self._runner, timeout, self._stalled, lambda: None)
 
-    def regroup_for_released_test(self, suite: str, test: str, call: str) -> None:
-        """A test of the first release runs all cases of its call, or of its algorithm, whatever their steps."""
-        regrouped: dict[Item, list[Case]] = {}
-        for item, cases in self._by_item.items():
-            its_own = (item.suite, item.call) == (suite, call) and (cases[0].axes.algorithm or RELEASED) == test
-            regrouped.setdefault(item._replace(test=test) if its_own else item, []).extend(cases)
-        self._by_item, self.items = regrouped, list(regrouped)
-        self._by_test.clear()
-
-    def plan(self, items: list[Item], folder: Path | None) -> None:
+    def _plan(self, items: list[Item], folder: Path | None) -> None:
         """`items` are those that pytest has kept. Only rank 0 writes to the folder."""
         self._planned = [case for item in dict.fromkeys(items) for case in self._by_item[item]]
         self._run = Run(new_header(self._selection, self._planned, self._environment))
@@ -87,14 +87,14 @@ class StandaloneSession(Session):
             self._run.results.append(Result(case, self._expectations.marked(case, outcome)))
 
     def record(self, case: Case, outcome: Outcome) -> None:
-        super().record(case, outcome)
+        self.note(case, outcome)
         self._add(case, outcome)
 
     def phase(self, name: str | None) -> None:
         pass
 
     def begin(self, item: Item) -> None:
-        self._turn_began, self._runner.busy = len(self._run.results), True
+        self._first_result, self._runner.busy = len(self._run.results), True
         survivable = []
         for case in self._by_item[item]:
             entry = self._expectations.covering(case)
@@ -116,33 +116,45 @@ class StandaloneSession(Session):
         self._runner.abandon()
         self._runner.current = None
 
+    def _failing_results(self) -> list[Result]:
+        results = self._run.results[self._first_result :]
+        return [
+            result for result in results if objection(result.outcome) == LIBRARY_FAILED or result.verdict == "error"
+        ]
+
+    def failures(self) -> list[str]:
+        return [result.case.id for result in self._failing_results()]
+
+    def explain(self) -> str:
+        failed, total = self._failing_results(), len(self._run.results) - self._first_result
+        shown = [describe_failure(result, self._edition) for result in failed[:_SHOWN_FAILURES]]
+        return "\n\n".join([f"{len(failed)} of {total} cases failed", *shown])
+
     def conclude(self, error: BaseException | None) -> None:
         """Gives the item the same outcome on every rank."""
-        own = _outcome_of_the_rest(self.beyond_the_cases(error))
+        own = _outcome_of_the_rest(None if self.is_closing_assertion(error) else error)
         if self._runner.current:
             self._meet_after_leaving_a_case(own)
         skipped = self._vote(own["detail"])
         everyone: list[Outcome] = self.world.comm.allgather(own)
         broken = {rank: outcome for rank, outcome in enumerate(everyone) if outcome.get("due_to") != "test"}
         self._give_the_rest(next(iter(broken.values()), not_run(skipped, "test") if skipped else everyone[0]))
-        results, self._runner.busy = self._run.results[self._turn_began :], False
+        results, self._runner.busy = self._run.results[self._first_result :], False
         if self._writer:
             self._writer.flush()
         if broken:
             texts = [f"on rank {rank}: {outcome['detail']}" for rank, outcome in broken.items()]
             pytest.fail("\n".join(texts), pytrace=False)
-        self._tell_pytest(results)
+        if error and self.is_closing_assertion(error):
+            raise error
+        self._xfail_or_skip(results)
 
-    def _tell_pytest(self, results: list[Result]) -> None:
-        if failed := [
-            result for result in results if objection(result.outcome) == LIBRARY_FAILED or result.verdict == "error"
-        ]:
-            shown = [describe_failure(result, self._edition) for result in failed[:_SHOWN_FAILURES]]
-            pytest.fail("\n\n".join([f"{len(failed)} of {len(results)} cases failed", *shown]), pytrace=False)
+    def _xfail_or_skip(self, results: list[Result]) -> None:
+        """For a test that has not failed, but of which not all cases have passed."""
         for case, outcome in results:
             if outcome["verdict"] in FAILING and (entry := self._expectations.excusing(case, symptom_of(outcome))):
                 pytest.xfail(entry.reason)
-        gaps = [result for result in results if objection(result.outcome)]
+        gaps = [result for result in results if objection(result.outcome) and result.verdict not in FAILING]
         if gaps or not any(result.verdict in JUDGED for result in results):
             _, outcome = (gaps or results)[0]
             pytest.skip(f"{outcome['verdict']}: {outcome.get('detail')}")
@@ -168,13 +180,65 @@ class StandaloneSession(Session):
             self._run.header["stopped"] = reason if len(self._run.results) < len(self._planned) else None
             settle(self._run, self._expectations)
 
-    def finish(self, *, alone: bool) -> tuple[int, list[str]]:
-        """The gate's status, and what there is to say of it. `alone`: no test of another kind ran."""
+    def _finish(self, *, alone: bool) -> tuple[int, list[str]]:
+        """Returns the gate's status, and what there is to say of it. If `alone`, no test of another kind ran."""
         self._close(_STOPPED_EARLY)
         self._runner.busy = True
         self._runner.windows.free_all()
         self._runner.busy = False
         run = self._run
         status = exit_status(run, must_judge=alone) if self._planned else 0
-        lines = [*expectation_warnings(run), *gap_lines(run)]
-        return status, lines + [headline(run)] * (status == NOT_CARRIED_OUT)
+        return status, [*expectation_warnings(run), *gap_lines(run)]
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Puts the generated tests in the fixed order, and drops those that have no selected case."""
+        positions: dict[Item | None, int] = {item: position for position, item in enumerate(self.items)}
+        ours = {node: item_of_node(node) for node in items}
+        kept = sorted((node for node in items if ours[node] in positions), key=lambda node: positions[ours[node]])
+        items[:] = [node for node in items if ours[node] is None] + kept
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        option, refusal = session.config.option, None
+        if option.collectonly or option.setuponly:
+            return
+        if self._under_mpi and len(self.world.hosts) < 2:
+            pytest.exit("rmacheck needs two ranks or more, started by the mpiexec of the library that mpi4py loads", 3)
+        try:
+            self._plan(
+                list(filter(None, map(item_of_node, session.items))), option.rma_out if self._under_mpi else None
+            )
+        except RmacheckError as error:
+            refusal = str(error), error.status
+        if refusal := self.world.comm.bcast(refusal):
+            pytest.exit(*refusal)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if not item.get_closest_marker("rma") and (report.when == "call" or not report.passed):
+            self._other_outcomes.add(report.outcome)
+            # The ranks agree on generated tests only, so a silenced rank must still tell of any other failure.
+            if report.failed and self._under_mpi and self.world.rank:
+                print(f"\n{item.nodeid} failed on rank {self.world.rank}:\n{report.longreprtext}", file=sys.stderr)
+        return report
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        """Holds the run against the same gate as `rmacheck run`."""
+        others_ran = bool(self._other_outcomes - {"skipped"})
+        status, lines = self._finish(alone=not others_ran)
+        if not self._under_mpi:
+            if others_ran or not status:  # a project may run its other tests without MPI on purpose
+                return
+            lines = ["No test ran. Start pytest with mpiexec, and give it --with-mpi."]
+        elif status == NOT_CARRIED_OUT or (status and session.exitstatus == pytest.ExitCode.OK):
+            lines.append(headline(self._run))
+        self._closing_lines = lines
+        others_failed = "failed" in self._other_outcomes or session.shouldfail
+        only_ours_failed = session.exitstatus == pytest.ExitCode.TESTS_FAILED and not others_failed
+        if status and (session.exitstatus == pytest.ExitCode.OK or only_ours_failed):
+            session.exitstatus = status
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for line in self._closing_lines:
+            terminalreporter.write_line(f"rmacheck: {line}")

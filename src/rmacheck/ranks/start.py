@@ -1,11 +1,18 @@
-"""What the launcher starts in each rank: pytest, without the cycle collector, which only slows the imports."""
+"""What the launcher starts in each rank, for a run, an experiment or an exploration alike."""
 
-import faulthandler
 import gc
+import sys
+from pathlib import Path
+
+from rmacheck.ranks import stacks
 
 if __name__ == "__main__":
-    gc.disable()
-    faulthandler.enable(all_threads=False)
-    import pytest
+    gc.disable()  # it would only slow the imports
+    stacks.install_handlers()
+    from rmacheck.ranks.leaving import leave_on
+    from rmacheck.ranks.worker import Rank
 
-    raise SystemExit(pytest.main())
+    try:
+        Rank(Path(sys.argv[1]), float(sys.argv[2]), sys.argv[3]).serve()
+    except Exception as error:
+        leave_on(error)
