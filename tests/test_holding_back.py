@@ -1,4 +1,4 @@
-"""After a death, its kin is held back, and little else."""
+"""After a death, similar cases are held back, and little else."""
 
 from stored import PASS
 

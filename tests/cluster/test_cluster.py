@@ -47,6 +47,7 @@ def test_a_rank_on_the_other_host_goes_wrong_and_nothing_is_left_there(on_two_ho
         case("MAX"), case("MIN"), case("SUM"), *settings, "--timeout=2", "--no-hold-back", "--no-confirm"
     )
     assert (finished.status, finished.verdicts) == (1, ["pass", verdict, "pass"])
+    assert how != "stall" or "harm" in finished.results[1]["stack"]
     assert finished.header["environment"]["hosts"][-1] in finished.findings[0]["hosts"]
 
 

@@ -42,6 +42,14 @@ static void harm(const void *origin, MPI_Op op) {
         return;
     if (is("kill"))
         raise(SIGKILL);
+    if (is("segfault"))
+        *(volatile int *)8 = 0;
+    if (is("double free")) { /* glibc aborts with its lock held */
+        void *volatile block = malloc(5000), *volatile next = malloc(5000);
+        free(block);
+        free(block);
+        free(next);
+    }
     while (is("stall"))
         pause();
     if (is("scribble") || is("scribble,pause") || is("poison") || (is("threaded") && is_threaded())) /* only the origin's rank can see this */

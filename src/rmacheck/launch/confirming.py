@@ -4,15 +4,19 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from rmacheck.cases.case import Case
 from rmacheck.cases.scripts import ranks_needed
 from rmacheck.cases.timeouts import allowance, start_allowance
 from rmacheck.folders import GENERATORS
-from rmacheck.launch.job import TICK, Job
+from rmacheck.launch import valgrind
+from rmacheck.launch.job import TICK, Job, Launcher
 from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
 
@@ -20,6 +24,13 @@ CONFIRMED, NOT_REPRODUCED, NOT_TRIED = "confirmed in C", "not reproduced", "not 
 _RACE_SECONDS = 10  # a race's program runs many trials before it gives up
 _FOR_A_HANG = 0.3  # of the timeout, all of which the case itself has had
 _ANNOUNCED = re.compile(r"^rmacheck-rank: (\S+) (\d+) (\d+) (.*)$", re.MULTILINE)
+
+
+class CProgram(NamedTuple):
+    case: Case
+    source: Path
+    hung: bool  # whether the case did
+    ranks: int | None = None  # by default, those of the run, or more if the case needs them
 
 
 class Confirmer:
@@ -40,42 +51,57 @@ class Confirmer:
         return subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment)
 
     def _build(self, source: Path) -> str | None:
-        """Why it could not be built, if it could not."""
+        """Returns why it could not be built, if it could not."""
         if self._stop.reason:
             return self._stop.reason
         linking = [str(self._work / "announce.o"), "-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread", "-pthread"]
         linking += [f"-Wl,-rpath,{Path(self._library['file']).parent}"] if self._library["file"] else []
         output = ["-o", str(self._work / source.stem)]
-        built = self._compile([str(source.absolute()), *linking, *output], self._compiler_settings)
+        built = self._compile(["-g", str(source.absolute()), *linking, *output], self._compiler_settings)
         return f"it did not compile:\n{built.stderr[-1000:]}" if built.returncode else None
 
-    def __call__(self, programs: list[tuple[Case, Path, bool]]) -> list[tuple[str, str]]:
-        """Each program comes with its case, and with whether that hung.
-
-        For each: whether it showed the fault, and what it printed."""
-        if not (programs and self._setup.installation.compiler):
-            return [(NOT_TRIED, "no mpicc was found; name one with --mpicc")] * len(programs)
+    def _build_all(self, sources: list[Path]) -> list[str | None]:
+        if not (sources and self._setup.installation.compiler):
+            return ["no mpicc was found; name one with --mpicc"] * len(sources)
         announcing = ["-c", str(GENERATORS / "c" / "announce.c"), "-o", str(self._work / "announce.o")]
         self._compile(announcing, self._compiler_settings)
         with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
-            obstacles = list(pool.map(self._build, (source for _, source, _ in programs)))
+            return list(pool.map(self._build, sources))
+
+    def __call__(self, wanted: Sequence[CProgram | tuple[Case, Path, bool]]) -> list[tuple[str, str]]:
+        """Returns, for each program, whether it showed the fault and what it printed."""
+        programs = [CProgram(*each) for each in wanted]
+        obstacles = self._build_all([program.source for program in programs])
         return [
-            (NOT_TRIED, reason)
-            if (reason := obstacle or self._stop.reason)
-            else self._run(case, source.stem, hung=hung)
-            for (case, source, hung), obstacle in zip(programs, obstacles)
+            (NOT_TRIED, reason) if (reason := obstacle or self._stop.reason) else self._run(program)
+            for program, obstacle in zip(programs, obstacles)
         ]
 
-    def _run(self, case: Case, name: str, *, hung: bool) -> tuple[str, str]:
-        launcher = self._setup.launcher.with_at_least(ranks_needed(case))
-        ranks = launcher.ranks
-        with Job(launcher, [str(self._work / name)]) as job:
-            for _ in range(int(start_allowance(self._timeout, ranks) / TICK)):
+    def memory_error(self, case: Case, source: Path, ranks: int | None = None) -> str | None:
+        """Runs the program under valgrind, where that is installed, and returns its first error inside the library."""
+        if not valgrind.is_installed() or self._build_all([source]) != [None]:
+            return None
+        with tempfile.TemporaryDirectory(dir=self._work) as logs:
+            self._run(CProgram(case, source, False, ranks), valgrind.command(Path(logs)))
+            return valgrind.first_error(Path(logs))
+
+    def _launcher_for(self, program: CProgram) -> Launcher:
+        launcher = self._setup.launcher
+        return (
+            launcher.with_exactly(program.ranks)
+            if program.ranks
+            else launcher.with_at_least(ranks_needed(program.case))
+        )
+
+    def _run(self, program: CProgram, tool: Sequence[str] = ()) -> tuple[str, str]:
+        launcher = self._launcher_for(program)
+        timeout = self._timeout * (valgrind.SLOWNESS if tool else _FOR_A_HANG if program.hung else 1)
+        seconds = launcher.slowness * allowance(timeout, program.case, launcher.ranks)
+        seconds += _RACE_SECONDS if program.case.axes.contest else 0
+        with Job(launcher, [*tool, str(self._work / program.source.stem)]) as job:
+            for _ in range(int(start_allowance(self._timeout, launcher.ranks) / TICK)):
                 if "library:" in job.log() or job.status() is not None or self._stop.reason:
                     break
-            seconds = allowance(self._timeout * (_FOR_A_HANG if hung else 1), case, ranks) + _RACE_SECONDS * bool(
-                case.axes.contest
-            )
             status = job.wait(seconds, self._stop)
             job.finalized = status == 0 or (status == 1 and bool(re.search("^WRONG", job.log(), re.MULTILINE)))
             job.report_ranks(

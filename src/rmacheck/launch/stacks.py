@@ -21,7 +21,14 @@ _PRINTED_FRAME = re.compile(r"(/[^\s(]+)\((\w*)\+0x([0-9a-f]+)\) ?\[0x")
 _OF_PYTHON = re.compile(r"/mpi4py/|/numpy|\.cpython-|libffi|(^|/)(lib)?python[\d.]*(\.so[\d.]*)?$")
 _OF_THE_SYSTEM = re.compile(r"/libc[.-]|/libpthread|vdso|^\?$")
 _MPI_CALL = re.compile(r"P?MPI_[A-Z][a-z_0-9]*")
-_RMA_CALL = re.compile(r"MPI_(Win_|R?(get_)?accumulate|R?put|R?get(_c)?$|Fetch_and_op|Compare_and_swap)", re.IGNORECASE)
+# A rank that waits in an earlier one of these is nearer to the cause of a hang, since the others may wait for it.
+_BY_NEARNESS = (
+    re.compile(r"(?i)P?MPI_(R?(get_)?accumulate|R?put|R?get|Fetch_and_op|Compare_and_swap)(_c)?"),
+    re.compile(r"P?MPI_Win_(lock|unlock|flush|start|complete)\w*"),
+    re.compile(r"P?MPI_(Wait|Test)\w*"),
+    re.compile(r"P?MPI_Win_\w+"),
+    _MPI_CALL,
+)
 _FOR_AN_ANSWER = 0.5  # seconds
 
 
@@ -100,9 +107,8 @@ def stack_of_a_crash(job: Job) -> Stacks:
     return {"stack": stack} if stack else {}
 
 
-def _how_telling(stack: list[str]) -> tuple[bool, bool]:
-    """Those who wait in a one-sided call are nearer to the cause than those who wait for them."""
-    return any(map(_RMA_CALL.search, stack)), any(map(_MPI_CALL.fullmatch, stack))
+def _nearness(stack: list[str]) -> list[bool]:
+    return [any(map(calls.fullmatch, stack)) for calls in _BY_NEARNESS]
 
 
 def _up_to_the_call(stack: list[str]) -> list[str]:
@@ -122,5 +128,5 @@ def stacks_of_a_hang(job: Job) -> Stacks:
         of_its_threads = [_named(frames) for thread, frames in shown.items() if thread[:2] == (host, pid)]
         if not of_its_threads and host == platform.node():  # it has blocked the signal, or has been stopped
             of_its_threads = [_up_to_the_call(debuggers.stack_of_process(pid))]
-        stacks.append(max(of_its_threads, key=_how_telling, default=[]))
-    return {"stack": max(stacks, key=_how_telling), "stacks": stacks} if any(stacks) else {}
+        stacks.append(max(of_its_threads, key=_nearness, default=[]))
+    return {"stack": max(stacks, key=_nearness), "stacks": stacks} if any(stacks) else {}

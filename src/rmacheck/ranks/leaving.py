@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import sys
 import traceback
 from typing import NoReturn
 
@@ -15,7 +14,7 @@ from rmacheck.execute.world import World
 
 
 def leave(message: str) -> NoReturn:
-    print(message, file=sys.stderr, flush=True)
+    os.write(2, f"{message}\n".encode(errors="replace"))  # in one piece, since all ranks share the log
     os._exit(70)
 
 

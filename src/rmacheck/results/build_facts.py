@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import Any
 
 _OF_MPICH = {"device": "Device", "compiler": "CC", "configuration": "configure"}
-_OF_OPEN_MPI = {"compiler": ("compiler:c:familyname", "compiler:c:version"), "configuration": ("config:cli",)}
+_OF_OPEN_MPI = {
+    "compiler": ("compiler:c:familyname", "compiler:c:version"),
+    "compiler options": ("option:build:cflags",),
+    "configuration": ("config:cli",),
+}
+_STAMP = re.compile(rb"(?:(GCC): \([^)\0]*\)|(clang) version) (\d+(?:\.\d+)*)")
 
 
 def _installed(file: Path) -> str:
@@ -23,8 +28,9 @@ def _installed(file: Path) -> str:
 
 
 def _of_open_mpi(file: Path) -> dict[str, str]:
-    tool = file.parent.parent / "bin" / "ompi_info"
-    if not os.access(tool, os.X_OK):
+    tools = (folder / "bin" / "ompi_info" for folder in file.parents[1:3])  # Debian has /usr/lib/ARCHITECTURE
+    tool = next((tool for tool in tools if os.access(tool, os.X_OK)), None)
+    if not tool:
         return {}
     told = subprocess.run([tool, "--parsable", "--config"], capture_output=True, text=True, errors="replace").stdout
     return {
@@ -33,7 +39,16 @@ def _of_open_mpi(file: Path) -> dict[str, str]:
     }
 
 
+def _stamped_compilers(file: Path) -> str:
+    """Each compiler leaves its version in the file. That of the C library's start-up code is among them."""
+    stamps = (
+        f"{(gcc or clang).decode()} {version.decode()}" for gcc, clang, version in _STAMP.findall(file.read_bytes())
+    )
+    return " and ".join(dict.fromkeys(stamps))
+
+
 def build_facts(library: dict[str, Any]) -> dict[str, str]:
+    """What a bug report needs. A fact that cannot be learnt is left out."""
     facts = {
         name: " ".join(value.split())
         for name, label in _OF_MPICH.items()
@@ -42,7 +57,7 @@ def build_facts(library: dict[str, Any]) -> dict[str, str]:
     if library["file"] and (file := Path(library["file"])).exists():
         facts |= _of_open_mpi(file) if library["name"] == "Open MPI" else {}
         facts["installed"] = _installed(file.resolve())
-        # These give a version where the library tells only a name. The C library's start-up code adds its own.
-        stamps = re.findall(rb"(?:GCC: \([^)\0]*\)|clang version) [\w.]+", file.read_bytes())
-        facts |= {"compilers named in its file": b"; ".join(dict.fromkeys(stamps)).decode(errors="replace")}
+        # MPICH tells only its compiler's command.
+        if not re.search(r" \d+\.\d+$", facts.get("compiler", "")) and (stamped := _stamped_compilers(file)):
+            facts["compiler"] = f"{facts.get('compiler') or 'not told'} (the library's file names {stamped})"
     return {name: value for name, value in facts.items() if value}
