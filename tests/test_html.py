@@ -98,12 +98,15 @@ class Page(HTMLParser):
 
         data, lines = json.loads(block("data")), block(f"evidence-{position}").splitlines()
         rows = zip(column(data["headOf"]), column(data["axesOf"]), column(data["runs"][position]["outcomeOf"]))
-        return {"/".join([*data["heads"][head], data["axes"][axes][0]]): json.loads(lines[n]) for head, axes, n in rows}
+        return {
+            "/".join([*data["heads"][head][:4], data["axes"][axes][0]]): json.loads(lines[n]) for head, axes, n in rows
+        }
 
 
-def standing(outcomes, key, findings=()):
-    columns = Columns([Overview(make_run(outcomes, findings))])
-    found = standings(columns, columns.outcomes[0])[key]
+def standing(outcomes, key, findings=(), deaths=()):
+    overview = Overview(make_run(outcomes, findings, deaths))
+    columns = Columns([overview])
+    found = standings(overview, columns, columns.outcomes[0])[key]
     return found._replace(words=plain(found.words))
 
 
@@ -115,7 +118,7 @@ def test_a_finding_is_complete_without_scripts():
     page = Page(run, notes=["TCP was not tested."])
     for words in (
         "It failed 1 of 2 judged cases",
-        "SUM on INT leaves wrong values in the target. What was tried passed elsewhere.",
+        "SUM on INT leaves wrong values in the target; it is right elsewhere.",
         "TCP was not tested.",
         "Windows: Win_create.",
         "MPI-3.1 section 11.3.4",
@@ -161,7 +164,7 @@ def test_experiments_are_shown_and_a_workaround_says_how_far_it_was_checked():
         "count1 to 32 33",
         "Send and Recv: right",
         "finding 2: one setting cures both",
-        f"{HELD} (found by shrinking)",
+        f"of the least case that fails: {HELD}",
     ):
         assert words in page.text
     assert not any(HELD in link for link in page.values("href"))
@@ -190,6 +193,9 @@ def test_markup_and_control_bytes_stay_text():
         sentence=MARKUP,
         title=MARKUP,
         window_name=MARKUP,
+        stack=[MARKUP],
+        valgrind=MARKUP,
+        clauses=[MARKUP],
         controls={MARKUP: MARKUP},
         variations=[{"what": MARKUP, "fails": [MARKUP], "passes": []}],
         workarounds=[{"says": MARKUP, "settings": [f"A={MARKUP}"]}],
@@ -234,12 +240,41 @@ def test_a_failure_breaks_only_the_rule_that_it_is_charged_to():
     outcomes = {GOOD: PASS, BAD: FAIL}
     assert standing(outcomes, "ACC-PREDEFINED-OP", [make_finding()]) == (
         "fail",
-        "Broken in 1 case; 1 case passed",
+        "Broken in 1 case; 1 passed",
         (1,),
+        (),
     )
-    assert standing(outcomes, "SYNC-FENCE").words == "Held in 1 case; 1 case failed on other rules"
+    assert standing(outcomes, "SYNC-FENCE").words == "Held in 1 case; 1 failed on other rules"
     assert standing({BAD: FAIL}, "SYNC-FENCE").mark == "inconclusive"
     assert standing(outcomes, "SYNC-PSCW").mark == "untested"
+
+
+def test_a_rule_is_in_doubt_if_its_failures_reduce_to_a_case_that_breaks_another():
+    under_a_fence = BAD.replace("values", "sync")
+    outcomes = {GOOD: PASS, under_a_fence: FAIL}
+    assert standing(outcomes, "SYNC-FENCE", [make_finding(cases=[under_a_fence])]).mark == "fail"
+    reduced = standing(outcomes, "SYNC-FENCE", [make_finding(cases=[under_a_fence], least=BAD)])
+    assert (reduced.mark, reduced.reduced_elsewhere) == ("inconclusive", (1,))
+
+
+def test_progress_is_not_said_to_hold_while_anything_hangs():
+    overwritten = FAIL | {"verdict": "hang", "symptom": "hang"}
+    assert standing({GOOD: PASS, BAD: overwritten}, "PROG-COMPLETE").words == "Broken in 1 case; 1 passed"
+    excused = {"verdict": "advisory", "symptom": "hang", "clause": "USE-LOCK-MEMORY"}
+    assert standing({GOOD: PASS, BAD: excused}, "PROG-COMPLETE").words.startswith("1 case hung where the standard")
+    uncharged = standing({GOOD: PASS}, "PROG-COMPLETE", deaths=[{"verdict": "hang"}])
+    assert uncharged[:2] == ("fail", "The library hung once with no case to charge; 1 passed")
+
+
+def test_a_rule_of_a_later_edition_is_not_said_to_hold():
+    assert standing({"programs/empty-locks/window=allocate": PASS}, "WIN-ALIGN").mark == "untested"
+
+
+def test_a_run_of_the_users_own_file_shows_its_answers():
+    run = make_run({GOOD: PASS})
+    assert "SUM with INT" not in Page(run).text
+    run.header["selection"]["files"] = ["mine.yaml"]
+    assert "SUM with INT: safe in all that was tried" in Page(run).text
 
 
 def test_a_race_that_passed_is_a_count_of_trials():

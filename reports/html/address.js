@@ -4,14 +4,24 @@
 const CASES = "cases"; // the anchor of a list of cases, whose filters are its own and leave the grid alone
 const controls = [...document.querySelectorAll("main :is(select, input)[name]")];
 
-/** A filter that this report does not offer is ignored. */
-function readAddress() {
+/** `missing` has a sentence for each part of the address that this report lacks. Such a filter is left out of `filters`. */
+function readAddress(data) {
   const [anchor, ...settings] = location.hash.slice(1).split("&");
-  const offered = (name, value) => {
-    const options = anchor !== CASES && controls.find((control) => control.name === name)?.options;
-    return value && Object.hasOwn(FILTERS, name) && (!options || [...options].some((option) => option.value === value));
-  };
-  return { anchor, filters: Object.fromEntries([...new URLSearchParams(settings.join("&"))].filter((entry) => offered(...entry))) };
+  const [filters, missing] = [{}, []];
+  if (anchor && anchor !== CASES && !data.cells.has(anchor) && !document.getElementById(anchor)) {
+    const [, kind = "section", name = anchor] = anchor.match(/^(finding|clause|cell|program|entry|run)-(.*)/) ?? [];
+    missing.push(`This report has no ${kind} “${name}”.`);
+  }
+  for (const [name, value] of new URLSearchParams(settings.join("&"))) {
+    if (value) filters[name] = value;
+  }
+  for (const [name, value] of Object.entries(filters)) {
+    const isKnown = Object.hasOwn(FILTERS, name);
+    if (isKnown && FILTERS[name].says(data, value, runsMeant(data, filters)[0])) continue;
+    missing.push(isKnown ? `This report has no ${FILTERS[name].noun ?? name} “${value}”.` : `This report has no filter “${name}”.`);
+    delete filters[name];
+  }
+  return { anchor, filters, missing };
 }
 
 function address(anchor, filters) {
@@ -28,8 +38,10 @@ const plainLinks = [...document.querySelectorAll('a[href^="#"]:not([href*="&"])'
 
 function showFilters(filters) {
   for (const control of controls) {
-    if (control.options) control.value = filters[control.name] ?? "";
-    else control.checked = control.name in filters;
+    const value = filters[control.name] ?? "";
+    if (!control.options) control.checked = Boolean(value);
+    else if ([...control.options].some((option) => option.value === value)) control.value = value;
+    else control.add(new Option(value, value, false, true)); // no case has this value, so the page did not offer it
   }
   for (const [link, anchor] of plainLinks) link.setAttribute("href", address(anchor, filters));
   document.body.classList.toggle("differences", "differ" in filters);

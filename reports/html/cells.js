@@ -1,9 +1,10 @@
-// The cell of each case: its operator and datatype, or its program.
+// The cells: one for each pair of operator and datatype, and one for each program.
+// A program's cases are in its own cell, and also in those of the pairs that it uses.
 
 const MOST_PROGRAMS_LISTED = 60;
-const cellAnchor = (op, datatype) => `cell-${op ?? "CAS"}-${datatype}`;
+const cellAnchor = (column, datatype) => `cell-${column}-${datatype}`;
 
-/** An exploration has thousands of programs, so those in which nothing went wrong then share a cell, named null. */
+/** By the number of its axes, each program's name. Of an exploration's thousands, the uneventful ones are named null. */
 function listedPrograms(data) {
   const names = data.axes.map((setting) => setting.program);
   if (Object.keys(data.programs).length <= MOST_PROGRAMS_LISTED) return names;
@@ -12,19 +13,34 @@ function listedPrograms(data) {
   return names.map((name) => (name && (notable.has(name) || data.programs[name].says) ? name : null));
 }
 
-/** Sets `data.cells`, which has every cell by its anchor, and `data.cellOf`, which has each row's. */
+/** Sets `data.cells`, which has every cell by its anchor, and `data.ownCell`, which finds the one that a row is named for. */
 function assignCells(data) {
   const cells = (data.cells = new Map());
-  const add = (anchor, about) => cells.get(anchor) ?? cells.set(anchor, { anchor, rows: [], ...about }).get(anchor);
-  for (const { name, legal } of data.datatypes) {
-    for (const [column, op] of data.operators.entries()) add(cellAnchor(op, name), { title: `${operatorName(op)} on ${name}`, legal: legal[column] });
+  const add = (anchor, about) => cells.get(anchor) ?? cells.set(anchor, { anchor, rows: [], otherFailures: [], ...about }).get(anchor);
+  for (const { name: datatype, legal } of data.datatypes) {
+    for (const [index, column] of data.columns.entries()) {
+      add(cellAnchor(column, datatype), { title: `${columnName(column)} on ${datatype}`, column, datatype, legal: legal[index] });
+    }
   }
-  const ofHead = data.heads.map((head) => cells.get(cellAnchor(head.op, head.datatype)));
-  const ofAxes = listedPrograms(data).map((name, index) => {
+  const pairCell = ({ column, datatype }) => cells.get(cellAnchor(column, datatype));
+  const ofHead = data.heads.map(pairCell);
+  const ofProgram = listedPrograms(data).map((name, index) => {
     if (!data.axes[index].program) return null;
     const says = name ? (data.programs[name].says ?? "") : "Nothing went wrong in these.";
-    return add(name ? `program-${name}` : "other-programs", { title: name ?? "generated programs", program: name, says, legal: true });
+    const own = add(name ? `program-${name}` : "other-programs", { title: name ?? "generated programs", program: name, says, legal: true });
+    return [own, ...new Set(data.axes[index].uses.map(pairCell).filter(Boolean))];
   });
-  data.cellOf = data.rows.map((row) => ofAxes[data.axesOf[row]] ?? ofHead[data.headOf[row]]);
-  data.cellOf.forEach((cell, row) => cell.rows.push(row));
+  const cellsOf = (row) => ofProgram[data.axesOf[row]] ?? [ofHead[data.headOf[row]]];
+  data.ownCell = (row) => cellsOf(row)[0];
+  for (const row of data.rows) cellsOf(row).forEach((cell) => cell.rows.push(row));
+  for (const run of data.runs) {
+    for (const failure of run.otherFailures) {
+      const ownRow = data.rows.find((row) => data.axesOf[row] === data.axesOf[failure.row] && data.headOf[row] === data.headOf[failure.row]);
+      const isCounted = ownRow !== undefined && data.failing.includes(verdictOf(run, ownRow));
+      if (!isCounted) cellsOf(failure.row).forEach((cell) => cell.otherFailures.push({ run, ...failure }));
+    }
+  }
 }
+
+const otherFailureWords = ({ run, finding }) =>
+  finding ? `the least case of finding ${run.letter}${finding} fails` : "a later crash or hang needs one of its cases";

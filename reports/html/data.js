@@ -1,4 +1,5 @@
 // The cases as columns, as html_data.py packs them. A row is one case, across all runs.
+// The rows after `data.rows` have no outcomes. They are the runs' `otherFailures`, such as the examples of findings.
 
 const GRAVEST_FIRST = ["crash", "hang", "fail", "error", "not-run", "inconclusive", "advisory", "pass", "unsupported"];
 
@@ -18,9 +19,10 @@ async function loadData() {
     run.outcomeOf = await unpackColumn(run.outcomeOf);
     run.packedEvidence = document.getElementById(`evidence-${index}`);
   }
-  data.heads = data.heads.map(([suite, call, op, datatype]) => ({ suite, call, op, datatype }));
-  data.axes = data.axes.map(([text, window, sync, count, program]) => ({ text, window, sync, count, program }));
-  data.rows = [...data.headOf.keys()];
+  data.heads = data.heads.map(([suite, call, op, datatype, column]) => ({ suite, call, op, datatype, column }));
+  const asUse = ([window, call, column, datatype]) => ({ window, call, column, datatype });
+  data.axes = data.axes.map(([text, window, modes, count, form, program, uses]) => ({ text, window, modes, count, form, program, uses: uses.map(asUse) }));
+  data.rows = [...Array(data.length).keys()];
   return data;
 }
 
@@ -29,7 +31,15 @@ const gist = (run, row, field) => run.gists[field][run.outcomeOf[row]];
 const verdictOf = (run, row) => gist(run, row, "verdict");
 const headAt = (data, row) => data.heads[data.headOf[row]];
 const axesAt = (data, row) => data.axes[data.axesOf[row]];
-const operatorName = (op) => op ?? "Compare_and_swap";
+const columnName = (column) => ({ CAS: "Compare_and_swap", PUT: "Put", GET: "Get" })[column] ?? column;
+
+/** The kinds of call that a case makes, as in html_uses.Use. A matrix case has one, and every case at least one. */
+function usesAt(data, row) {
+  const { program, window, uses } = axesAt(data, row);
+  if (program) return uses.length ? uses : [{ window }];
+  const { call, column, datatype } = headAt(data, row);
+  return [{ window, call, column, datatype }];
+}
 
 function caseId(data, row) {
   const { suite, call, op, datatype } = headAt(data, row);
@@ -37,7 +47,11 @@ function caseId(data, row) {
   return (program ? [suite, text] : [suite, call, op ?? "-", datatype, text]).join("/");
 }
 
-const lowerCaseIds = (data) => (data.lowerCaseIds ??= data.rows.map((row) => caseId(data, row).toLowerCase()));
+/** The row of a case's id in any letter case, or undefined. */
+function rowOfId(data, id) {
+  data.rowsById ??= new Map(data.rows.map((row) => [caseId(data, row).toLowerCase(), row]));
+  return data.rowsById.get(id.toLowerCase());
+}
 
 /** Evidence is most of the file, so it stays packed until a case is opened. */
 async function outcomeAt(run, row) {

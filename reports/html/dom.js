@@ -31,6 +31,26 @@ const field = (name, ...children) => [element("dt", {}, name), element("dd", {},
 const mark = (verdict) => element("span", { class: `mark ${verdict}`, "aria-hidden": true });
 const letter = (run) => run.letter && element("span", { class: "letter" }, run.letter);
 
+/** A Map from each key to the items that have it. */
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+/** A fold whose content is made when it is first opened. Calling its `fill` makes it at once. */
+function lazyFold(attributes, summary, makeContent) {
+  const fold = element("details", attributes, element("summary", {}, summary));
+  let filling;
+  fold.fill = () => (filling ??= Promise.resolve(makeContent()).then((content) => fold.append(content)));
+  fold.addEventListener("toggle", fold.fill);
+  return fold;
+}
+
 /** Puts a Copy button on a block of text, and a Save button if the block is a file. */
 function withButtons(block) {
   const code = block.querySelector("code");

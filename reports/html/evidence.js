@@ -12,7 +12,7 @@ function findingLine(run, finding, gridFilters) {
   return [element("a", { href: address(anchor, gridFilters) }, `Finding ${run.letter}${finding}`), `: ${heading}`];
 }
 
-/** Only the rule that a case is charged with is broken. It merely exercises the others. */
+/** A failing case breaks only the rule that it is charged to. */
 function clauseFields(data, run, row, outcome, gridFilters) {
   const checked = data.clauseSets[data.clauseSetOf[row]];
   const leading = outcome.clause ?? checked[0];
@@ -26,7 +26,7 @@ function clauseFields(data, run, row, outcome, gridFilters) {
     leading && element("p", { class: isBroken ? "broken" : "" }, link(leading), " ", data.clauses[leading]?.says),
     element("p", { class: "small" }, commaSeparated(sections)),
     readings.map((key) => element("p", { class: "notice" }, `This rests on an interpretation (${key}). ${data.clauses[key].interpretation}`)),
-    others.length > 0 && element("p", { class: "small quiet" }, isBroken ? "Not charged with, though it exercises them: " : "Also exercises ", commaSeparated(others.map(link))),
+    others.length > 0 && element("p", { class: "small quiet" }, isBroken ? "It also checks, but is not charged to, " : "It also checks ", commaSeparated(others.map(link))),
   );
 }
 
@@ -39,6 +39,13 @@ function rerunField(data, run, row) {
   return field("Rerun", copyable(command), withheld);
 }
 
+function stackField({ stack, stacks }) {
+  const frames = (names) => (names?.length ? element("pre", { class: "stack", tabindex: 0 }, names.join("\n")) : paragraph("No stack was got."));
+  const ofRank = (names, rank) => element("div", {}, element("b", {}, `Rank ${rank}`), frames(names));
+  if (stacks?.length) return field("Where each rank waits", element("div", { class: "stacks" }, stacks.map(ofRank)));
+  return stack?.length > 0 && field("Stack", frames(stack));
+}
+
 async function evidenceOf(data, run, row, gridFilters) {
   const heading = run.letter && element("h3", {}, letter(run), " ", run.title);
   const outcome = await outcomeAt(run, row);
@@ -48,7 +55,7 @@ async function evidenceOf(data, run, row, gridFilters) {
   const finding = gist(run, row, "finding");
   const placement = outcome.placement?.replaceAll("-", " ").replaceAll("+", " and ");
   const whereabouts = [placement, outcome.ranks && `ranks ${outcome.ranks.join(", ")}`, outcome.hosts?.join(", ")].filter(Boolean);
-  const picture = pictureOf(data, row, outcome);
+  const picture = pictureOf(data, axesAt(data, row).text, outcome);
   const excuse = outcome.excused_by && element("a", { href: address(`entry-${run.letter}${outcome.excused_by}`, gridFilters) }, `Line ${outcome.excused_by}`);
   const fields = [
     field(
@@ -63,6 +70,7 @@ async function evidenceOf(data, run, row, gridFilters) {
       outcome.examples?.length > 0 && exampleTables(outcome.examples),
     ),
     picture && field("Steps", picture),
+    stackField(outcome),
     outcome.log && field("Log", verbatim(outcome.log)),
     outcome.cause && field("Held back by", caseLink(outcome.cause)),
     outcome.shrunk_to && field("Shrunk to", caseLink(outcome.shrunk_to)),

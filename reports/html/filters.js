@@ -1,7 +1,7 @@
 // What each filter of an address keeps, and how it reads in words.
 
 const runNamed = (data, letter) => data.runs.find((run) => run.letter === letter);
-const runName = (run) => (run ? `${run.letter} (${run.title})` : "a run that is not here");
+const runName = (run) => `${run.letter} (${run.title})`;
 
 function findingNamed(data, anchor) {
   for (const run of data.runs) {
@@ -21,79 +21,186 @@ function verdictsNamed(data, name) {
   return new Map(Object.entries({ failing: data.failing, judged: data.judged, unjudged })).get(name) ?? [name];
 }
 
-/** Reads A-pass,B-not-run. */
+/** Reads a text such as A-pass,B-not-run, and gives a run and a verdict for each part. */
 const verdictsByRun = (data, text) => text.split(",").map((part) => part.split(/-(.*)/)).map(([letter, verdict]) => [runNamed(data, letter), verdict]);
 
-/** One fault shows as fail in one run and as crash in the next. A run that did not judge the case has no say. */
-function differs(data, row) {
-  const verdicts = data.runs.map((run) => verdictOf(run, row)).filter((verdict) => data.judged.includes(verdict));
-  return new Set(verdicts.map((verdict) => (data.failing.includes(verdict) ? "fail" : verdict))).size > 1;
+/** Whether a run supports no case of a cell, as when its library lacks the type. */
+function lacksCell(data, run, cell) {
+  run.lackedCells ??= new Map();
+  if (!run.lackedCells.has(cell)) run.lackedCells.set(cell, gravestOf(tally(data, run, cell.rows)) === "unsupported");
+  return run.lackedCells.get(cell);
 }
 
-const ofHead = (field, says) => ({ says, keeps: (data, value) => (row) => headAt(data, row)[field] === value });
-const ofAxes = (field, says) => ({ says, keeps: (data, value) => (row) => axesAt(data, row)[field] === value });
-const ofGist = (field, says) => ({ says, ofRun: true, keeps: (data, value) => (row, run) => String(gist(run, row, field)) === value });
+/** Fail, crash and hang count as one, since a fault shows as any of them. An unjudged case counts only if its run lacks the cell. */
+function differs(data, row) {
+  const withASay = data.runs.filter((run) => data.judged.includes(verdictOf(run, row)) || (verdictOf(run, row) && lacksCell(data, run, data.ownCell(row))));
+  return new Set(withASay.map((run) => (data.failing.includes(verdictOf(run, row)) ? "fail" : verdictOf(run, row)))).size > 1;
+}
+
+/** An entry of a list or an object, and never something that they inherit. */
+const entryOf = (table, key) => (Object.prototype.propertyIsEnumerable.call(table, key) ? table[key] : undefined);
+
+const ofCase = (says, keeps) => ({ of: "case", says, keeps });
+const ofUse = (field, says) => ({ of: "use", says, keeps: (data, value) => (row, use) => use[field] === value });
+const ofRun = (says, keeps) => ({ of: "run", says, keeps });
+const ofGist = (field, says) => ofRun(says, (data, value) => (row, run) => String(gist(run, row, field)) === value);
+const aboutClause = (words) => (data, key) => entryOf(data.clauses, key) && `${words} ${key}`;
+const aboutCount = (words) => (data, count) => /^\d+$/.test(count) && `${words} ${number(Number(count))}`;
 const GATE_WORDS = { new: "failures that nothing excuses", known: "excused by an expectation", missing: "not run, with no excuse" };
 const VERDICT_WORDS = { failing: "fail, crash or hang", judged: "judged", unjudged: "not judged", "not-run": "not run" };
+const FORM_WORDS = { plain: "plain calls", derived: "derived datatypes", race: "races", program: "programs" };
 
-/** `keeps` makes a test of a row. All filters `ofRun` must hold in one and the same run. */
+/**
+ * `says` gives a value in words, or something false if the report lacks it. `keeps` makes a test from a value.
+ * The filters of a run must all hold in the same run, and those of a use in the same one of a program's uses.
+ */
 const FILTERS = {
-  cell: { says: (data, value) => data.cells.get(value)?.title ?? value, keeps: (data, value) => (row) => data.cellOf[row].anchor === value },
-  finding: {
-    says: (data, value) => `finding ${findingNamed(data, value)?.run.letter ?? ""}${findingNamed(data, value)?.number ?? "that is not here"}`,
-    ofRun: true,
-    keeps: (data, value, wanted = findingNamed(data, value)?.number) => (row, run) => gist(run, row, "finding") === wanted,
+  cell: {
+    of: "use",
+    says: (data, anchor) => data.cells.get(anchor)?.title,
+    keeps: (data, anchor) => {
+      const cell = data.cells.get(anchor);
+      return (row, use) => (cell.column ? use.column === cell.column && use.datatype === cell.datatype : data.ownCell(row) === cell);
+    },
   },
-  verdict: {
-    says: (data, value) => VERDICT_WORDS[value] ?? value,
-    ofRun: true,
-    keeps: (data, value, wanted = verdictsNamed(data, value)) => (row, run) => wanted.includes(verdictOf(run, row)),
-  },
-  effect: ofGist("effect", (data, value) => `showing ${data.effects[value]}`),
-  rarity: { says: (data, value) => `on ${data.rarities[value]}`, keeps: (data, value) => (row) => data.rarityOf[row] === Number(value) },
-  clause: ofGist("clause", (data, value) => `charged to ${value}`),
-  checks: { says: (data, value) => `exercising ${value}`, keeps: (data, value) => (row) => data.clauseSets[data.clauseSetOf[row]].includes(value) },
-  reason: ofGist("reason", (data, value, run) => `not judged: ${run.reasons[value - 1]}`),
-  gate: ofGist("gate", (data, value) => GATE_WORDS[value]),
-  entry: ofGist("entry", (data, value) => `excused by the expectation at line ${value}`),
-  held: ofGist("held", () => "held back"),
-  suite: ofHead("suite", (data, value) => `in the ${value} suite`),
-  call: ofHead("call", (data, value) => `through ${capitalized(value)}`),
-  window: ofAxes("window", (data, value) => `on ${data.windows[value] ?? value} windows`),
-  sync: ofAxes("sync", (data, value) => `under ${value}`),
-  least: { says: (data, value) => `count from ${number(Number(value))}`, keeps: (data, value) => (row) => axesAt(data, row).count >= value },
-  most: { says: (data, value) => `count up to ${number(Number(value))}`, keeps: (data, value) => (row) => axesAt(data, row).count <= value },
-  run: { says: (data, value) => `in ${runName(runNamed(data, value))}`, ofRun: true, keeps: (data, value) => (row, run) => run.letter === value && verdictOf(run, row) },
+  op: ofUse("column", (data, column) => data.columns.includes(column) && `with ${columnName(column)}`),
+  datatype: ofUse("datatype", (data, name) => data.datatypes.some((datatype) => datatype.name === name) && `on ${name}`),
+  finding: ofRun(
+    (data, anchor) => {
+      const finding = findingNamed(data, anchor);
+      return finding && `finding ${finding.run.letter}${finding.number}`;
+    },
+    (data, anchor) => {
+      const finding = findingNamed(data, anchor);
+      return (row, run) => run === finding.run && gist(run, row, "finding") === finding.number;
+    },
+  ),
+  verdict: ofRun(
+    (data, name) => entryOf(VERDICT_WORDS, name) ?? (data.verdicts.includes(name) && name),
+    (data, name) => {
+      const wanted = verdictsNamed(data, name);
+      return (row, run) => wanted.includes(verdictOf(run, row));
+    },
+  ),
+  symptom: ofGist("symptom", (data, name) => data.symptoms.includes(name) && `with the symptom ${name}`),
+  effect: ofGist("effect", (data, value) => entryOf(data.effects, value) && `showing ${data.effects[value]}`),
+  rarity: ofCase(
+    (data, value) => entryOf(data.rarities, value) && `on ${data.rarities[value]}`,
+    (data, value) => (row) => data.rarityOf[row] === Number(value),
+  ),
+  clause: ofGist("clause", aboutClause("charged to")),
+  checks: { noun: "clause", ...ofCase(aboutClause("checking"), (data, key) => (row) => data.clauseSets[data.clauseSetOf[row]].includes(key)) },
+  other_than: { noun: "clause", ...ofRun(aboutClause("not charged to"), (data, key) => (row, run) => gist(run, row, "clause") !== key) },
+  reason: ofGist("reason", (data, value, run) => entryOf(run.reasons, value - 1) && `not judged: ${run.reasons[value - 1]}`),
+  gate: ofGist("gate", (data, value) => entryOf(GATE_WORDS, value)),
+  entry: ofGist("entry", (data, line, run) => Object.hasOwn(run.entries, line) && `excused by the expectation at line ${line}`),
+  held: ofGist("held", (data, value) => entryOf(["not held back", "held back"], value)),
+  suite: ofCase(
+    (data, name) => Object.hasOwn(data.suites, name) && `in the ${name} suite`,
+    (data, name) => (row) => headAt(data, row).suite === name,
+  ),
+  program: ofCase(
+    (data, name) => entryOf(data.programs, name) && `of the program ${name}`,
+    (data, name) => (row) => axesAt(data, row).program === name,
+  ),
+  form: ofCase(
+    (data, form) => entryOf(FORM_WORDS, form) && `in ${FORM_WORDS[form]}`,
+    (data, form) => (row) => axesAt(data, row).form === form,
+  ),
+  call: ofUse("call", (data, call) => data.calls.includes(call) && `through ${capitalized(call)}`),
+  window: ofUse("window", (data, kind) => entryOf(data.windows, kind) && `on ${data.windows[kind]} windows`),
+  sync: ofCase(
+    (data, mode) => data.modes.includes(mode) && `under ${mode}`,
+    (data, mode) => (row) => axesAt(data, row).modes.includes(mode),
+  ),
+  setting: ofCase(
+    (data, setting) => setting.includes("=") && `with ${setting}`,
+    (data, setting) => {
+      const has = data.axes.map((axes) => settingsOf(axes).includes(setting));
+      return (row) => has[data.axesOf[row]];
+    },
+  ),
+  least: { noun: "count", ...ofCase(aboutCount("count from"), (data, count) => (row) => axesAt(data, row).count >= count) },
+  most: { noun: "count", ...ofCase(aboutCount("count up to"), (data, count) => (row) => axesAt(data, row).count <= count) },
+  run: ofRun(
+    (data, letter) => runNamed(data, letter) && `in ${runName(runNamed(data, letter))}`,
+    (data, letter) => (row, run) => run.letter === letter && verdictOf(run, row),
+  ),
   passes: {
-    says: (data, value) => `passing in ${runName(runNamed(data, value))}`,
-    keeps: (data, value, other = runNamed(data, value)) => (row) => other && verdictOf(other, row) === "pass",
+    noun: "run",
+    ...ofCase(
+      (data, letter) => runNamed(data, letter) && `passing in ${runName(runNamed(data, letter))}`,
+      (data, letter) => (row) => verdictOf(runNamed(data, letter), row) === "pass",
+    ),
   },
   also: {
-    says: (data, value) => verdictsByRun(data, value).map(([run, verdict]) => `${verdict} in ${runName(run)}`).join(", "),
-    keeps: (data, value, wanted = verdictsByRun(data, value)) => (row) => wanted.every(([run, verdict]) => run && verdictOf(run, row) === verdict),
+    noun: "run and verdict",
+    ...ofCase(
+      (data, text) => {
+        const wanted = verdictsByRun(data, text);
+        const isKnown = wanted.every(([run, verdict]) => run && data.verdicts.includes(verdict));
+        return isKnown && wanted.map(([run, verdict]) => `${verdict} in ${runName(run)}`).join(", ");
+      },
+      (data, text) => {
+        const wanted = verdictsByRun(data, text);
+        return (row) => wanted.every(([run, verdict]) => verdictOf(run, row) === verdict);
+      },
+    ),
   },
-  differ: { says: () => "judged differently by the runs", keeps: (data) => (row) => differs(data, row) },
-  id: { says: (data, value) => value, keeps: (data, value, wanted = lowerCaseIds(data).indexOf(value.toLowerCase())) => (row) => row === wanted },
-  search: {
-    says: (data, value) => `with “${value}” in the id`,
-    keeps: (data, value, words = value.toLowerCase().replaceAll("mpi_", "").split(/[\s*]+/)) => (row) => words.every((word) => lowerCaseIds(data)[row].includes(word)),
+  differ: ofCase(() => "different between the runs", (data) => (row) => differs(data, row)),
+  id: {
+    noun: "case",
+    ...ofCase(
+      (data, id) => rowOfId(data, id) !== undefined && id,
+      (data, id) => {
+        const wanted = rowOfId(data, id);
+        return (row) => row === wanted;
+      },
+    ),
   },
+  search: { says: (data, text) => `found by “${text}”` }, // `conditionsOf` puts what the text means in its place
 };
 
-const filtersGiven = (filters) => Object.entries(FILTERS).filter(([name]) => name in filters);
+/** The name=value parts of a case's id. */
+const settingsOf = (axes) => axes.text.split(/[,/]/).filter((part) => part.includes("="));
 
-function rowTest(data, filters) {
-  const tests = (ofRun) => filtersGiven(filters).filter(([, filter]) => !filter.ofRun !== ofRun).map(([name, filter]) => filter.keeps(data, filters[name]));
-  const [ofCase, ofRun, runs] = [tests(false), tests(true), runsMeant(data, filters)];
-  return (row) => ofCase.every((test) => test(row)) && runs.some((run) => ofRun.every((test) => test(row, run)));
+/** A condition is a filter's name and a list of values, of which one must hold. */
+const conditionsOf = (data, filters) =>
+  Object.entries(filters).flatMap(([name, value]) => (name === "search" ? readSearch(data, value).conditions : [[name, [String(value)]]]));
+
+/** One test from all the conditions that are `of` a case, a use or a run. */
+function testOf(data, conditions, of) {
+  const anyOf = ([name, values]) => {
+    const tests = values.map((value) => FILTERS[name].keeps(data, value));
+    return (row, part) => tests.some((test) => test(row, part));
+  };
+  const tests = conditions.filter(([name]) => FILTERS[name].of === of).map(anyOf);
+  return (row, part) => tests.every((test) => test(row, part));
 }
 
-const spellFilters = (data, filters) =>
-  filtersGiven(filters).map(([name, filter]) => filter.says(data, filters[name], runsMeant(data, filters)[0])).join(", ");
+function caseTest(data, conditions) {
+  const [keepsCase, keepsUse] = [testOf(data, conditions, "case"), testOf(data, conditions, "use")];
+  return (row) => keepsCase(row) && usesAt(data, row).some((use) => keepsUse(row, use));
+}
 
-/** A line from a log may have anything around its id. */
-function filtersForSearch(data, text) {
-  const words = text.split(/[\s"'`<>()[\]]+/).map((word) => word.replace(/[.,:;]+$/, ""));
-  const id = words.find((word) => lowerCaseIds(data).includes(word.toLowerCase()));
-  return id ? { id } : { search: words.find((word) => data.heads.some((head) => word.startsWith(`${head.suite}/`))) ?? text };
+function rowTest(data, filters) {
+  const conditions = conditionsOf(data, filters);
+  const [keepsCase, keepsInRun, runs] = [caseTest(data, conditions), testOf(data, conditions, "run"), runsMeant(data, filters)];
+  return (row) => keepsCase(row) && runs.some((run) => keepsInRun(row, run));
+}
+
+/** Of a failure that is no result, only its case, its run and its finding are known. A filter on anything else drops it. */
+function otherFailureTest(data, filters) {
+  const conditions = conditionsOf(data, filters);
+  const keepsCase = caseTest(data, conditions);
+  return ({ run, row, finding }) => {
+    const known = { run: run.letter, finding: run.findings[finding - 1]?.anchor, verdict: "failing" };
+    return keepsCase(row) && conditions.every(([name, values]) => FILTERS[name].of !== "run" || values.includes(known[name]));
+  };
+}
+
+function spellFilters(data, filters) {
+  const run = runsMeant(data, filters)[0];
+  const given = Object.keys(FILTERS).filter((name) => name in filters);
+  return given.map((name) => FILTERS[name].says(data, filters[name], run)).join(", ");
 }

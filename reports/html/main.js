@@ -1,7 +1,7 @@
 // Starts the page.
 
 function unfoldForPrint() {
-  const folded = document.querySelectorAll("details:is(.printed, .ranking):not([open])");
+  const folded = document.querySelectorAll("details:not([open], .case, .on-screen, .on-screen *)");
   for (const fold of folded) fold.open = true;
   addEventListener("afterprint", () => folded.forEach((fold) => (fold.open = false)), { once: true });
 }
@@ -14,8 +14,8 @@ try {
   const data = await loadData();
   assignCells(data);
   for (const part of document.querySelectorAll(".scripted")) part.hidden = false;
-  await drawFindingPictures(data);
-  followAddress(data);
+  drawFindingPictures(data);
+  await followAddress(data);
   document.body.classList.add("ready");
 } catch (error) {
   const words = `The grid could not be drawn. The file may be cut off, or the browser older than 2023. (${error})`;

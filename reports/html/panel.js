@@ -17,13 +17,10 @@ function caseEntry(data, row, gridFilters) {
   const subject = program ? `Program ${program}` : `${capitalized(call)}${op ? `, ${op}` : ""} on ${datatype}`;
   const particulars = program ? text.slice(program.length + 1) : `${suite} suite,${text}`;
   const name = element("span", {}, `${subject} `, element("span", { class: "quiet" }, particulars.replaceAll(",", ", ")));
-  const entry = element("details", { class: "case" }, element("summary", {}, element("span", {}, verdicts), name));
-  const fill = async () => {
+  return lazyFold({ class: "case" }, [element("span", {}, verdicts), name], async () => {
     const evidence = await Promise.all(data.runs.map((run) => evidenceOf(data, run, row, gridFilters)));
-    entry.append(element("div", { class: "evidence" }, paragraph(caseLink(caseId(data, row))), evidence));
-  };
-  entry.addEventListener("toggle", fill, { once: true });
-  return entry;
+    return element("div", { class: "evidence" }, paragraph(caseLink(caseId(data, row))), evidence);
+  });
 }
 
 function caseList(data, rows, gridFilters) {
@@ -46,12 +43,8 @@ function extendForPrint() {
   if (list) list.extend(Math.max(0, MOST_PRINTED - list.childElementCount));
 }
 
-function idList(data, rows) {
-  const fold = element("details", { class: "fold ids on-screen" }, element("summary", {}, "Their ids"));
-  const fill = () => fold.append(copyable(rows.map((row) => caseId(data, row)).join("\n")));
-  fold.addEventListener("toggle", fill, { once: true });
-  return fold;
-}
+const idList = (data, rows) =>
+  lazyFold({ class: "fold ids on-screen" }, "Their ids", () => copyable(rows.map((row) => caseId(data, row)).join("\n")));
 
 function tallyLine(data, run, rows, filters) {
   const counts = tally(data, run, rows);
@@ -62,39 +55,45 @@ function tallyLine(data, run, rows, filters) {
 }
 
 function showPanel(data, { title, links, about, rows, filters, gridFilters }) {
-  const close = button("Close", () => panel.close());
+  const close = element("button", { type: "button", class: "close" }, "Close");
   close.autofocus = true;
   const ordered = gravestFirst(data, rows, runsMeant(data, filters));
   const listing = rows.length > 1 && [data.runs.map((run) => tallyLine(data, run, rows, filters)), idList(data, ordered)];
   const header = element("header", {}, element("h2", { id: "cell-title" }, title), links, close);
   panel.replaceChildren(element("div", {}, header, about, listing, caseList(data, ordered, gridFilters)));
-  panel.returnValue = "";
   if (panel.open) close.focus();
   else panel.showModal();
   panel.scrollTop = 0;
 }
 
-function openCell(data, cell, filters) {
-  const rows = cell.rows.filter(rowTest(data, filters));
+const missingNotice = (missing) => missing.length > 0 && element("p", { class: "notice damage", role: "alert" }, missing.join(" "));
+
+function openCell(data, cell, { filters, missing }) {
+  const ownFilters = { ...filters, cell: cell.anchor };
+  const rows = cell.rows.filter(rowTest(data, ownFilters));
   const words = spellFilters(data, filters);
   const about = [
+    missingNotice(missing),
     !cell.legal && element("p", { class: "notice" }, "The standard does not list this pair as allowed, so no case on it can fail."),
     cell.says && paragraph(cell.says),
     cell.legal && cell.program !== null && data.runs.map((run) => safetyOf(data, run, cell, filters)),
     element("h3", { class: "minor" }, counted(rows.length, "case"), words && `: ${words}`),
   ];
   const links = element("a", { href: address(cell.anchor, filters) }, "Link to this cell");
-  showPanel(data, { title: cell.title, links, about, rows, filters: { ...filters, cell: cell.anchor }, gridFilters: filters });
+  showPanel(data, { title: cell.title, links, about, rows, filters: ownFilters, gridFilters: filters });
 }
 
-function openCases(data, filters, gridFilters) {
-  const rows = data.rows.filter(rowTest(data, filters));
-  const words = !(filters.id && rows.length) && capitalized(spellFilters(data, filters));
+function openCases(data, { filters, missing }, gridFilters) {
+  const rows = missing.length ? [] : data.rows.filter(rowTest(data, filters));
+  const words = !filters.id && capitalized(spellFilters(data, filters));
   const about = [
+    missingNotice(missing),
     words && element("p", { class: "meant" }, words, "."),
-    !rows.length && paragraph("This report holds no such case. Try a part of an id, or a few words, such as “MAXLOC SHORT_INT create”."),
+    filters.search && searchNotes(data, filters.search, gridFilters),
+    !rows.length && !missing.length && paragraph("This report holds no such case."),
   ];
-  const cell = filters.id && rows.length && data.cellOf[rows[0]];
-  const links = cell ? element("a", { href: address(cell.anchor, {}) }, `All of ${cell.title}`) : rows.length > 0 && element("a", { href: address("grid", filters) }, "Show in the grid");
+  let links = null;
+  if (rows.length === 1) links = element("a", { href: address(data.ownCell(rows[0]).anchor, {}) }, `All of ${data.ownCell(rows[0]).title}`);
+  if (rows.length > 1) links = element("a", { href: address("grid", filters) }, "Show in the grid");
   showPanel(data, { title: counted(rows.length, "case"), links, about, rows, filters, gridFilters });
 }

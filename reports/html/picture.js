@@ -2,11 +2,6 @@
 
 const LAST_CHECK = -1;
 
-function variationOf(data, row) {
-  const settings = axesAt(data, row).text.split("/")[1] ?? "";
-  return Object.fromEntries(new URLSearchParams(settings.replaceAll(",", "&")));
-}
-
 function stepEntry(text, context, marks) {
   const seen = marks.map(([, , words]) => words).filter(Boolean);
   const kind = seen.length ? "wrong" : marks.length ? "involved" : "";
@@ -14,10 +9,12 @@ function stepEntry(text, context, marks) {
   return element("li", { class: kind }, seen.length > 0 && mark("fail"), text, context && element("span", { class: "quiet" }, ` (${context})`), notes);
 }
 
-function pictureOf(data, row, outcome) {
-  const program = data.programs[axesAt(data, row).program];
+/** `text` is a case's id without its suite, as in empty-locks/window=create. For a matrix case there is no picture. */
+function pictureOf(data, text, outcome) {
+  const [name, settings = ""] = text.split("/");
+  const program = data.programs[name];
   if (!program?.steps) return null;
-  const variation = variationOf(data, row);
+  const variation = Object.fromEntries(new URLSearchParams(settings.replaceAll(",", "&")));
   const filled = (text) => text.replace(/\$(call|op|datatype)\b/g, (found, key) => variation[key] ?? found);
   const marks = outcome.wrong_steps ?? [];
   const column = (rank) => {
@@ -43,9 +40,8 @@ function pictureOf(data, row, outcome) {
   );
 }
 
-async function drawFindingPictures(data) {
+function drawFindingPictures(data) {
   for (const place of document.querySelectorAll("[data-picture]")) {
-    const row = lowerCaseIds(data).indexOf(place.dataset.picture.toLowerCase());
-    if (row >= 0) place.append(pictureOf(data, row, await outcomeAt(runNamed(data, place.dataset.run), row)) ?? "");
+    place.append(pictureOf(data, ...findingNamed(data, place.dataset.picture).picture) ?? "");
   }
 }

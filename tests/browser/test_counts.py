@@ -3,12 +3,17 @@
 import json
 import re
 from collections import Counter
+from functools import cache
 from urllib.parse import parse_qsl
 
 import pytest
 
 from rmacheck.cases.case import parse_id
 from rmacheck.cases.citing import checked_clauses
+from rmacheck.cases.features import features
+from rmacheck.check.verdict import own_clause
+from rmacheck.compile import compile_case
+from rmacheck.program.form import Call, Poll
 from rmacheck.results.harm import rarity_of
 
 pytestmark = pytest.mark.browser
@@ -33,10 +38,38 @@ OPEN_EACH = """async (addresses) => {
 }"""
 
 
-def cell_of(record):
-    return (
-        f"program-{record['program']}" if "program" in record else f"cell-{record['op'] or 'CAS'}-{record['datatype']}"
-    )
+@cache
+def uses_of(case_id):
+    """The cell and window kind of each call that a program makes. The page does not read the compiled program."""
+    program = compile_case(parse_id(case_id))
+    kinds = {window.name: window.kind for window in program.windows}
+    uses = set()
+    for step in (step for step in program.steps if isinstance(step, Call | Poll)):
+        column = "NO_OP" if isinstance(step, Poll) else step.op or {"compare_and_swap": "CAS"}.get(step.name)
+        if column:
+            uses.add((f"cell-{column}-{program.arrays[step.arguments.target.array].datatype}", kinds[step.window]))
+    return uses
+
+
+def cells_of(record):
+    if "program" in record:
+        return {f"program-{record['program']}", *(cell for cell, _ in uses_of(record["id"]))}
+    return {f"cell-{record['op'] or 'CAS'}-{record['datatype']}"}
+
+
+def windows_of(record, cell):
+    return {kind for own, kind in uses_of(record["id"]) if own == cell} if "program" in record else {record["window"]}
+
+
+def form_of(record):
+    if "program" in record:
+        return "program"
+    case = features(parse_id(record["id"]))
+    return "race" if case["racing"] else "derived" if case["noncontiguous"] else "plain"
+
+
+def clause_of(record):
+    return own_clause(parse_id(record["id"]), record)
 
 
 def reason_of(record):
@@ -60,7 +93,8 @@ class Stored:
                 anchor = "-".join(filter(None, ["finding", letter, finding["key"]]))
                 self.findings[anchor] = letter, set(finding["cases"])
 
-    def _test(self, name, value, records):
+    def _test(self, name, filters, records):
+        value = filters[name]
         if name == "reason":
             reasons = Counter(reason_of(record) for record in records if record["verdict"] not in JUDGED)
             reason, _ = reasons.most_common()[int(value) - 1]
@@ -70,15 +104,19 @@ class Stored:
             "finding": lambda record: record.get("cause", record["id"]) in self.findings[value][1],
             "effect": lambda record: record["verdict"] in FAILING and EFFECTS.get(record["symptom"], 0) == int(value),
             "rarity": lambda record: rarity_of(parse_id(record["id"])) == int(value),
-            "clause": lambda record: record.get("clause") == value,
+            "clause": lambda record: clause_of(record) == value,
+            "other_than": lambda record: clause_of(record) != value,
+            "symptom": lambda record: record.get("symptom") == value,
+            "call": lambda record: record["call"] == value,
+            "form": lambda record: form_of(record) == value,
             "checks": lambda record: value in checked_clauses(parse_id(record["id"])),
             "gate": lambda record: standing_at_gate(record) == value,
             "entry": lambda record: record.get("excused_by") == int(value),
             "held": lambda record: "cause" in record,
             "passes": lambda record: self.records[value].get(record["id"], {}).get("verdict") == "pass",
             "also": lambda record: self.records[value[0]].get(record["id"], {}).get("verdict") == value[2:],
-            "cell": lambda record: cell_of(record) == value,
-            "window": lambda record: record["window"] == value,
+            "cell": lambda record: value in cells_of(record),
+            "window": lambda record: value in windows_of(record, filters["cell"]),
             "least": lambda record: record["count"] >= int(value),
             "most": lambda record: record["count"] <= int(value),
         }[name]
@@ -89,8 +127,8 @@ class Stored:
         found = set()
         for records in [self.records[letter]] if letter else self.records.values():
             kept = list(records.values())
-            for name, value in filters.items():
-                kept = list(filter(self._test(name, value, records.values()), kept))
+            for name in filters:
+                kept = list(filter(self._test(name, filters, records.values()), kept))
             found |= {record["id"] for record in kept}
         return sorted(found)
 
@@ -133,13 +171,15 @@ def test_each_cell_has_the_tally_of_its_results(visit, folders):
     tallies = {}
     for letter, records in stored.records.items():
         for record in records.values():
-            tallies.setdefault(cell_of(record), {}).setdefault(letter, Counter())[record["verdict"]] += 1
+            for cell in cells_of(record):
+                tallies.setdefault(cell, {}).setdefault(letter, Counter())[record["verdict"]] += 1
     cells = page.locator("#matrix a, #programs a").evaluate_all(
         "links => links.map(link => [link.id, link.title, [...link.children].map(mark => mark.textContent)])"
     )
     assert {cell[0] for cell in cells} == tallies.keys()
     for anchor, title, marks in cells:
         for (letter, tally), words, mark in zip(tallies[anchor].items(), title.split("; "), marks, strict=True):
-            assert {verdict: int(times) for times, verdict in re.findall(r"(\d+) ([a-z-]+)(?:,|$)", words)} == tally
+            counts = re.findall(r"(\d+) ([a-z-]+)(?:,|$)", words.partition(", and ")[0])
+            assert {verdict: int(times) for times, verdict in counts} == tally
             failing = sum(tally[verdict] for verdict in FAILING)
             assert not failing or int(mark) == failing, (anchor, letter)

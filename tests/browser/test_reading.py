@@ -35,7 +35,7 @@ def test_the_first_screen_answers_and_names_the_entry_that_excuses_each_finding(
     expect(page.locator(".conformance")).to_contain_text("It breaks the standard.")
     expect(page.locator(".gate")).to_contain_text("The gate passed (status 0). openmpi.yaml excuses 89 cases")
     expect(page.locator(".finding").first).to_contain_text("silently wrong data on common types")
-    for part in (".conformance", ".gate", ".instead"):
+    for part in (".conformance", ".gate", ".sentence"):
         expect(page.locator(part).first).to_be_in_viewport(ratio=1)
     for finding in page.locator(".finding").all():
         expect(finding).to_contain_text(re.compile(r"Excused by\s+openmpi.yaml, line \d+: "))
@@ -109,7 +109,7 @@ def test_a_cell_says_where_its_pair_is_safe_whatever_the_filters(visit):
     expect(page.locator(".safety > p").first).to_have_text(
         re.compile("Safe in all that was tried on Win_create. Some cases fail on Win_allocate. Not tried on")
     )
-    expect(page.locator(".safety dd")).to_have_text([re.compile(r"count 8:\d pass"), re.compile("count 8:1 fail")])
+    expect(page.locator(".safety dd")).to_have_text(["count 8: 1 pass", "count 8: 1 fail"])
 
 
 def test_a_program_is_drawn_rank_by_rank_with_the_wrong_step_marked(visit, recorded):
@@ -140,14 +140,13 @@ def test_two_runs_recommend_and_each_has_its_own_cases_and_rerun(visit, recorded
     expect(page.locator(".case").first.locator(".verdict")).to_have_text(["Apass", re.compile("B(fail|crash|hang)")])
 
 
-def test_with_differences_only_a_clause_link_lands_and_unsupported_cases_are_no_difference(visit, recorded):
+def test_with_differences_only_a_clause_link_lands(visit, recorded):
     page = visit("mpich+openmpi", "#grid&differ=1")
     assert page.locator("#matrix .mark.fail").count()
-    expect(page.locator("#matrix .mark.unsupported")).to_have_count(0)
-    alike = page.locator("#clause-ERR-SUCCESS")
+    alike = page.locator("#clause-MEM-PUBLISH")
     expect(alike).to_be_hidden()
     page.click("#cell-LAND-INT")
-    page.locator("#cell").get_by_role("link", name="ERR-SUCCESS").first.click()
+    page.locator("#cell").get_by_role("link", name="MEM-PUBLISH").first.click()
     expect(alike).to_be_in_viewport()
 
 
@@ -198,7 +197,7 @@ def test_filters_and_conditions_read_as_words(visit, recorded):
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        ("clean", ["It kept the standard", "half or more of the atomicity cases", "With --require atomicity it fails"]),
+        ("clean", ["It kept the standard", "half or more of the atomicity cases", "25 races ended inconclusive"]),
         ("cut-short", ["the run is incomplete (status 3). It stopped early", "died or hung twice"]),
         ("explored", ["from seed 5", "14 programs would have met a fault", "The gate failed (status 1)"]),
         ("released", ["It failed 8 of 19 judged cases", "The gate failed (status 1)"]),

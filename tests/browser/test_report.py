@@ -1,5 +1,8 @@
 """The HTML report in Chromium."""
 
+import re
+from dataclasses import replace
+
 import pytest
 
 from rmacheck.cases.case import parse_id
@@ -32,6 +35,9 @@ OUTCOMES = {
 }
 PROGRAMS = {"programs/empty-locks/window=create": FAIL, "programs/several-locks/window=shared,call=accumulate": PASS}
 
+HANGING = "programs/empty-locks/window=create"
+HANG = {"verdict": "hang", "symptom": "hang", "detail": "no progress", "stacks": [["poll", "MPI_Win_lock"], ["wait"]]}
+
 
 def make_run(outcomes):
     library = {"name": "Some MPI", "version": "1.0", "version_string": MARKUP, "file": "libmpi.so", "edition": "3.1"}
@@ -50,10 +56,20 @@ def make_run(outcomes):
         hosts=[MARKUP],
         expected=False,
         cases=[WRONG],
+        stack=["copy_back", "MPI_Get_accumulate"],
+        variations=[{"what": "datatype", "fails": ["INT"], "passes": [f"type {number}" for number in range(10)]}],
         source=f"#include <mpi.h>\n/* {'wide ' * 40}*/\n",
     )
     results = [Result(parse_id(case_id), outcome) for case_id, outcome in outcomes.items()]
     return Run(header, results, [finding] if outcomes[WRONG] is FAIL else [])
+
+
+def with_a_hang():
+    run = make_run(OUTCOMES | {DYING: HANG})
+    example = {"id": HANGING, "ranks": 2, "evidence": HANG}
+    about = {"key": "stuck", "cases": [DYING], "smallest": DYING, "stack": HANG["stacks"][0], "example": example}
+    run.findings.append(replace(run.findings[0], clause="PROG-COMPLETE", clauses=["ACC-FOOTPRINT"], **about))
+    return run
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +79,7 @@ def reports(tmp_path_factory):
     (folder / "one.html").write_text(html_report([make_run(OUTCOMES)]), encoding="utf-8")
     (folder / "two.html").write_text(html_report([make_run(OUTCOMES), other]), encoding="utf-8")
     (folder / "programs.html").write_text(html_report([make_run(OUTCOMES | PROGRAMS)]), encoding="utf-8")
+    (folder / "hanging.html").write_text(html_report([with_a_hang()]), encoding="utf-8")
     return lambda name: folder / f"{name}.html"
 
 
@@ -160,12 +177,43 @@ def test_the_program_can_be_saved(visit):
     assert download.value.path().read_text() == make_run(OUTCOMES).findings[0].source
 
 
-def test_findings_unfold_for_print(visit):
+def test_on_a_phone_the_source_leaves_its_buttons_clear(visit):
+    page = visit("one", "#finding-sum-int", width=360)
+    page.get_by_text("Source", exact=True).click()
+    source = page.locator("pre.source")
+    source.evaluate("block => block.scrollLeft = 200")
+    buttons, code = source.locator(".buttons").bounding_box(), source.locator("code").bounding_box()
+    assert buttons["y"] + buttons["height"] <= code["y"]
+    for button in source.get_by_role("button").all():
+        expect(button).to_be_in_viewport(ratio=1)
+
+
+def test_print_unfolds_findings_with_their_lists_and_source_but_not_the_bug_report(visit):
     page = visit("one")
+    parts = [page.get_by_text("type 9"), page.locator("pre.source"), page.locator("#clause-USE-OP")]
+    page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    expect(page.locator("#finding-sum-int .fields")).to_be_visible()
+    for part in parts:
+        expect(part).to_be_visible()
+    expect(page.locator(".bug-report")).to_be_hidden()
     page.evaluate("dispatchEvent(new Event('afterprint'))")
-    expect(page.locator("#finding-sum-int .fields")).to_be_hidden()
+    for part in parts:
+        expect(part).to_be_hidden()
+
+
+def test_a_finding_shows_its_example_its_clauses_and_where_each_rank_waits(visit):
+    page = visit("hanging", "#finding-stuck")
+    finding = page.locator("#finding-stuck")
+    expect(finding.locator(".breaks a[href^='#clause']")).to_have_text(["PROG-COMPLETE", "ACC-FOOTPRINT"])
+    expect(finding.locator(".stacks > div")).to_have_text(
+        [re.compile("Rank 0.*poll\nMPI_Win_lock"), re.compile("Rank 1")]
+    )
+    expect(finding.locator(".ranks > div")).to_have_count(2)
+    expect(finding).to_contain_text(f"{HANGING} (found by shrinking), on 2 ranks")
+    expect(finding.locator(".copyable").last).to_contain_text(f"rmacheck run {HANGING}")
+    expect(page.locator("#finding-sum-int .stack")).to_have_text("copy_back\nMPI_Get_accumulate")
+    finding.get_by_role("link", name="1 case").first.click()
+    expect(page.locator("#cell .stacks .stack")).to_have_count(2)
 
 
 def test_findings_open_with_scripts_off(visit):

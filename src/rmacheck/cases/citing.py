@@ -13,11 +13,19 @@ _OF_EVERY_MATRIX_CASE = ("ACC-FOOTPRINT", "MEM-PUBLISH", "MEM-OBSERVE", "WIN-FLA
 _OF_EVERY_PROGRAM = ("ACC-FOOTPRINT", "WIN-FLAVORS", "WIN-ALIGN", "PROG-COMPLETE", "ERR-SUCCESS")
 # Some axis values check these clauses, but a wrong value does not break them.
 _NEVER_LEADING = ("WIN-DYNAMIC", "WIN-ALIGN", "WIN-MODEL", "OPEN-CALL-MIX")
-# A call with a count of zero, or aimed at MPI_PROC_NULL, cannot show whether these hold.
-_ABOUT_DATA = {
+# What a call and its operator must leave in the target and in the result.
+_ABOUT_THE_CALL = {
     *(key for operator in OPERATORS.values() for key in operator.clauses),
-    *("GACC-FETCH", "FOP-FETCH", "CAS-SWAP", "ACC-DERIVED", "ACC-DERIVED-PAIR", "ACC-ADDRESS", "WIN-DYNAMIC"),
-    *("MEM-PUBLISH", "MEM-OBSERVE"),
+    *(key for call in CALLS.values() for key in call.clauses if key != "REQ-LOCAL"),
+}
+# A call with a count of zero, or aimed at MPI_PROC_NULL, cannot show whether these hold.
+_ABOUT_DATA = _ABOUT_THE_CALL | {
+    "ACC-DERIVED",
+    "ACC-DERIVED-PAIR",
+    "ACC-ADDRESS",
+    "WIN-DYNAMIC",
+    "MEM-PUBLISH",
+    "MEM-OBSERVE",
 }
 # With these addresses the data cannot move to an aligned byte, so the window's own alignment is checked.
 _FIXED_ADDRESSES = ("first", "last", "small", "unit", "odd_unit")
@@ -113,6 +121,14 @@ def broken_clause(case: Case, symptom: str) -> str:
     call = CALLS[case.call]
     is_about_the_call = symptom in ("wrong_fetch", "no_fetch") or (symptom == "refused" and call.single)
     return call.clauses[0] if is_about_the_call and call.clauses else checked[0]
+
+
+def is_circumstantial(key: str) -> bool:
+    """Whether a case is charged to this clause for its circumstances, such as its synchronisation, and not its symptom.
+
+    A broken operator fails under a fence too, and such a case is charged to SYNC-FENCE though the fence works.
+    """
+    return key not in (*_ABOUT_THE_CALL, "ACC-FOOTPRINT", "PROG-COMPLETE", "WIN-ALIGN", "WIN-MODEL")
 
 
 def may_refuse_locks(case: Case, edition: Edition) -> bool:

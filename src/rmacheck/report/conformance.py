@@ -15,10 +15,10 @@ _MOST_TYPES = 3
 
 
 def commonest_types(results: Iterable[Result]) -> str:
-    """As in "INT, LONG, UNSIGNED and others"."""
+    """The types that most of these cases have, as in "INT, LONG, UNSIGNED and others"."""
     times = Counter(name for result in results for name in rarest_types(result.case))
     names = [name for name, _ in times.most_common(_MOST_TYPES)]
-    return ", ".join(names) + " and others" * (len(times) > _MOST_TYPES)
+    return f"{', '.join(names)} and others" if len(times) > _MOST_TYPES else ", ".join(names)
 
 
 def _by_rarity(failing: list[Result]) -> Phrase:
@@ -35,7 +35,7 @@ def _by_rarity(failing: list[Result]) -> Phrase:
 
 
 def unjudged_suites(run: Run) -> list[str]:
-    """Those to which --require would object."""
+    """The suites in which so few cases were judged that --require would object."""
     return [suite for suite in dict.fromkeys(case.suite for case, _ in run.results) if mostly_unjudged(run, [suite])]
 
 
@@ -62,7 +62,7 @@ def conformance(run: Run) -> Answer:
         reasons.append([f"It died or hung {how_often(deaths)} with no case to charge."])
     if unjudged := len(run.results) - judged:
         suites = " and ".join(unjudged_suites(run))
-        among = f", with half or more of the {suites} cases" * bool(judged and suites)
+        among = f", with half or more of the {suites} cases" if judged and suites else ""
         reasons.append(["Not judged: ", Cases(unjudged, {"verdict": "unjudged"}), f"{among}."])
     if avoided := run.header.get("exploration", {}).get("avoided"):
         reasons.append(

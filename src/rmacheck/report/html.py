@@ -9,8 +9,7 @@ from markupsafe import Markup
 from rmacheck.check.problem import VERDICTS
 from rmacheck.folders import REPORTS
 from rmacheck.report import advice, text
-from rmacheck.report.finding_text import interpretations
-from rmacheck.report.html_clauses import citations, standings
+from rmacheck.report.html_clauses import citations, differing_clauses, standings
 from rmacheck.report.html_columns import Columns
 from rmacheck.report.html_data import filter_choices, page_data
 from rmacheck.report.html_links import cases_address, count_link, linked
@@ -48,7 +47,6 @@ def _template() -> jinja2.Template:
     environment.globals |= {
         "asset": _asset,
         "clauses": clauses(),
-        "interpretations": interpretations,
         "advice": advice,
         "count": count_link,
         "cases_address": cases_address,
@@ -66,11 +64,13 @@ def html_report(runs: list[Run], notes: list[str] | None = None) -> str:
     several = len(runs) > 1
     overviews = [Overview(run, letter(position) if several else "") for position, run in enumerate(runs)]
     columns = Columns(overviews)
+    by_run = [standings(overview, columns, outcomes) for overview, outcomes in zip(overviews, columns.outcomes)]
     return _template().render(
         overviews=overviews,
         notes=notes or [],
         recommendation=Recommendation(runs) if several else None,
-        standings=[standings(columns, outcomes) for outcomes in columns.outcomes],
+        standings=by_run,
+        differing=differing_clauses(by_run, columns),
         citations=citations({run.edition for run in runs}),
         choices=filter_choices(columns),
         data=Markup(page_data(overviews, columns)),

@@ -7,12 +7,13 @@ import sys
 import zlib
 from array import array
 from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from rmacheck.cases.case import Axes, Case
 from rmacheck.cases.citing import checked_clauses
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
+from rmacheck.check.verdict import own_clause
 from rmacheck.report.gate_reasons import standing_at_gate
 from rmacheck.report.html_overview import Overview
 from rmacheck.report.html_pictures import wrong_steps
@@ -38,13 +39,24 @@ class Gist(NamedTuple):
 
     verdict: str | None
     clause: str | None = None
+    symptom: str | None = None
     trials: int = 0
     finding: int = 0  # counted from 1, in the page's order
     reason: int = 0  # why it was not judged, counted likewise
     effect: int | None = None
     gate: str | None = None
     entry: int | None = None  # the line of the expectation that excuses it
-    held: int = 0
+    held: int = 0  # 1 if it was held back
+
+
+def shown_failure(overview: Overview, case: Case, outcome: Outcome) -> Outcome:
+    """A failure with its own clause and, if it is a program's, the steps to mark in its picture."""
+    shown: dict[str, Any] = {**outcome}
+    if clause := own_clause(case, outcome):
+        shown["clause"] = clause
+    if steps := wrong_steps(case, outcome, explored=overview.is_exploration):
+        shown["wrong_steps"] = steps
+    return cast(Outcome, shown)
 
 
 class OutcomeColumn:
@@ -61,10 +73,9 @@ class OutcomeColumn:
         previous, number = None, ABSENT
         for row, (case, outcome) in zip(rows, run.results):
             if outcome["verdict"] in FAILING:
-                steps = wrong_steps(case, outcome, explored=overview.is_exploration)
-                number = self._number(outcome, owners.get(case.id, 0), {"wrong_steps": steps} if steps else {})
+                number = self._number(shown_failure(overview, case, outcome), owners.get(case.id, 0))
             elif outcome != previous:
-                number = self._number(outcome, owners.get(outcome.get("cause", ""), 0), {})
+                number = self._number(outcome, owners.get(outcome.get("cause", ""), 0))
             self.numbers[row], previous = number, outcome
         self.evidence = base64.b64encode(self._evidence + self._compressor.flush()).decode()  # a line of JSON each
 
@@ -72,6 +83,7 @@ class OutcomeColumn:
         return Gist(
             outcome["verdict"],
             outcome.get("clause"),
+            outcome.get("symptom"),
             outcome["trials"]["run"] if "trials" in outcome else 0,
             finding,
             self._overview.reason_number(outcome),
@@ -81,12 +93,12 @@ class OutcomeColumn:
             int("cause" in outcome),
         )
 
-    def _number(self, outcome: Outcome, finding: int, more: dict[str, Any]) -> int:
-        key = finding, hashlib.sha256(repr((outcome, more)).encode()).digest()
+    def _number(self, outcome: Outcome, finding: int) -> int:
+        key = finding, hashlib.sha256(repr(outcome).encode()).digest()
         if key not in self._known:
             self._known[key] = len(self.gists)
             self.gists.append(self._gist(outcome, finding))
-            shown = {**outcome, **more, **({"detail": plain_detail(outcome)} if "detail" in outcome else {})}
+            shown = outcome | {"detail": plain_detail(outcome)} if "detail" in outcome else outcome
             self._evidence += self._compressor.compress(f"\n{json.dumps(shown, separators=(',', ':'))}".encode())
         return self._known[key]
 
@@ -102,10 +114,18 @@ def _aligned(runs: list[Run]) -> tuple[list[Case], list[Iterable[int]]]:
 
 
 class Columns:
-    """A row for each case. A head is a case's suite, call, operator and datatype."""
+    """A row for each case of the runs, and after those, one for each case in `Overview.other_failures`.
+
+    A head is a case's suite, call, operator and datatype.
+    """
 
     def __init__(self, overviews: list[Overview]) -> None:
         cases, rows = _aligned([overview.run for overview in overviews])
+        self.length = len(cases)  # without the other failures
+        self.outcomes = [OutcomeColumn(overview, own, len(cases)) for overview, own in zip(overviews, rows)]
+        others = list(dict.fromkeys(failure.case for overview in overviews for failure in overview.other_failures))
+        self.row_of_other = {case: row for row, case in enumerate(others, len(cases))}
+        cases += others
         self.heads = Numbering[tuple[Any, ...]]()
         self.axes = Numbering[Axes]()
         self.clause_sets = Numbering[tuple[str, ...]]()
@@ -113,4 +133,3 @@ class Columns:
         self.axes_of = self.axes.column(case.axes for case in cases)
         self.clause_set_of = self.clause_sets.column(map(checked_clauses, cases))
         self.rarity_of = array("I", map(rarity_of, cases))
-        self.outcomes = [OutcomeColumn(overview, own, len(cases)) for overview, own in zip(overviews, rows)]

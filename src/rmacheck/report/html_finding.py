@@ -1,28 +1,30 @@
 """What the page says of one finding."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Any
 
 import jinja2
 
-from rmacheck.cases.case import AXES
-from rmacheck.check.problem import SYMPTOMS
+from rmacheck.cases.case import AXES, Case, parse_id
+from rmacheck.check.verdict import own_clause
 from rmacheck.report import markdown
 from rmacheck.report.advice import best_first
+from rmacheck.report.finding_text import interpretations
 from rmacheck.results.deaths import Death
 from rmacheck.results.harm import Ranked, types_of
-from rmacheck.results.run import Run
+from rmacheck.results.rerunning import rerun_command
+from rmacheck.results.run import Result, Run
+from rmacheck.standard.tables import Clause
 
-_EFFECT = re.compile(rf" (often )?(is often refused|{'|'.join(map(re.escape, SYMPTOMS.values()))})")
 _MOST_NAMED = 12
 
 
 def _listed(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(filter(None, names)))
-    more = len(distinct) - _MOST_NAMED
-    return ", ".join(distinct[:_MOST_NAMED]) + f" and {more} more" * (more > 0)
+    named, more = ", ".join(distinct[:_MOST_NAMED]), len(distinct) - _MOST_NAMED
+    return f"{named} and {more} more" if more > 0 else named
 
 
 class ShownFinding:
@@ -37,15 +39,46 @@ class ShownFinding:
         )
 
     @cached_property
-    def sentence_parts(self) -> tuple[str, str, str]:
-        """Its subject, what goes wrong with it, and where it went right."""
-        claim, _, contrast = self.finding.sentence.partition("; ")
-        effect = _EFFECT.search(claim)
-        end = effect.start() if effect else 0
-        return claim[:end], f"{claim[end:].rstrip('.')}.", contrast.removeprefix("it is right ")
+    def example(self) -> Result:
+        """The case whose evidence and rerun command are shown. A run of release 0.1.0 has only its smallest."""
+        example = self.finding.example
+        if example:
+            return Result(parse_id(example["id"]), example["evidence"])
+        return Result(parse_id(self.finding.smallest), self.finding.evidence)
+
+    @cached_property
+    def reduced(self) -> Case:
+        """The case of the C program. Only in a run of release 0.1.0 can it differ from the example."""
+        least = self.finding.least
+        return parse_id(least) if least and not self.finding.example else self.example.case
+
+    @property
+    def rerun(self) -> str:
+        return rerun_command(self._run, self.example.case.id)
+
+    @cached_property
+    def clauses(self) -> dict[str, int]:
+        """The clauses that it breaks, each with the number of its cases that are charged to it.
+
+        That number is 0 for a clause that only its reduced case breaks.
+        """
+        charged = Counter(filter(None, (own_clause(*member) for member in self.members)))
+        return {key: charged[key] for key in (self.finding.clause, *dict(charged.most_common()), *self.finding.clauses)}
+
+    @cached_property
+    def interpretations(self) -> list[Clause]:
+        """The clauses behind its reduced case that the standard does not spell out."""
+        return interpretations(self.finding)
+
+    @cached_property
+    def stacks(self) -> list[list[str]]:
+        """Where each rank waited, in the first of its hangs that recorded it."""
+        outcomes: list[dict[str, Any]] = [{**outcome} for _, outcome in (self.example, *self.members)]
+        return next((outcome["stacks"] for outcome in outcomes if outcome.get("stacks")), [])
 
     @cached_property
     def seen_with(self) -> dict[str, str]:
+        """What its failing cases have, by the name of each part."""
         cases = [member.case for member in self.members]
         counts = sorted({case.axes.count for case in cases if not case.axes.program})
         values = {

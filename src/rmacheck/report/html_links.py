@@ -14,7 +14,7 @@ def cases_address(filters: dict[str, str | int]) -> str:
 
 
 def linked(phrase: Phrase, letter: str = "") -> Markup:
-    """`letter` names the run of the counts that name none."""
+    """The phrase as HTML. A count whose filters name no run links to the cases of the run `letter`."""
 
     def piece(part: str | Cases) -> Markup:
         if isinstance(part, str) or not part.number:

@@ -4,16 +4,17 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
+from rmacheck.cases.case import Case, parse_id
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.advice import cures
+from rmacheck.report.answers import answers
 from rmacheck.report.conformance import conformance
 from rmacheck.report.gate_reasons import gate
 from rmacheck.report.html_finding import ShownFinding
 from rmacheck.report.text import plain_detail
-from rmacheck.results.deaths import Death
+from rmacheck.results.deaths import Death, is_the_librarys
 from rmacheck.results.harm import ranked
-from rmacheck.results.rerunning import rerun_command
 from rmacheck.results.run import Run
 
 
@@ -27,8 +28,15 @@ class Reason(NamedTuple):
 
     @property
     def summary(self) -> str:
-        """A traceback ends with its cause."""
+        """The last line of the detail, which in a traceback is the cause."""
         return (self.detail.strip().splitlines() or [self.verdict])[-1]
+
+
+class OtherFailure(NamedTuple):
+    """A case that is known to go wrong, whatever the run's results say of it."""
+
+    case: Case
+    finding: int  # counted from 1: the case is that finding's example. 0: an uncharged death needs the case.
 
 
 class Overview:
@@ -57,11 +65,20 @@ class Overview:
     def held_back(self, shown: ShownFinding) -> int:
         return sum(self._causes[case_id] for case_id in shown.finding.cases)
 
-    def stray_deaths(self) -> list[Death]:
-        return [death for death in self.run.deaths if death.get("finding") not in self.by_key]
+    @cached_property
+    def other_failures(self) -> list[OtherFailure]:
+        needed = (case_id for death in self.run.deaths if is_the_librarys(death) for case_id in death.get("needs", []))
+        return [
+            *(OtherFailure(shown.reduced, shown.number) for shown in self.findings),
+            *(OtherFailure(parse_id(case_id), 0) for case_id in dict.fromkeys(needed)),
+        ]
 
-    def rerun(self, case_id: str) -> str:
-        return rerun_command(self.run, case_id)
+    def answers(self) -> list[str]:
+        """As the terminal gives them, for a run of the user's own files."""
+        return list(answers(self.run)) if self.run.header["selection"].get("files") else []
+
+    def deaths_without_finding(self) -> list[Death]:
+        return [death for death in self.run.deaths if death.get("finding") not in self.by_key]
 
     @cached_property
     def _passed(self) -> set[object]:
@@ -78,7 +95,7 @@ class Overview:
         return sum(outcome["verdict"] in FAILING and case in self._passed for case, outcome in other.run.results)
 
     def settings_beyond(self, other: "Overview") -> list[str]:
-        """If both are runs of one library: the user's settings that this one has and the other lacks."""
+        """The user's settings that this run has and the other lacks. Empty unless both are of one library."""
 
         def chosen(run: Run) -> list[str]:
             sources = run.environment.get("settings", {})

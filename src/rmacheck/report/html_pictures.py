@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from rmacheck.cases.case import Case
 from rmacheck.cases.scripts import is_shipped, known_script, scripts_in
 from rmacheck.check.outcome import Example, Outcome
+from rmacheck.report.html_uses import call_of
 from rmacheck.script.statements import CALL_VERBS, spell_statement, spell_variable
-from rmacheck.script.syntax import ANY_CALL, Script, Statement, WindowPlan
+from rmacheck.script.syntax import Script, Statement, WindowPlan
 from rmacheck.script.writing import script_text
 from rmacheck.standard.tables import RMA_CALLS
 
@@ -19,7 +20,7 @@ LAST_CHECK = -1  # stands for the load of each variable's last value, which rmac
 
 
 class ShownStatement(NamedTuple):
-    """A statement. Its number is its place in `Script.statements`."""
+    """A statement, with the ranks that take it. The page numbers these in the order of the program's text."""
 
     statement: Statement
     ranks: tuple[int, ...]
@@ -44,14 +45,16 @@ def _members(script: Script, plan: WindowPlan | None) -> tuple[int, ...]:
 def _steps(script: Script) -> Iterator[ShownStatement]:
     for line in script.lines:
         for thread, part in enumerate(line.parts, 1):
-            context = [f"thread {thread}"] * (len(line.parts) > 1) + [f"{part.times:,} times"] * (part.times > 1)
+            context = [f"thread {thread}"] if len(line.parts) > 1 else []
+            if part.times > 1:
+                context.append(f"{part.times:,} times")
             for statement in part.statements:
                 ranks = line.ranks or _members(script, _window_of(script, statement))
                 yield ShownStatement(statement, ranks, line.number, ", ".join(context))
 
 
 def picture(script: Script) -> dict[str, Any]:
-    """As reports/html/picture.js draws it."""
+    """The data from which reports/html/picture.js draws the program."""
     return {
         "ranks": script.ranks,
         "windows": [
@@ -66,8 +69,8 @@ def _fetchers(script: Script, case: Case, steps: list[ShownStatement]) -> dict[s
     """By the name of each result buffer, the step that fills it."""
     taken = {name for plan in script.windows for name in _names(plan)}
     names = (name for number in count(1) if (name := f"result{number}") not in taken)
-    calls = [{ANY_CALL: case.call, "poll": "get"}.get(step.statement.verb, step.statement.verb) for step in steps]
-    return dict(zip(names, (at for at, call in enumerate(calls) if call in RMA_CALLS and RMA_CALLS[call].fetches)))
+    calls = [call_of(step.statement, case.axes.named) for step in steps]
+    return dict(zip(names, (at for at, call in enumerate(calls) if call and RMA_CALLS[call[0]].fetches)))
 
 
 def _target(script: Script, statement: Statement, origin: int) -> int:
@@ -100,7 +103,7 @@ def _marks(script: Script, case: Case, example: Example, *, lines_known: bool) -
     loads = [(at, step.line) for at, step in touching if step.statement.verb == "load" and rank in step.ranks]
     loads.append((LAST_CHECK, 0))
     suspects = [at for at, own_line in loads if own_line == line and (line or lines_known)] or [at for at, _ in loads]
-    doubt = " (here, or at another marked step)" * (len(suspects) > 1)
+    doubt = " (here, or at another marked step)" if len(suspects) > 1 else ""
     yield from ((rank, at, f"{array}[{index}] held {seen}{doubt}") for at in suspects)
     for at, (statement, origins, _, _) in touching:
         if statement.verb in CALL_VERBS and statement.verb != "get" and statement.op != "NO_OP":
@@ -108,7 +111,10 @@ def _marks(script: Script, case: Case, example: Example, *, lines_known: bool) -
 
 
 def wrong_steps(case: Case, outcome: Outcome, *, explored: bool) -> list[tuple[int, int, str]]:
-    """Rank, step and what it saw. A step with no words is a call that updates a wrong element."""
+    """The steps to mark, each as its rank, its number and what it saw.
+
+    A call that updates a wrong element is marked too, with an empty text.
+    """
     script = known_script(case.axes.program or "")
     if not script:
         return []

@@ -1,7 +1,9 @@
-"""Sentences whose counts know their cases, so that the terminal prints what the page links."""
+"""Sentences with counts of cases in them. The terminal prints a count as text, and the page as a link."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from rmacheck.report.wording import counted
 
 
 class Cases(NamedTuple):
@@ -12,7 +14,7 @@ class Cases(NamedTuple):
     noun: str = "case"
 
     def __str__(self) -> str:
-        return f"{self.number:,}{f' {self.noun}' * bool(self.noun)}{'s' * bool(self.noun and self.number != 1)}"
+        return counted(self.number, self.noun) if self.noun else f"{self.number:,}"
 
 
 Phrase = list[str | Cases]
@@ -23,9 +25,12 @@ def plain(phrase: Phrase) -> str:
 
 
 def joined(phrases: Sequence[Phrase], last: str = " and ") -> Phrase:
+    """The phrases as a list in a sentence, with `last` before the last one and commas between the others."""
     pieces: Phrase = []
     for position, phrase in enumerate(phrases):
-        pieces += [*([last if position == len(phrases) - 1 else ", "] if position else []), *phrase]
+        if position:
+            pieces.append(last if position == len(phrases) - 1 else ", ")
+        pieces += phrase
     return pieces
 
 

@@ -4,7 +4,7 @@ import re
 
 
 def printable(text: str) -> str:
-    """Control bytes and what XML forbids, spelt out."""
+    """The text with an escape in place of each control character, and of each character that XML forbids."""
     forbidden = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]"
     return re.sub(forbidden, lambda found: ascii(found[0])[1:-1], text)
 
