@@ -13,7 +13,7 @@ from rmacheck.cases.citing import checked_clauses
 from rmacheck.cases.features import features
 from rmacheck.check.verdict import own_clause
 from rmacheck.compile import compile_case
-from rmacheck.program.form import Call, Poll
+from rmacheck.program.form import Call, Poll, flattened
 from rmacheck.results.harm import rarity_of
 
 pytestmark = pytest.mark.browser
@@ -44,7 +44,7 @@ def uses_of(case_id):
     program = compile_case(parse_id(case_id))
     kinds = {window.name: window.kind for window in program.windows}
     uses = set()
-    for step in (step for step in program.steps if isinstance(step, Call | Poll)):
+    for step in (step for step in flattened(program.steps) if isinstance(step, Call | Poll)):
         column = "NO_OP" if isinstance(step, Poll) else step.op or {"compare_and_swap": "CAS"}.get(step.name)
         if column:
             uses.add((f"cell-{column}-{program.arrays[step.arguments.target.array].datatype}", kinds[step.window]))
