@@ -37,6 +37,9 @@ def test_list_prints_ids_and_counts_them_without_mpi():
         (["run", "--op", "MAXLOK"], 2, "Did you mean MAXLOC?"),
         (["run", "--env", "UCX_TLS"], 2, "NAME=VALUE"),
         (["run", "-n", "1"], 2, "range"),
+        (["run", CASE, "--mpiexec", ""], 2, "needs a command"),
+        (["run", CASE, "--out", "--strict"], 2, "needs a path"),
+        (["run", "--count", "5,003"], 2, "5,003 is ambiguous"),
         (["run", "--resume"], 2, "needs --out"),
         (["run", CASE, "--expect", "missing.yaml"], 2, "cannot read missing.yaml"),
         (["run", CASE, "--mpiexec", "no-such-launcher"], 2, "not a program"),
@@ -87,6 +90,7 @@ def test_explain_says_whether_it_is_legal_and_what_is_checked(question, answers)
         "run --bisect=yes",
         "run --bisec",
         "rnu --bisect",
+        f"run --bisect {CASE} --mpiexec mpiexce",
         f"run --bisect {CASE} --out /dev/null/run",
     ],
 )

@@ -27,7 +27,7 @@ CASES = [
 # What may become of a case: its outcome, and the symptom by which an entry can name it.
 HARMLESS = {
     "pass": PASS,
-    "inconclusive": {"verdict": "inconclusive", "detail": "no overlap"},
+    "inconclusive": {"verdict": "inconclusive", "detail": "no overlap", "trials": {"run": 4, "overlapped": 0}},
     "optional": {"verdict": "unsupported", "detail": "lacks it"},
     "misaligned": not_run(MISALIGNED, "standard"),
 }

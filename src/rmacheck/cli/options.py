@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Options = dict[str, Any]
-PATH = click.Path(path_type=Path)
 MOST_RANKS = 1_000_000
 _FILTERS = {
     "suite": "values, layouts, sync, requests, ordering, atomicity, programs, open or erroneous",
@@ -25,6 +24,21 @@ _FILTERS = {
     "layout": "such as vector, in any of a call's buffers",
     "count": "elements in a call",
 }
+
+
+class Given(click.ParamType):  # type: ignore[type-arg]
+    """Refuses what an unset shell variable leaves behind: an empty value, or the next option in place of the value."""
+
+    def __init__(self, name: str, make: Callable[[str], Any]) -> None:
+        self.name, self._make = name, make
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, str) and (not value.strip() or value.startswith("--")):
+            self.fail(f"it needs a {self.name}, and got {value!r}.", param, ctx)
+        return self._make(value)
+
+
+PATH, COMMAND_LINE = Given("path", Path), Given("command", str)
 
 
 class Seconds(click.ParamType):  # type: ignore[type-arg]
@@ -78,8 +92,10 @@ def selecting() -> Callable[[Command], Command]:
 def launching() -> Callable[[Command], Command]:
     return all_of(
         click.option("-n", "ranks", type=click.IntRange(2, MOST_RANKS), metavar="RANKS", help="Number of ranks. [2]"),
-        click.option("--mpiexec", metavar="'COMMAND'", help="The launcher, with any options of its own."),
-        click.option("--mpicc", metavar="'COMMAND'", help="The compiler of the same MPI."),
+        click.option(
+            "--mpiexec", type=COMMAND_LINE, metavar="'COMMAND'", help="The launcher, with any options of its own."
+        ),
+        click.option("--mpicc", type=COMMAND_LINE, metavar="'COMMAND'", help="The compiler of the same MPI."),
         click.option("--env", multiple=True, callback=_settings, metavar="NAME=VALUE", help="Set in the ranks only."),
         click.option("--timeout", type=Seconds(), default="5", help="Time without progress that is a hang. [5 s]"),
     )

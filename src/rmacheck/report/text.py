@@ -6,6 +6,7 @@ from typing import Any
 
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
+from rmacheck.check.verdict import own_clause
 from rmacheck.report.advice import best_first, workaround_in_words
 from rmacheck.report.wording import counted, printable
 from rmacheck.results.deaths import Death, is_the_librarys
@@ -48,7 +49,7 @@ def describe_failure(result: Result, edition: Edition, rerun: str | None = None)
     case, outcome = result
     lines = [f"{outcome['verdict']}: {case.id}", plain_detail(outcome)]
     lines += map(describe_example, outcome.get("examples", []))
-    if clause := clauses().get(outcome.get("clause", "")):
+    if clause := clauses().get(own_clause(case, outcome) or ""):
         lines += [f"{clause.cite(edition)}: {clause.says}", clause.citations(edition)[0].url]
         lines += [f"This rests on an interpretation. {clause.interpretation}"] if clause.interpretation else []
     lines += [SECOND_OPINIONS.get(outcome.get("reduce_local", ""), ""), outcome.get("log", "")]

@@ -5,6 +5,7 @@ A draft lists ids, since any pattern would also claim cases that passed or that 
 
 import codecs
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -105,7 +106,7 @@ def _rewrite(path: Path, data: bytes, removed: set[int], added: list[NewEntry]) 
     wanted["expected"] = [entry for number, entry in enumerate(wanted["expected"]) if number not in removed]
     wanted["expected"] += [new.fields for new in added]
     with suppress(YAMLError, InputError):
-        new_text = edited(text.replace("\r\n", "\n"), removed, added)
+        new_text = edited(re.sub(r"\r\n?", "\n", text), removed, added)
         if parse_document(new_text.encode(), path) == wanted:
             return write_whole(path, new_text, newline="\r\n" if "\r\n" in text else "\n")
     raise InputError(f"{path}: its layout cannot be edited safely, so it is left alone. Start each entry with a dash.")

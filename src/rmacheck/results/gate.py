@@ -149,9 +149,9 @@ def named_but_left_out(run: Run) -> list[Result]:
 
 def too_many_inconclusive(run: Run) -> int:
     """The number of inconclusive races, if no more races than that passed and the run was not allowed this; else 0."""
-    inconclusive = sum(outcome["verdict"] == "inconclusive" for _, outcome in run.results)
-    passed = sum(outcome["verdict"] == "pass" and "trials" in outcome for _, outcome in run.results)
-    return inconclusive if inconclusive >= passed and not run.header.get("allow_inconclusive") else 0
+    races = Counter(outcome["verdict"] for _, outcome in run.results if "trials" in outcome)
+    is_tolerable = races["inconclusive"] < races["pass"] or run.header.get("allow_inconclusive")
+    return 0 if is_tolerable else races["inconclusive"]
 
 
 def exit_status(run: Run, *, strict: bool = False, required: Iterable[str] = (), must_judge: bool = True) -> int:
