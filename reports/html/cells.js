@@ -34,11 +34,7 @@ function assignCells(data) {
   data.ownCell = (row) => cellsOf(row)[0];
   for (const row of data.rows) cellsOf(row).forEach((cell) => cell.rows.push(row));
   for (const run of data.runs) {
-    for (const failure of run.otherFailures) {
-      const ownRow = data.rows.find((row) => data.axesOf[row] === data.axesOf[failure.row] && data.headOf[row] === data.headOf[failure.row]);
-      const isCounted = ownRow !== undefined && data.failing.includes(verdictOf(run, ownRow));
-      if (!isCounted) cellsOf(failure.row).forEach((cell) => cell.otherFailures.push({ run, ...failure }));
-    }
+    for (const failure of run.otherFailures) cellsOf(failure.row).forEach((cell) => cell.otherFailures.push({ run, ...failure }));
   }
 }
 

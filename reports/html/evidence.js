@@ -12,7 +12,6 @@ function findingLine(run, finding, gridFilters) {
   return [element("a", { href: address(anchor, gridFilters) }, `Finding ${run.letter}${finding}`), `: ${heading}`];
 }
 
-/** A failing case breaks only the rule that it is charged to. */
 function clauseFields(data, run, row, outcome, gridFilters) {
   const checked = data.clauseSets[data.clauseSetOf[row]];
   const leading = outcome.clause ?? checked[0];
@@ -22,11 +21,11 @@ function clauseFields(data, run, row, outcome, gridFilters) {
   const readings = [leading, ...others.filter((key) => key === "ACC-DERIVED-PAIR")].filter((key) => data.clauses[key]?.interpretation);
   const isBroken = outcome.clause && data.failing.includes(outcome.verdict);
   return field(
-    isBroken ? "Breaks" : "Clause",
+    isBroken ? "Charged to" : "Clause",
     leading && element("p", { class: isBroken ? "broken" : "" }, link(leading), " ", data.clauses[leading]?.says),
     element("p", { class: "small" }, commaSeparated(sections)),
     readings.map((key) => element("p", { class: "notice" }, `This rests on an interpretation (${key}). ${data.clauses[key].interpretation}`)),
-    others.length > 0 && element("p", { class: "small quiet" }, isBroken ? "It also checks, but is not charged to, " : "It also checks ", commaSeparated(others.map(link))),
+    others.length > 0 && element("p", { class: "small quiet" }, "It also checks ", commaSeparated(others.map(link))),
   );
 }
 

@@ -1,6 +1,7 @@
 // Under which window kinds, calls and counts a cell's pair was right.
 
 const MOST_COUNTS_LISTED = 6;
+const UNTRACED_DEATHS = "The library also crashed or hung with no case to charge, so nothing can be called safe.";
 
 /** "fail", "pass", or the gravest other verdict. What a case of an open point shows does not spoil a pass. */
 function stateOf(data, run, rows) {
@@ -56,10 +57,10 @@ function windowEntry(data, run, cell, { kind, state, rows, filters }) {
   return element("details", { class: "fold window" }, element("summary", {}, line), element("dl", { class: "fields" }, callLines(data, run, rows, filters)));
 }
 
-function safetySentence(data, windows) {
+function safetySentence(data, run, windows) {
   const named = (wanted) => windows.filter(({ state, isHeldBack }) => wanted(state !== "fail" && isHeldBack ? "held" : state)).map(({ kind }) => data.windows[kind]);
   const parts = [
-    ["Safe in all that was tried on", named((state) => state === "pass")],
+    [run.untracedDeaths ? "All cases passed on" : "Safe in all that was tried on", named((state) => state === "pass")],
     ["Some cases fail on", named((state) => state === "fail")],
     ["Probably unsafe, as cases were held back after a failure, on", named((state) => state === "held")],
     ["No full answer on", named((state) => state && !["pass", "fail", "held"].includes(state))],
@@ -86,7 +87,7 @@ function safetyOf(data, run, cell, gridFilters) {
     "div",
     { class: "safety" },
     run.letter && element("h3", {}, letter(run), " ", run.title),
-    paragraph(safetySentence(data, windows)),
+    paragraph(safetySentence(data, run, windows), run.untracedDeaths > 0 && UNTRACED_DEATHS),
     tried.map((window) => windowEntry(data, run, cell, window)),
     otherFailures.map(otherFailureLine),
     [...findings].filter(Boolean).sort((one, other) => one - other).map((finding) => element("p", { class: "small" }, findingLine(run, finding, gridFilters))),

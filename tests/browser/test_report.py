@@ -80,6 +80,9 @@ def reports(tmp_path_factory):
     (folder / "two.html").write_text(html_report([make_run(OUTCOMES), other]), encoding="utf-8")
     (folder / "programs.html").write_text(html_report([make_run(OUTCOMES | PROGRAMS)]), encoding="utf-8")
     (folder / "hanging.html").write_text(html_report([with_a_hang()]), encoding="utf-8")
+    dying = make_run(OUTCOMES)
+    dying.deaths.append({"verdict": "crash", "during": "MPI_Finalize", "needs": []})
+    (folder / "dying.html").write_text(html_report([dying]), encoding="utf-8")
     return lambda name: folder / f"{name}.html"
 
 
@@ -214,6 +217,12 @@ def test_a_finding_shows_its_example_its_clauses_and_where_each_rank_waits(visit
     expect(page.locator("#finding-sum-int .stack")).to_have_text("copy_back\nMPI_Get_accumulate")
     finding.get_by_role("link", name="1 case").first.click()
     expect(page.locator("#cell .stacks .stack")).to_have_count(2)
+
+
+def test_no_cell_is_safe_if_the_library_dies_whatever_ran(visit):
+    expect(visit("dying", "#cell-MAX-INT").locator(".safety")).to_contain_text(
+        re.compile("^All cases passed on Win_allocate_shared.*nothing can be called safe")
+    )
 
 
 def test_findings_open_with_scripts_off(visit):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rmacheck.cases.case import AXES
-from rmacheck.cases.citing import is_circumstantial
 from rmacheck.cases.scripts import shipped_scripts
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.html_columns import Columns, Gist, OutcomeColumn
@@ -18,6 +17,7 @@ from rmacheck.standard.tables import CALLS, OPERATORS, SUITES, SYNC_MODES, Citat
 
 _RACED = ("ATOM-ELEMENT", "SYNC-EXCLUSIVE")  # a race that went well does not prove these
 _ONLY_EXCUSING = ("QOI-RESOURCE", "OPEN-POLL")  # no case sets out to check these
+_NEVER_CHARGED = ("ERR-SUCCESS", "ACC-DERIVED-PAIR")  # whatever breaks these breaks another rule too
 _CHECKED_SINCE = {"WIN-ALIGN": (4, 0), "ERR-SUCCESS": (4, 0)}
 _LONGEST_REASON = 120
 
@@ -141,12 +141,7 @@ def _uncharged_hangs(overview: Overview) -> Standing | None:
 def _of_charged_rule(tally: _Tally, overview: Overview, other_counts: Phrase) -> Standing:
     """A rule is not called broken if experiments traced all of its failures to faults that break other rules."""
     elsewhere = tuple(
-        shown.number
-        for shown in overview.findings
-        if shown.number in tally.findings
-        and is_circumstantial(tally.key)
-        and (shown.finding.least or shown.finding.example)
-        and shown.finding.clause != tally.key
+        shown.number for shown in overview.findings if shown.number in tally.findings and shown.fails_without(tally.key)
     )
     if own := tally.findings.difference(elsewhere):
         return Standing("fail", ["Broken in ", tally.broken, *other_counts], tuple(sorted(own - {0})), elsewhere)
@@ -169,8 +164,8 @@ def _of_library_rule(tally: _Tally, overview: Overview) -> Standing:
         return Standing(hangs.mark, [*hangs.words, *with_passes])
     if not passed.number:
         return Standing("inconclusive", ["Not shown", *rest])
-    if tally.key == "ERR-SUCCESS" and tally.failed_on_other_rules.number:
-        return Standing("inconclusive", ["A failure is always charged to a more particular rule", *with_passes])
+    if tally.key in _NEVER_CHARGED and tally.failed_on_other_rules.number:
+        return Standing("inconclusive", ["A failure is always charged to another rule", *with_passes])
     if tally.key in _RACED and tally.clean_trials:
         return Standing("pass", [f"A breach was not seen in {counted(tally.clean_trials, 'trial')} of ", passed, *rest])
     return Standing("pass", ["Held in ", passed, *rest])

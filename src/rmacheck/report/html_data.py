@@ -78,6 +78,7 @@ def _run(overview: Overview, outcomes: OutcomeColumn, columns: Columns) -> dict[
         "otherFailures": [
             {"row": columns.row_of_other[case], "finding": finding} for case, finding in overview.other_failures
         ],
+        "untracedDeaths": overview.untraced_deaths,
         "reasons": [reason.summary for reason in overview.reasons],
         "entries": {entry["line"]: entry["reason"] for entry in overview.entries},
         "citations": {

@@ -8,15 +8,17 @@ from typing import Any
 import jinja2
 
 from rmacheck.cases.case import AXES, Case, parse_id
+from rmacheck.cases.citing import is_circumstantial
 from rmacheck.check.verdict import own_clause
 from rmacheck.report import markdown
 from rmacheck.report.advice import best_first
 from rmacheck.report.finding_text import interpretations
+from rmacheck.report.html_uses import uses_of
 from rmacheck.results.deaths import Death
 from rmacheck.results.harm import Ranked, types_of
 from rmacheck.results.rerunning import rerun_command
 from rmacheck.results.run import Result, Run
-from rmacheck.standard.tables import Clause
+from rmacheck.standard.tables import OPERATORS, Clause
 
 _MOST_NAMED = 12
 
@@ -65,6 +67,14 @@ class ShownFinding:
         charged = Counter(filter(None, (own_clause(*member) for member in self.members)))
         return {key: charged[key] for key in (self.finding.clause, *dict(charged.most_common()), *self.finding.clauses)}
 
+    def fails_without(self, key: str) -> bool:
+        """Whether experiments showed that the fault does not need the circumstances that this clause is about."""
+        finding = self.finding
+        was_reduced = bool(finding.least or finding.example)
+        # A program that shrinking made up may have only the default rule, which says nothing of the fault.
+        has_own_rule = not self.reduced.axes.program or self.clauses[finding.clause] > 0
+        return was_reduced and has_own_rule and finding.clause != key and is_circumstantial(key)
+
     @cached_property
     def interpretations(self) -> list[Clause]:
         """The clauses behind its reduced case that the standard does not spell out."""
@@ -81,11 +91,12 @@ class ShownFinding:
         """What its failing cases have, by the name of each part."""
         cases = [member.case for member in self.members]
         counts = sorted({case.axes.count for case in cases if not case.axes.program})
+        uses = [use for case in cases for use in uses_of(case)]
         values = {
-            "operators": _listed(case.op or "" for case in cases),
+            "operators": _listed(use.column for use in uses if use.column in OPERATORS),
             "types": _listed(name for case in cases for name in types_of(case)),
-            "calls": _listed(case.call.capitalize() for case in cases),
-            "windows": _listed(AXES["window"].values[case.axes.window].says for case in cases if case.axes.window),
+            "calls": _listed(use.call.capitalize() for use in uses if use.call),
+            "windows": _listed(AXES["window"].values[use.window].says for use in uses if use.window),
             "counts": " to ".join(f"{count:,}" for count in dict.fromkeys(counts[:1] + counts[-1:])),
         }
         return {name: words for name, words in values.items() if words}

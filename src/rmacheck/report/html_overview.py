@@ -33,10 +33,10 @@ class Reason(NamedTuple):
 
 
 class OtherFailure(NamedTuple):
-    """A case that is known to go wrong, whatever the run's results say of it."""
+    """A case that is known to go wrong, though it is not among the run's failing cases."""
 
     case: Case
-    finding: int  # counted from 1: the case is that finding's example. 0: an uncharged death needs the case.
+    finding: int  # counted from 1: the case is that finding's least. 0: an uncharged death needs the case.
 
 
 class Overview:
@@ -68,10 +68,17 @@ class Overview:
     @cached_property
     def other_failures(self) -> list[OtherFailure]:
         needed = (case_id for death in self.run.deaths if is_the_librarys(death) for case_id in death.get("needs", []))
-        return [
+        known = [
             *(OtherFailure(shown.reduced, shown.number) for shown in self.findings),
             *(OtherFailure(parse_id(case_id), 0) for case_id in dict.fromkeys(needed)),
         ]
+        failed = {member.case for shown in self.findings for member in shown.members}
+        return [failure for failure in known if failure.case not in failed]
+
+    @property
+    def untraced_deaths(self) -> int:
+        """How often the library died with no case to charge, and reruns did not tie it to certain cases."""
+        return sum(is_the_librarys(death) and not death.get("needs") for death in self.run.deaths)
 
     def answers(self) -> list[str]:
         """As the terminal gives them, for a run of the user's own files."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rmacheck.cases.case import Axes
+from rmacheck.cases.case import Axes, Case
 from rmacheck.cases.scripts import known_script
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Script, Statement, Variation
 from rmacheck.standard.tables import RMA_CALLS
@@ -72,6 +72,12 @@ def program_uses(axes: Axes) -> list[Use]:
     """Empty if the run did not keep the program's steps."""
     script = known_script(axes.program or "")
     return list(dict.fromkeys(_uses(script, axes.named))) if script else []
+
+
+def uses_of(case: Case) -> list[Use]:
+    if case.axes.program:
+        return program_uses(case.axes)
+    return [Use(case.axes.window, case.call, column_of(case.call, case.op), case.datatype)]
 
 
 def sync_modes(axes: Axes) -> list[str]:
