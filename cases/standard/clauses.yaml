@@ -187,7 +187,7 @@ program:  # a test that broke one of these would prove nothing
     says: A shared window spans only processes that can share memory.
   USE-PSCW-ORDER:
     in: [pscw, progress]
-    says: A process in both roles posts, starts, completes and waits, in that order.
+    says: A process in both roles orders post, start, complete and wait so that they cannot deadlock. That very order is always safe.
   USE-GROUP:
     in: [communication, pscw]
     says: A call on a window is made by, and names only, processes of the window's group.
