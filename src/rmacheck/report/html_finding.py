@@ -9,6 +9,7 @@ import jinja2
 
 from rmacheck.cases.case import AXES, Case, parse_id
 from rmacheck.cases.citing import is_circumstantial
+from rmacheck.cases.scripts import known_script
 from rmacheck.check.verdict import own_clause
 from rmacheck.report import markdown
 from rmacheck.report.advice import best_first
@@ -71,8 +72,9 @@ class ShownFinding:
         """Whether experiments showed that the fault does not need the circumstances that this clause is about."""
         finding = self.finding
         was_reduced = bool(finding.least or finding.example)
-        # A program that shrinking made up may have only the default rule, which says nothing of the fault.
-        has_own_rule = not self.reduced.axes.program or self.clauses[finding.clause] > 0
+        # A program that names no rule is charged to the default one, which says nothing of the fault.
+        script = known_script(self.reduced.axes.program or "")
+        has_own_rule = not self.reduced.axes.program or bool(script and script.rules)
         return was_reduced and has_own_rule and finding.clause != key and is_circumstantial(key)
 
     @cached_property
