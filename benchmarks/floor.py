@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from mpi4py import MPI
-
-from rmacheck.cases.case import parse_id
-from rmacheck.compile import compile_case
 from rmacheck.execute.buffers import Buffers
 from rmacheck.execute.calls import issue
 from rmacheck.execute.pattern_trial import PatternTrial
+
+from rmacheck.cases.case import parse_id
+from rmacheck.compile import compile_case
 from rmacheck.execute.predefined import element_of, handle_of
 from rmacheck.execute.room import shared_room
 from rmacheck.execute.windows import WindowPool

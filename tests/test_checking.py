@@ -3,55 +3,78 @@
 import pytest
 
 from rmacheck.cases.case import parse_id
-from rmacheck.check.compare import compare
+from rmacheck.check.loads import judge_load
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_problems
 from rmacheck.compile import compile_case
+from rmacheck.program.form import Load
+from rmacheck.standard.representation import usual_representation
 
 
-def traffic(call, pair, axes="count=8"):
-    return compile_case(parse_id(f"values/{call}/{pair}/window=create,sync=fence,{axes}")).bulk
+def load_of(array, call, pair, axes="count=8"):
+    program = compile_case(parse_id(f"values/{call}/{pair}/window=create,sync=fence,{axes}"))
+    return next(step for step in program.steps if isinstance(step, Load) and step.array == array)
 
 
-def symptoms(planned, buffer, observed):
-    return [problem.symptom for problem in compare(planned, buffer, observed)]
+def symptoms(load, observed):
+    return [problem.symptom for problem in judge_load(load, 0, observed, in_window=load.array == "target")]
 
 
-def first_element(planned, buffer):
-    span = next(span for span in planned.batches[0].ranges if span.argument.array == buffer)
-    return span.argument.at * planned.element.extent
+def first_element(load):
+    _, cells, _ = next(load.expected.fills[0].pieces(0))
+    return int(cells[0, 0]) * load.expected.element.extent
 
 
-def test_doing_nothing_shows_in_the_target_and_in_the_result():
-    planned = traffic("get_accumulate", "SUM/INT")
-    assert symptoms(planned, "target", planned.image("target", after=False)) == ["unchanged"]
-    assert symptoms(planned, "result", planned.image("result", after=False)) == ["no_fetch"]
+@pytest.mark.parametrize(("array", "symptom"), [("target", "unchanged"), ("result", "no_fetch")])
+def test_doing_nothing_shows_in_the_target_and_in_the_result(array, symptom):
+    load = load_of(array, "get_accumulate", "SUM/INT")
+    assert symptoms(load, load.before.image()) == [symptom]
 
 
-@pytest.mark.parametrize("buffer", ["target", "origin", "result"])
-def test_any_flipped_byte_shows_in_elements_gaps_and_guards(buffer):
-    planned = traffic("get_accumulate", "SUM/INT", "count=4,layout=vector,result_layout=strided")
-    for position in range(len(planned.image(buffer, after=True))):
-        observed = bytearray(planned.image(buffer, after=True))
+@pytest.mark.parametrize("array", ["target", "origin", "result"])
+def test_any_flipped_byte_shows_in_elements_gaps_and_guards(array):
+    load = load_of(array, "get_accumulate", "SUM/INT", "count=4,layout=vector,result_layout=strided")
+    for position in range(len(load.expected.image())):
+        observed = bytearray(load.expected.image())
         observed[position] ^= 1
-        assert symptoms(planned, buffer, observed), position
+        assert symptoms(load, observed), position
 
 
 def test_a_pairs_padding_is_not_judged():
-    planned = traffic("accumulate", "MAXLOC/SHORT_INT")
-    observed = bytearray(planned.image("target", after=True))
-    observed[first_element(planned, "target") + 2] ^= 0xFF
-    assert symptoms(planned, "target", observed) == []
+    load = load_of("target", "accumulate", "MAXLOC/SHORT_INT")
+    observed = bytearray(load.expected.image())
+    observed[first_element(load) + 2] ^= 0xFF
+    assert symptoms(load, observed) == []
+
+
+@pytest.mark.parametrize(("op", "symptom"), [("MAXLOC", "wrong_tie"), ("REPLACE", "wrong_value")])
+def test_only_an_operator_that_compares_can_break_a_tie_wrongly(op, symptom):
+    load = load_of("target", "accumulate", f"{op}/2INT", "count=1,operands=5@3:5@1")
+    observed = bytearray(load.expected.image())
+    observed[first_element(load) + 4] = 9
+    assert symptoms(load, observed) == [symptom]
 
 
 def test_any_true_value_may_be_written_but_the_old_one_must_be_fetched():
-    for op, buffer, expected in (("LOR", "target", []), ("LAND", "result", ["wrong_fetch"])):
-        planned = traffic("get_accumulate", f"{op}/INT")
-        observed = bytearray(planned.image(buffer, after=True))
-        start = first_element(planned, buffer)
+    for op, array, expected in (("LOR", "target", []), ("LAND", "result", ["wrong_fetch"])):
+        load = load_of(array, "get_accumulate", f"{op}/INT")
+        observed, start = bytearray(load.expected.image()), first_element(load)
         true = next(at for at in range(start, start + 32, 4) if any(observed[at : at + 4]))
         observed[true : true + 4] = b"\7\7\7\7"
-        assert symptoms(planned, buffer, observed) == expected
+        assert symptoms(load, observed) == expected
+
+
+@pytest.mark.parametrize(
+    ("datatype", "value", "shown"),
+    [
+        ("INT", -9, "-9"),
+        ("INT", -256, "0xffffff00"),
+        ("INT64_T", -(1 << 63), "0x8000000000000000"),
+        ("SHORT", 256, "0x100"),
+    ],
+)
+def test_bit_patterns_are_shown_as_unsigned_hex(datatype, value, shown):
+    assert usual_representation(datatype).show(value) == shown
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,25 @@
 """Judging a race from its record, without MPI."""
 
 from itertools import permutations
+from random import Random
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rmacheck.cases.case import parse_id
-from rmacheck.check.history import find_witness
-from rmacheck.check.overlap import LEAST_PARALLELISM, Timing, parallelism
-from rmacheck.check.races import HistoryChecker
+from rmacheck.cases.selection import legal_case
+from rmacheck.check.contention import meetings
+from rmacheck.check.history import can_interleave, find_witness
+from rmacheck.check.joint import judge_trial
+from rmacheck.check.record import Noted, Record, Timeline, recorded_steps
 from rmacheck.compile import compile_case
 from rmacheck.execute import placement
-from rmacheck.program.pattern import cells
+from rmacheck.program.blocks import kind_of
+from rmacheck.program.contents import cells, guard_cells
+from rmacheck.program.form import Repeat
+from rmacheck.program.loops import turns_of
+from rmacheck.standard import oracle
 
 VALUES = st.integers(0, 3)
 
@@ -50,44 +56,143 @@ def test_one_stale_fetch_among_a_million_calls_gets_a_small_witness():
     assert find_witness(0, 1_000_000, fetched, left)[:3] == ("fetched too often", 700_000, [700_000, 700_001])
 
 
-def play(race, lost=None):
-    """Applies the calls in the order of their numbers. The call `lost` fetches but writes nothing."""
-    element, target = race.element, bytearray(race.before)
-    fetched = np.zeros((race.contenders, race.slots, race.depth, race.width), f"V{element.extent}")
-    for slot in range(race.slots):
-        for number in range(race.calls):
-            turn, contender = divmod(number, race.contenders)
-            for index, cell in enumerate(race.reach(contender, slot).tolist()):
-                old = fetched[contender, slot, turn, index] = bytes(cells(target, element)[cell])
-                new = race.step(element.decode(old), race.operand(number, race.owner(cell)))
-                cells(target, element)[cell] = old if number == lost else element.encode(new)
-    return target, fetched.tobytes()
+def interleavings(chains):
+    if not any(chains):
+        yield ()
+    for number, chain in enumerate(chains):
+        for rest in interleavings([*chains[:number], chain[1:], *chains[number + 1 :]]) if chain else ():
+            yield chain[0], *rest
 
 
+LEAVES = st.tuples(VALUES, VALUES, VALUES, VALUES)
+
+
+@settings(max_examples=400)
+@given(VALUES, VALUES, st.lists(st.lists(st.tuples(LEAVES, st.none() | VALUES), max_size=3), max_size=3))
+def test_chains_with_calls_that_fetch_nothing_are_judged_as_brute_force_does(initial, final, chains):
+    def explains(order):
+        value = initial
+        for leaves, fetched in order:
+            if fetched not in (None, value):
+                return False
+            value = leaves[value]
+        return value == final
+
+    assert can_interleave(initial, final, chains) == any(map(explains, interleavings(chains)))
+
+
+def race(call, pair, axes, contenders=2):
+    suite = "ordering" if "order=" in axes else "atomicity"
+    return compile_case(legal_case(f"{suite}/{call}/{pair}/window=create,sync=lock_all,{axes}"), contenders=contenders)
+
+
+class Play:
+    """Runs a race's calls one at a time without MPI, in a seeded order that keeps each rank's own."""
+
+    def __init__(self, program, lost=None):
+        """The call number `lost` of rank 1 fetches, but writes nothing."""
+        self.program, self.element = program, program.arrays["target"].element
+        (check,) = program.checks
+        self.target = bytearray(check.first.contents.image())
+        self.local = [
+            {name: bytearray(array.initial.image(rank)) for name, array in program.arrays.items() if array.initial}
+            for rank in range(program.ranks)
+        ]
+        (loop,) = (step for step in program.steps if kind_of(step) == "calls")
+        queues = [self.calls_of(loop, rank) for rank in range(program.ranks)]
+        turns = [rank for rank, queue in enumerate(queues) for _ in queue]
+        Random(1).shuffle(turns)
+        for rank in turns:
+            number, call = queues[rank].pop(0)
+            self.apply(self.local[rank], *call, writes=(rank, number) != (1, lost))
+
+    def calls_of(self, loop, rank):
+        calls = [
+            (order, each.step, *(one and each.cells(one)[turn] for one in each.step.arguments[:3]))
+            for each in turns_of(loop, {"rank": rank})
+            for turn, order in enumerate(each.order)
+        ]
+        return list(enumerate(call[1:] for call in sorted(calls, key=lambda call: call[0])))
+
+    def apply(self, local, call, where, origins, results, writes):
+        element, target = self.element, cells(self.target, self.element)
+        for index, cell in enumerate(where):
+            old = bytes(target[cell])
+            if results is not None:
+                cells(local["result"], element)[results[index]] = old
+            operand = element.decode(bytes(cells(local["origin"], element)[origins[index]]))
+            if writes and call.op != "NO_OP":
+                target[cell] = element.encode(oracle.apply(call.op, element, element.decode(old), operand, 0))
+
+    def symptoms(self):
+        steps = recorded_steps(self.program)
+        notes = next(number for number, step in enumerate(steps) if isinstance(step, Repeat))
+        loads = {steps.index(self.program.checks[0].last): bytes(self.target)}
+        results = [tuple((name, bytes(own[name])) for name in own if name == "result") for own in self.local]
+        judgement = judge_trial(self.program, [Record(loads, [Noted(notes, (), (), own)], []) for own in results])
+        assert judgement.decided
+        return {problem.symptom for problem in judgement.problems}
+
+
+@pytest.mark.parametrize("contenders", [2, 4])
 @pytest.mark.parametrize("pair", ["SUM/INT8_T", "BXOR/UINT64_T", "MAX/FLOAT", "REPLACE/INT", "MINLOC/DOUBLE_INT"])
-def test_the_referee_accepts_a_serial_run_and_sees_one_lost_call(pair):
-    case = parse_id(f"atomicity/get_accumulate/{pair}/window=create,sync=fence,count=64,race=serial")
-    race = compile_case(case).bulk
-    assert HistoryChecker(race).judge(*play(race)) == []
-    assert {problem.symptom for problem in HistoryChecker(race).judge(*play(race, lost=5))} <= {
-        "lost_update",
-        "no_serial_order",
-    }
-    assert HistoryChecker(race).judge(*play(race, lost=5))
+def test_a_serial_run_passes_and_one_lost_call_shows(pair, contenders):
+    program = race("get_accumulate", pair, "count=64,race=serial", contenders)
+    assert Play(program).symptoms() == set()
+    assert set() < Play(program, lost=5).symptoms() <= {"lost_update", "no_serial_order"}
+
+
+@pytest.mark.parametrize("contenders", [2, 3])
+@pytest.mark.parametrize("pair", ["SUM/INT", "BXOR/UINT8_T", "MAXLOC/2INT", "SUM/C_DOUBLE_COMPLEX"])
+def test_fetches_are_judged_beside_calls_that_fetch_nothing(pair, contenders):
+    play = Play(race("fetch_and_op", pair, "count=1,race=mixed_calls", contenders))
+    assert play.symptoms() == set()
+    play.local[1]["result"][:] = play.program.arrays["result"].initial.image()
+    assert set() < play.symptoms() <= {"no_serial_order", "torn_fetch"}
+
+
+def test_a_stale_fetch_shows_beside_calls_that_fetch_nothing():
+    play = Play(race("fetch_and_op", "SUM/INT", "count=1,race=mixed_calls"))
+    fetched = cells(play.local[1]["result"], play.element)
+    fetched[9] = fetched[8]
+    assert play.symptoms() == {"no_serial_order"}
+
+
+def test_reads_that_change_places_break_the_ordering_only_where_it_is_promised():
+    play = Play(race("fetch_and_op", "SUM/INT", "count=1,order=rar,info=order_rar"))
+    assert play.symptoms() == set()
+    fetched = cells(play.local[1]["result"], play.element)
+    fetched[[0, 23]] = fetched[[23, 0]]
+    assert play.symptoms() == {"reordered"}
+    unordered = Play(race("fetch_and_op", "SUM/INT", "count=1,race=mixed_calls,info=order_none"))
+    fetched = cells(unordered.local[1]["result"], play.element)
+    fetched[[2, 3]] = fetched[[3, 2]]
+    assert unordered.symptoms() == set()
 
 
 def test_a_pair_with_one_calls_value_and_anothers_index_is_torn():
-    race = compile_case(parse_id("atomicity/accumulate/REPLACE/2INT/window=create,sync=fence,count=64,race=wide")).bulk
-    target, _ = play(race)
-    first, second = race.operands.background[:2]
-    cells(target, race.element)[race.address(0, 0)] = race.element.encode((first[0], second[1]))
-    assert [problem.symptom for problem in HistoryChecker(race).judge(target, b"")] == ["torn"]
+    play = Play(race("accumulate", "REPLACE/2INT", "count=64,race=wide"))
+    cells(play.target, play.element)[guard_cells(play.element)] = play.element.encode((0x01010101, 0x02020202))
+    assert play.symptoms() == {"torn"}
 
 
-def test_overlap_needs_both_interleaving_and_more_cpu_time_than_wall_time():
-    assert parallelism([Timing(1.0, 0.9, 0.8, 0.9)] * 2) > LEAST_PARALLELISM
-    assert parallelism([Timing(1.0, 0.9, 0.8, 0.5)] * 2) < LEAST_PARALLELISM  # time slicing
-    assert parallelism([Timing(1.0, 1.0, 0.1, 1.0), Timing(1.0, 0.6, 0.1, 0.6)]) == 0  # one spun while the other worked
+@pytest.mark.parametrize("cell", [0, -1, 32 + 64])
+def test_a_race_checks_its_guards_and_gaps(cell):
+    play = Play(race("accumulate", "SUM/INT", "count=64,race=wide"))
+    cells(play.target, play.element)[cell] = b"\7\7\7\7"
+    assert play.symptoms() == {"stray_write"}
+
+
+def timeline(core, times, first=0):
+    return Timeline((0, core), np.array(times, float), np.array([(first, first + 3)] * len(times)))
+
+
+def test_calls_meet_only_by_turns_on_two_cores_and_at_one_place():
+    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5])]) == 5
+    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5], first=4)]) == 5  # one word holds both
+    assert meetings([timeline(0, [0, 2, 4]), timeline(0, [1, 3, 5])]) == 0  # time slicing
+    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5], first=64)]) == 0
+    assert meetings([timeline(0, [0, 1, 2]), timeline(1, [3, 4, 5])]) == 1  # one after the other
 
 
 def test_races_on_two_hosts_mix_local_and_remote_contenders():

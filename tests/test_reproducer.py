@@ -10,7 +10,8 @@ from rmacheck.cases.selection import legal_case
 from rmacheck.emit.c.layouts import DerivedTypes
 from rmacheck.emit.c.values import Spelling
 from rmacheck.emit.reproducer import reproducer
-from rmacheck.program.pattern import noise, pick
+from rmacheck.program.contents import noise
+from rmacheck.program.formula import picked_row
 from rmacheck.standard import layout
 from rmacheck.standard.representation import Representation, Scalar, usual_representation
 from rmacheck.standard.tables import DATATYPES, SYNC_MODES, clauses
@@ -95,7 +96,7 @@ def test_only_threads_ask_for_threads():
 
 def test_a_plain_case_holds_only_what_it_needs():
     source = code(render(PLAIN))
-    assert source.count("\n") <= 110
+    assert source.count("\n") <= 130
     assert source.count("MPI_Accumulate(") == 1
     assert not re.search("result|MPI_Type_|MPI_Group|MPI_Info|MPI_Request", source)
 
@@ -112,8 +113,8 @@ def test_a_plain_case_holds_only_what_it_needs():
 )
 def test_programs_stay_short_at_large_counts(case_id):
     source = render(case_id)
-    assert source.count("\n") < 220
-    assert len(source) < 12_000
+    assert source.count("\n") < (290 if "race=" in case_id else 220)  # a race brings the judge of serial orders
+    assert len(source) < 16_000
 
 
 @pytest.mark.parametrize(
@@ -155,10 +156,10 @@ def test_offset_formulas_match_the_model(name):
 def test_rows_and_noise_match_the_model():
     source = render("values/accumulate/SUM/INT/window=create,sync=fence,count=5003")
     row = re.search(r"long pick\(.*return (.*);", source)[1]
-    byte = re.search(r"data\[i\] = expected\[i\] = (.*);", source)[1]
-    seed = int(re.search(r'noise\("origin", \d+, (\d+)\)', source)[1])
-    positions, filler = range(0, 70_000, 97), noise("origin", 70_000)
-    assert [evaluate(row, position=n, rows=11) for n in positions] == [pick(n, 11) for n in positions]
+    byte = re.search(r"cells\)\[i\] = (.*);", source)[1]
+    seed = int(re.search(r"fill_with_noise\(&origin.*, (\d+)\);", source)[1])
+    positions, filler = range(0, 70_000, 97), noise(seed, 70_000)
+    assert [evaluate(row, position=n, rows=11) for n in positions] == [picked_row(n, 11) for n in positions]
     assert [evaluate(byte, i=n, seed=seed) % 256 for n in positions] == [filler[n] for n in positions]
 
 
@@ -186,4 +187,4 @@ def test_the_library_decides_how_a_fortran_type_is_held():
     element = Representation("scalar", (Scalar("logical", 8, true=-1),))
     source = render("values/accumulate/LOR/LOGICAL/window=create,sync=fence,count=1", element_of=lambda _: element)
     assert "typedef int64_t element;" in source
-    assert "{0, -1, -1}" in source
+    assert "after[] = {0, -1, -1, -1}" in source

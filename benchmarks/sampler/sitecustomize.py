@@ -62,7 +62,7 @@ class Sampler:
             self.seconds.clear()
 
 
-if any(argument.startswith("--rma-orders") for argument in sys.orig_argv):
+if any(argument.startswith("rmacheck.ranks.start") for argument in sys.orig_argv):
     rank = os.environ.get("PMI_RANK") or os.environ["PMIX_RANK"]
     signal.signal(signal.SIGPROF, Sampler(Path(os.environ["SAMPLES"], rank)))
     signal.siginterrupt(signal.SIGPROF, False)

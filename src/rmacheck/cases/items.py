@@ -10,7 +10,6 @@ from rmacheck.folders import SUITES
 from rmacheck.standard.tables import CALLS
 
 OTHER = "other"  # the test of a suite that hands its program to the executor
-RELEASED = "released"  # a test of the first release, whose mark names none
 INDEX = SUITES / "index.json"
 
 

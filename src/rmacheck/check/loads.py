@@ -87,7 +87,7 @@ class _Tally:
         if len(wrong) and self._load.before:
             before = self._before(where[wrong])
             self._unchanged += len(wrong) - len(wrong_values(element, before, seen[wrong], "value"))
-            if element.form == "pair" and fill.operand:
+            if fill.operand and fill.table.breaks_ties:
                 _, firsts, counts = np.unique(rows[wrong], return_index=True, return_counts=True)
                 for first, count in zip(firsts.tolist(), counts.tolist()):
                     is_tie = element.decode(bytes(before[first]))[0] == fill.operand.values[rows[wrong[first]]][0]

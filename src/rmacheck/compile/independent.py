@@ -70,7 +70,7 @@ def tables(op: str | None, element: Representation, own: str, point: str, *, spl
             Table("before", element, tuple(row.target for row, _ in pool), PAD, exactly),
             Table("operand", element, tuple(row.origin for row, _ in pool), origin_pad),
             None if op else Table("compared", element, tuple(row.compare for row, _ in pool)),
-            Table("after", element, tuple(after for _, after in pool), PAD, written),
+            Table("after", element, tuple(after for _, after in pool), PAD, written, op in ("MAXLOC", "MINLOC")),
         )
         for pool in pools
     ]

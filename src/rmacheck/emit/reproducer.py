@@ -20,7 +20,7 @@ def _cited(case: Case) -> tuple[list[Clause], list[Clause]]:
     if case.axes.program:
         return [clauses()[key] for key in keys[:1]], []
     own = {*(OPERATORS[case.op].clauses if case.op else []), *CALLS[case.call].clauses}
-    split = max((position for position, key in enumerate(keys, 1) if key in own), default=len(keys))
+    split = max((position for position, key in enumerate(keys, 1) if key in own), default=1)
     rests_on = [key for key in keys[split:] if clauses()[key].interpretation and key != _CHECKED_BY_EVERY_GUARD]
     spelt_out = [clauses()[key] for key in (*keys[:split], *rests_on)]
     return spelt_out, [clauses()[key] for key in keys[split:] if key not in rests_on]

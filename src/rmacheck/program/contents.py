@@ -65,6 +65,7 @@ class Table:
     pad: int = PAD
     # How a load is held against it: by `value`, by `truth` (zero or not), or by `bytes`, padding included.
     match: str = "value"
+    breaks_ties: bool = False  # its values are what MAXLOC or MINLOC leave
 
     @cached_property
     def encoded(self) -> NDArray[np.void]:
