@@ -1,9 +1,12 @@
 """The line that tells the author of a pair or a program whether to rely on it."""
 
+from pathlib import Path
+
 import pytest
 from stored import death, in_memory
 
 from rmacheck.cases.case import parse_id
+from rmacheck.cases.selection import Selection, select
 from rmacheck.check.outcome import not_run
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_problems
@@ -64,6 +67,11 @@ def test_a_refusal_that_the_standard_allows_is_still_unsafe():
         "UNSAFE, though the standard allows it (USE-LOCK-MEMORY): in 1 case it is refused with an error. "
         "All passed on Win_allocate windows."
     )
+
+
+def test_a_raced_program_says_so_and_names_the_open_point_that_it_rests_on():
+    said = answer(select(Selection(files=[Path(__file__).parents[1] / "examples" / "mcs_lock.yaml"])))
+    assert "Each case was raced at least 10 times. It rests on OPEN-CAS-MIX" in said
 
 
 def test_a_window_is_unsafe_only_if_it_is_misaligned_for_the_type_in_question():

@@ -6,14 +6,18 @@ import re
 import struct
 import zlib
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
 from rmacheck.cases.case import parse_id
+from rmacheck.cases.scripts import script_of
+from rmacheck.cases.selection import Selection, select
 from rmacheck.report.html import html_report
 from rmacheck.report.html_clauses import standings
 from rmacheck.report.html_columns import Columns
 from rmacheck.report.html_overview import Overview
+from rmacheck.report.html_pictures import picture, wrong_steps
 from rmacheck.report.phrases import plain
 from rmacheck.results.load import load_run
 from rmacheck.results.run import Finding, Result, Run
@@ -275,6 +279,14 @@ def test_a_run_of_the_users_own_file_shows_its_answers():
     assert "SUM with INT" not in Page(run).text
     run.header["selection"]["files"] = ["mine.yaml"]
     assert "SUM with INT: safe in all that was tried" in Page(run).text
+
+
+def test_a_step_inside_a_block_is_drawn_and_marked_whatever_rank_its_formula_gives():
+    case = select(Selection(files=[Path(__file__).parents[1] / "examples" / "work_stealing.yaml"]))[0]
+    steps = picture(script_of(case))["steps"]
+    example = {"where": "rank 1, done[3]", "expected": "1", "observed": "2"}
+    marked = {step for _, step, seen in wrong_steps(case, FAIL | {"examples": [example]}, explored=False) if not seen}
+    assert [steps[step][::2] for step in marked] == [["accumulate done[task]@victim SUM 1", "in if task < 20"]]
 
 
 def test_a_race_that_passed_is_a_count_of_trials():

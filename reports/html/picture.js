@@ -5,7 +5,7 @@ const LAST_CHECK = -1;
 function stepEntry(text, context, marks) {
   const seen = marks.map(([, , words]) => words).filter(Boolean);
   const kind = seen.length ? "wrong" : marks.length ? "involved" : "";
-  const notes = (seen.length ? seen : marks.length ? ["updates that element"] : []).map((words) => element("span", { class: "note" }, words));
+  const notes = (seen.length ? seen : marks.length ? ["may update that element"] : []).map((words) => element("span", { class: "note" }, words));
   return element("li", { class: kind }, seen.length > 0 && mark("fail"), text, context && element("span", { class: "quiet" }, ` (${context})`), notes);
 }
 

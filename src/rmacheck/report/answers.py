@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from rmacheck.cases.case import LAYOUT_AXES, Case, parse_id
+from rmacheck.cases.scripts import known_script
 from rmacheck.check.problem import FAILING, SYMPTOMS
+from rmacheck.compile.script import open_points
 from rmacheck.report.wording import counted
 from rmacheck.results.deaths import Death, is_the_librarys
 from rmacheck.results.harm import Effect, effect_of
@@ -15,7 +17,7 @@ from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Result, Run
 from rmacheck.results.sentence import conditions_in_words, listing, phrase
 from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import SUITES
+from rmacheck.standard.tables import SUITES, clauses
 
 _MOST_CONDITIONS = 4
 _SKEW = re.compile(r"starts (\d+) bytes past")
@@ -47,6 +49,8 @@ def _tried_program(cases: list[Case]) -> str:
     varied = {key: list(dict.fromkeys(str(case.axes.named[key]) for case in cases)) for key in cases[0].axes.named}
     if varied:
         tried += ": " + "; ".join(f"{key} {listing(values)}" for key, values in varied.items())
+    if (script := known_script(cases[0].axes.program or "")) and script.trials:
+        return f"({tried}). Each case was raced at least {counted(script.trials, 'time')}."
     return (
         f"({tried}). No race was tried: each case ran once, so a fault that needs calls to meet in time may be missed."
     )
@@ -177,7 +181,11 @@ def _answer(results: list[Result], run: Run) -> str:
     breaches = list(filter(_is_harmless_breach, asked))
     asked = [Result(result.case, {"verdict": "pass"}) if _is_harmless_breach(result) else result for result in asked]
     answer = _went_wrong(asked, run.deaths) or _nothing_went_wrong(asked, run)
-    return " ".join([answer, *_breach_sentences(breaches)])
+    points = dict.fromkeys(point for result in results for point in open_points(result.case))
+    open_sentences = [
+        f"It rests on {point}, which no library has to honour. {clauses()[point].says}" for point in points
+    ]
+    return " ".join([answer, *_breach_sentences(breaches), *open_sentences])
 
 
 def answers(run: Run) -> Iterator[str]:

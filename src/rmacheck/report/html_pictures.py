@@ -11,7 +11,7 @@ from rmacheck.cases.scripts import is_shipped, known_script, scripts_in
 from rmacheck.check.outcome import Example, Outcome
 from rmacheck.report.html_uses import call_of
 from rmacheck.script.statements import CALL_VERBS, spell_statement, spell_variable
-from rmacheck.script.syntax import Script, Statement, WindowPlan
+from rmacheck.script.syntax import Nested, Script, Statement, WindowPlan, nested
 from rmacheck.script.writing import script_text
 from rmacheck.standard.tables import RMA_CALLS
 
@@ -25,7 +25,7 @@ class ShownStatement(NamedTuple):
     statement: Statement
     ranks: tuple[int, ...]
     line: int
-    context: str  # its thread, and how often it is repeated
+    context: str  # the block that it is in, its thread, and how often it is repeated
 
 
 def _window_of(script: Script, statement: Statement) -> WindowPlan | None:
@@ -42,15 +42,20 @@ def _members(script: Script, plan: WindowPlan | None) -> tuple[int, ...]:
     return (plan and plan.ranks) or tuple(range(script.ranks))
 
 
+def _context(place: Nested) -> str:
+    line, part = place.line, place.part
+    words = [f"in {'the else of ' if is_else else ''}{spell_statement(block)}" for block, is_else in place.blocks[-1:]]
+    if len(line.parts) > 1:
+        words.append(f"thread {next(number for number, each in enumerate(line.parts, 1) if each is part)}")
+    if part.times > 1:
+        words.append(f"{part.times:,} times")
+    return ", ".join(words)
+
+
 def _steps(script: Script) -> Iterator[ShownStatement]:
-    for line in script.lines:
-        for thread, part in enumerate(line.parts, 1):
-            context = [f"thread {thread}"] if len(line.parts) > 1 else []
-            if part.times > 1:
-                context.append(f"{part.times:,} times")
-            for statement in part.statements:
-                ranks = line.ranks or _members(script, _window_of(script, statement))
-                yield ShownStatement(statement, ranks, line.number, ", ".join(context))
+    for place in nested(script.lines):
+        ranks = place.line.ranks or _members(script, _window_of(script, place.statement))
+        yield ShownStatement(place.statement, ranks, place.line.number, _context(place))
 
 
 def picture(script: Script) -> dict[str, Any]:
@@ -67,17 +72,20 @@ def picture(script: Script) -> dict[str, Any]:
 
 def _fetchers(script: Script, case: Case, steps: list[ShownStatement]) -> dict[str, int]:
     """By the name of each result buffer, the step that fills it."""
-    taken = {name for plan in script.windows for name in _names(plan)}
+    taken = {name for plan in script.windows for name in _names(plan)} | {step.statement.register for step in steps}
     names = (name for number in count(1) if (name := f"result{number}") not in taken)
     calls = [call_of(step.statement, case.axes.named) for step in steps]
     return dict(zip(names, (at for at, call in enumerate(calls) if call and RMA_CALLS[call[0]].fetches)))
 
 
-def _target(script: Script, statement: Statement, origin: int) -> int:
+def _may_target(script: Script, statement: Statement, origin: int, target: int) -> bool:
     assert statement.place and statement.place.rank
+    named = statement.place.rank
+    if named.isdigit():
+        return int(named) == target
     members = _members(script, _window_of(script, statement))
-    shift = {"self": 0, "next": 1, "previous": -1}.get(statement.place.rank)
-    return int(statement.place.rank) if shift is None else members[(members.index(origin) + shift) % len(members)]
+    shift = {"self": 0, "next": 1, "previous": -1}.get(named)
+    return shift is None or members[(members.index(origin) + shift) % len(members)] == target  # a formula may be any
 
 
 def _touches(statement: Statement, variable: str, index: int) -> bool:
@@ -107,13 +115,13 @@ def _marks(script: Script, case: Case, example: Example, *, lines_known: bool) -
     yield from ((rank, at, f"{array}[{index}] held {seen}{doubt}") for at in suspects)
     for at, (statement, origins, _, _) in touching:
         if statement.verb in CALL_VERBS and statement.verb != "get" and statement.op != "NO_OP":
-            yield from ((origin, at, "") for origin in origins if _target(script, statement, origin) == rank)
+            yield from ((origin, at, "") for origin in origins if _may_target(script, statement, origin, rank))
 
 
 def wrong_steps(case: Case, outcome: Outcome, *, explored: bool) -> list[tuple[int, int, str]]:
     """The steps to mark, each as its rank, its number and what it saw.
 
-    A call that updates a wrong element is marked too, with an empty text.
+    A call that may update a wrong element is marked too, with an empty text.
     """
     script = known_script(case.axes.program or "")
     if not script:
