@@ -8,56 +8,49 @@ from pathlib import Path
 from typing import Any
 
 from mpi4py import MPI
-from rmacheck.execute.buffers import Buffers
-from rmacheck.execute.calls import issue
-from rmacheck.execute.pattern_trial import PatternTrial
 
 from rmacheck.cases.case import parse_id
 from rmacheck.compile import compile_case
-from rmacheck.execute.predefined import element_of, handle_of
+from rmacheck.execute.memory import LocalMemory
+from rmacheck.execute.opening import open_windows, role_in
+from rmacheck.execute.predefined import element_of
 from rmacheck.execute.room import shared_room
+from rmacheck.execute.trial import Trial
 from rmacheck.execute.windows import WindowPool
 from rmacheck.execute.world import World
-from rmacheck.program.form import Barrier, Repeat, Sync
+from rmacheck.standard.tables import RMA_CALLS
 
 Bound = list[Callable[[], Any]]
 
 
 class Recording:
-    """Stands in for a window, and keeps each call with its arguments."""
+    """Stands in for a window or a communicator, and keeps each call with its arguments."""
 
-    def __init__(self, win: MPI.Win) -> None:
-        self._win, self.calls = win, Bound()
+    def __init__(self, subject: Any, epoch: tuple[Bound, Bound, Bound]) -> None:
+        self._subject, self._epoch = subject, epoch
 
-    def __getattr__(self, name: str) -> Callable[..., bool]:
-        return lambda *arguments: not self.calls.append(partial(getattr(self._win, name), *arguments))
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        opening, calls, closing = self._epoch
+        into = calls if name.casefold() in RMA_CALLS else closing if calls else opening
+        return lambda *arguments: into.append(partial(getattr(self._subject, name), *arguments))
 
 
-def prepare(case_id: str, world: World, windows: WindowPool, buffers: Buffers) -> tuple[Bound, Bound, Bound]:
+def prepare(case_id: str, world: World, pool: WindowPool, memory: LocalMemory) -> tuple[Bound, Bound, Bound]:
     """What comes before the calls, the calls, and what follows."""
-    case, role = parse_id(case_id), world.role("peer", 2, shared="window=shared" in case_id)
-    program = compile_case(case, element_of)
-    window = windows.get(program.windows[0], role)
-    trial, win = PatternTrial(program, role, window, handle_of, buffers), window.win
-    opening, calls, closing = Recording(win), Recording(win), Recording(win)
-    window.win = opening  # type: ignore[assignment]
-    for step in program.steps:
-        if isinstance(step, Repeat):
-            window.win = closing  # type: ignore[assignment]
-        elif isinstance(step, Sync):
-            trial.take([step], [])
-        elif isinstance(step, Barrier):
-            window.win.calls.append(role.comm.Barrier)  # type: ignore[attr-defined]
-    window.win = win
-    for transfer in trial.transfers:
-        issue(calls, case.call, transfer)
-    return opening.calls, calls.calls, closing.calls
+    program, epoch = compile_case(parse_id(case_id), element_of), (Bound(), Bound(), Bound())
+    role = role_in(program, world)
+    trial = Trial(program, role, open_windows(program, role, world, pool), memory)
+    trial.window = lambda name: Recording(trial.windows[name].win, epoch)
+    trial.comm = Recording(role.comm, epoch)
+    trial.take_data_steps = lambda *_: None
+    trial.run()
+    return epoch
 
 
 def main() -> None:
-    world, buffers = World(), Buffers()
+    world, memory = World(), LocalMemory()
     windows = WindowPool(lambda _: None, shared_room(world.comm, world.hosts))
-    epochs = [prepare(case_id, world, windows, buffers) for case_id in Path(sys.argv[1]).read_text().split()]
+    epochs = [prepare(case_id, world, windows, memory) for case_id in Path(sys.argv[1]).read_text().split()]
     world.comm.Barrier()
     began = time.perf_counter()
     for opening, calls, closing in epochs:

@@ -23,6 +23,7 @@ effect skip_last_element, skip_partial_block, skip_segments_past_limit, repeat_f
 /* effects_memory.c */
 effect update_unlocked, use_atomics_or_lock, rewrite_neighbours, tie_to_larger_index, tie_to_target,
     add_with_processor_atomic;
+int update_in_place(const struct call *call);
 
 /* effects_control.c */
 extern const struct deferral passed_by_reads, passed_by_writes, passed_by_small_calls,

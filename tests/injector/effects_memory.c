@@ -212,3 +212,30 @@ int rewrite_neighbours(struct transfer *transfer)
     free(roles);
     return error;
 }
+
+/* The shortest way to get it wrong: the library's own loop on the target's memory, with no lock around it. */
+int update_in_place(const struct call *call)
+{
+    struct window *window = find_window(call->win);
+    MPI_Datatype type = dissect(call->target.type).element_type;
+    bool plain = call->target.type == type && call->origin.type == type &&
+                 (!call->result.address || call->result.type == type);
+    if (plain) {
+        char *target = segment_address(window, call->rank) +
+                       call->disp * window->segments[call->rank].disp_unit;
+        struct element element = describe_element(type);
+        size_t bytes = (call->target.count - 1) * element.extent + element.span;
+        char *old = call->result.address ? memcpy((void *)call->result.address, target, bytes) : target;
+        if (call->op != MPI_REPLACE)
+            PMPI_Reduce_local(call->origin.address, target, call->target.count, type, call->op);
+        else if (!call->compare || memcmp(call->compare, old, bytes) == 0)
+            memcpy(target, call->origin.address, bytes);
+    } else {
+        struct transfer *transfer = flatten(call, window, NULL);
+        update_unlocked(transfer);
+        free_transfer(transfer);
+    }
+    if (call->request)
+        *call->request = completed_request();
+    return MPI_SUCCESS;
+}

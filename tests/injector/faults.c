@@ -181,6 +181,9 @@ const struct fault all_faults[] = {
     {.name = "cas_unlocked",
      .when = {.calls = COMPARE_AND_SWAP, .windows = SHARED},
      .effect = update_unlocked},
+    {.name = "every_update_unlocked",
+     .when = {.calls = WITH_OP | COMPARE_AND_SWAP, .updates_only = true, .windows = SHARED | ALLOCATE},
+     .instead = update_in_place},
 
     /* Torn elements */
     {.name = "complex_replace_torn",

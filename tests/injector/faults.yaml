@@ -406,6 +406,13 @@
   racy: true
   condition: {call: [compare_and_swap], window: [shared]}
 
+- name: every_update_unlocked
+  kind: lost-update
+  summary: On allocated and shared windows, each update is a plain read, modify and write.
+  clauses: [ATOM-ELEMENT, CAS-SWAP]
+  racy: true
+  condition: {window: [allocate, shared]}
+
 # Torn elements
 
 - name: complex_replace_torn

@@ -79,7 +79,7 @@ class _Tally:
         assert self._load.before
         return cells(self._load.before.image(self._rank), self._element)[where]  # type: ignore[no-any-return]
 
-    def add(self, fill: Fill, indexes: Cells, where: Cells, rows: Cells) -> None:
+    def add(self, fill: Fill, indexes: range, where: Cells, rows: Cells) -> None:
         element, seen = self._element, self._observed.take(where)
         wrong = wrong_values(element, fill.table.encoded.take(rows), seen, fill.table.match)
         self._total += len(seen)
@@ -94,7 +94,7 @@ class _Tally:
                     self._ties += count if is_tie else 0
         for position in wrong[: MOST_EXAMPLES - len(self._examples)].tolist():
             self._examples.append(
-                self._example(fill, indexes[position % len(indexes)], where[position], rows[position])
+                self._example(fill, indexes[position % len(indexes)], int(where[position]), rows[position])
             )
 
     def _example(self, fill: Fill, index: int, cell: int, row: int) -> Example:

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.program.formula import INDEX, Formula, evaluate, names_in
+from rmacheck.program.formula import INDEX, Formula, evaluate, names_in, offset
 from rmacheck.standard.layout import Shape, shape
 from rmacheck.standard.representation import PAD, Representation, Value
 
 GUARD_BYTES = 128
 _CHUNK = 1 << 15  # elements, so that the indexes of a long fill stay in the cache
-Cells = NDArray[np.int64]
+_LEAST_RUN = 256  # neighbouring elements, from which it pays to write them as one slice
+Cells = NDArray[Any]  # of integers
+Loops = tuple[tuple[str, int], ...]  # each variable and its number of turns, the outermost first
 
 
 def guard_cells(element: Representation) -> int:
@@ -91,7 +93,7 @@ class Fill(NamedTuple):
     shape: Shape
     table: Table
     row: Formula = 0
-    loops: tuple[tuple[str, int], ...] = ()  # each variable and its number of turns, the outermost first
+    loops: Loops = ()
     when: Formula = 1  # the turns in which this is false are left out
     elements: range | None = None  # by default all of the shape
     inverted: bool = False  # every bit of the value is flipped, as in a result that has yet to be written
@@ -101,37 +103,55 @@ class Fill(NamedTuple):
     def indexes(self) -> range:
         return range(self.shape.elements) if self.elements is None else self.elements
 
-    def _turns(self, rank: int) -> dict[str, Any]:
-        """Each variable as a column, with one row for each turn."""
-        if len(self.loops) == 1:
-            columns = [np.arange(self.loops[0][1])[:, None]]
-        else:
-            columns = [grid.reshape(-1, 1) for grid in np.indices([turns for _, turns in self.loops])]
-        turns = {name: column for (name, _), column in zip(self.loops, columns)}
-        if self.when != 1:
-            kept = evaluate(self.when, turns | {"rank": rank}).ravel()
-            turns = {name: column[kept] for name, column in turns.items()}
-        return turns | {"rank": rank}
-
-    def pieces(self, rank: int) -> Iterator[tuple[Cells, Cells, Cells]]:
+    def pieces(self, rank: int) -> Iterator[tuple[range, Cells, Cells]]:
         """For some elements at a time: their numbers `i`, then their cells and rows as turns by elements."""
-        variables, indexes = self._turns(rank), self.indexes
-        height = len(variables[self.loops[0][0]]) if self.loops else 1
-        at = evaluate(self.at, variables)
+        indexes, turns = self.indexes, (self.loops, self.when, rank)
+        for first in indexes[::_CHUNK]:
+            some = range(first, min(first + _CHUNK, indexes.stop))
+            yield some, _grid(_cell(self.at, self.shape), some, *turns), _grid(self.row, some, *turns)
+
+    def write(self, into: NDArray[np.void], rank: int) -> None:
+        values, indexes = self.table.inverted if self.inverted else self.table.encoded, self.indexes
+        if self.shape.levels or len(indexes) < _LEAST_RUN:
+            for _, where, rows in self.pieces(rank):
+                into.put(where, values.take(rows))
+            return
+        turns = self.loops, self.when, rank
+        starts = _grid(self.at, range(1), *turns).ravel().tolist()
         for first in indexes[::_CHUNK]:
             stop = min(first + _CHUNK, indexes.stop)
-            index = variables["i"] = np.arange(first, stop)
-            where = at + (self.shape.offsets[first:stop] if self.shape.levels else index)
-            rows, size = evaluate(self.row, variables), (height, stop - first)
-            yield index, _of_size(where, size), _of_size(rows, size)
+            for start, rows in zip(starts, _grid(self.row, range(first, stop), *turns)):
+                values.take(rows, out=into[start + first : start + stop], mode="clip")  # the default mode copies twice
 
 
-def _of_size(numbers: Any, size: tuple[int, int]) -> Cells:
-    if np.shape(numbers) == size:
-        return numbers  # type: ignore[no-any-return]
-    spread = np.empty(size, np.int64)
-    spread[:] = numbers
-    return spread
+def _evaluated(formula: Formula, indexes: range, loops: Loops, when: Formula, rank: int) -> Cells:
+    """A formula's values, as turns by elements, in the narrowest type that holds them."""
+    columns = np.indices([turns for _, turns in loops]).reshape(len(loops), -1, 1) if loops else ()
+    variables = {name: column for (name, _), column in zip(loops, columns)}
+    if when != 1:
+        kept = evaluate(when, variables | {"rank": rank}).ravel()
+        variables = {name: column[kept] for name, column in variables.items()}
+    values = evaluate(formula, variables | {"rank": rank, "i": np.arange(indexes.start, indexes.stop)})
+    height = len(variables[loops[0][0]]) if loops else 1
+    grid = np.empty((height, len(indexes)), np.uint8 if np.min(values, initial=0) == 0 and np.max(values, initial=0) < 256 else np.int64)
+    grid[:] = values
+    return grid
+
+
+# The arrays of a case share their rows, and many cases share their places.
+_remembered = lru_cache(maxsize=512)(_evaluated)
+
+
+def _grid(formula: Formula, indexes: range, loops: Loops, when: Formula, rank: int) -> Cells:
+    size = len(indexes)
+    for _, turns in loops:
+        size *= turns
+    return (_remembered if size <= _CHUNK else _evaluated)(formula, indexes, loops, when, rank)
+
+
+@lru_cache(maxsize=512)
+def _cell(at: Formula, shape: Shape) -> Formula:
+    return at + offset(shape, INDEX)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,9 +178,7 @@ class Contents:
             image = self._images[rank] = bytearray(size) if self.seed is None else noise(self.seed, size)
             into = cells(image, self.element)
             for fill in self.fills:
-                values = fill.table.inverted if fill.inverted else fill.table.encoded
-                for _, where, rows in fill.pieces(rank):
-                    into.put(where, values.take(rows))
+                fill.write(into, rank)
         return image
 
     def values(self, rank: int = 0) -> list[Value]:

@@ -67,6 +67,18 @@ class Expression:
     operation: str
     operands: tuple[Any, ...]
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        """Kept, since values are looked up by their formulas."""
+        return hash((self.operation, self.operands))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leaves the hash behind, which differs between processes."""
+        return Expression, (self.operation, self.operands)
+
     @cached_property
     def names(self) -> frozenset[str]:
         """The variables and arrays that it reads."""
