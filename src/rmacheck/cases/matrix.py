@@ -110,6 +110,7 @@ def shipped_matrices() -> list[Matrix]:
 
 
 def _narrow(shipped: Matrix, own: Matrix) -> Matrix:
+    """The shipped matrix, with the user's values in place of its own on each axis that the user names."""
     values = shipped.values | own.values
     # A shipped matrix keeps to the calls and operators that it was written for.
     for name in ("call", "op"):
@@ -133,6 +134,7 @@ def _narrow(shipped: Matrix, own: Matrix) -> Matrix:
 
 
 def _suited(own: Matrix, suites: list[str]) -> list[str]:
+    """The suites that the user named, or else those that have all of the matrix's optional axes."""
     special = {name for name in own.values if name in AXES and AXES[name].default is not None}
 
     def suits(suite: str) -> bool:

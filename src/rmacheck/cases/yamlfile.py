@@ -38,7 +38,7 @@ Node = Text | Sequence | Mapping
 
 
 class LocatedError(InputError):
-    """Already names its file and line."""
+    """An error whose message already names the file and the line."""
 
 
 @contextmanager
@@ -61,7 +61,7 @@ def _touch(left: Node, right: Node) -> bool:
 
 
 def as_typed(node: Any) -> dict[str, str]:
-    """A mapping whose keys are not ours, and so keep their spelling. A list is joined by commas."""
+    """Reads a mapping whose keys the user chose, such as info keys, with their spelling. A list is joined by commas."""
     return {key.typed: ",".join(as_list(value)) for key, value in node.items()}
 
 

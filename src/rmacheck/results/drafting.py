@@ -85,11 +85,12 @@ def _new_entries(run: Run) -> Iterator[NewEntry]:
 
 
 def _can_be_drafted(needs: list[str] | None, run: Run) -> bool:
+    """Whether an entry can excuse a death that needs these cases. It can only if they all failed."""
     return bool(needs) and {result.case.id for result in run.results if result.verdict in FAILING} >= set(needs or ())
 
 
 def _saw_all_of(entry: Entry, run: Run) -> bool:
-    """Whether the run held every case that could keep this entry alive."""
+    """Whether the run held every case that this entry covers."""
     selection = run.header["selection"]
     if entry.lists_ids_only:
         return entry.whole_ids <= {result.case.id.casefold() for result in run.results}

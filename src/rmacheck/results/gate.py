@@ -33,16 +33,17 @@ def _passes(results: list[Result]) -> int:
     On a busy machine any rank may be late, so such a pass is luck.
     """
 
-    def but_for_lateness(case: Case) -> Case:
+    def without_late_rank(case: Case) -> Case:
         return program_case(case.axes.program or "", case.axes.named | {"late": 0})
 
     timed = [result for result in results if "late" in result.case.axes.named]
-    failed = {but_for_lateness(result.case) for result in timed if result.verdict in FAILING}
-    lucky = sum(result.verdict == "pass" and but_for_lateness(result.case) in failed for result in timed)
+    failed = {without_late_rank(result.case) for result in timed if result.verdict in FAILING}
+    lucky = sum(result.verdict == "pass" and without_late_rank(result.case) in failed for result in timed)
     return sum(result.verdict == "pass" for result in results) - lucky
 
 
 def _standing(entry: Entry, run: Run, by_case: dict[Case, list[Result]], *, excuses_a_death: bool) -> dict[str, Any]:
+    """What run.json says of one entry of the expectations: whether it still fails, and on how many cases."""
     results = [result for case in entry.among(by_case) for result in by_case[case]]
     outcomes = [result.outcome for result in results]
     verdicts = Counter(outcome["verdict"] for outcome in outcomes)
@@ -75,7 +76,7 @@ def _standing(entry: Entry, run: Run, by_case: dict[Case, list[Result]], *, excu
 
 
 def settle(run: Run, expectations: Expectations) -> None:
-    """Marks what these expectations excuse, and writes into the header how the run stands."""
+    """Marks the results and deaths that the expectations excuse, and writes the totals into the header."""
     for position, (case, outcome) in enumerate(run.results):
         if needs_excuse(outcome):
             run.results[position] = Result(case, expectations.marked(case, outcome))
@@ -148,7 +149,10 @@ def named_but_left_out(run: Run) -> list[Result]:
 
 
 def too_many_inconclusive(run: Run) -> int:
-    """The number of inconclusive races, if no more races than that passed and the run was not allowed this; else 0."""
+    """Counts the inconclusive races, if they keep the run from passing.
+
+    Returns 0 if more races passed than were inconclusive, or if the run had --allow-inconclusive.
+    """
     races = Counter(outcome["verdict"] for _, outcome in run.results if "trials" in outcome)
     is_tolerable = races["inconclusive"] < races["pass"] or run.header.get("allow_inconclusive")
     return 0 if is_tolerable else races["inconclusive"]

@@ -48,7 +48,10 @@ def _header(folder: Path, damage: list[str]) -> dict[str, Any]:
 
 
 def _why_not_run(record: dict[str, Any]) -> dict[str, Any]:
-    """Release 0.1.0 gave the reason in words only, and lost the mark `pending` when it resumed a run."""
+    """The keys that say why a case was not run, for records that lack them.
+
+    The earliest runs gave the reason in words only, and lost the mark `pending` when they were resumed.
+    """
     detail = record.get("detail", "")
     if record.get("pending") is True or ("due_to" not in record and _STOPPED.match(detail)):
         return {"pending": True}

@@ -30,7 +30,7 @@ def _harms(outcome: Outcome) -> bool:
 
 
 class RunHarm:
-    """What one run showed."""
+    """The cases that one run judged, and the level of harm of each that failed or was held back."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -56,13 +56,14 @@ def _clearly_fewer(few: int, many: int) -> bool:
 
 
 def _build(run: Run) -> tuple[object, ...]:
+    """Equal for two runs of one library with the same launcher, hosts and settings."""
     environment = run.environment
     about = [environment.get(key) for key in ("library", "launcher", "hosts", "code_path")]
     return *about, effective_settings(environment)
 
 
 class Matchup(NamedTuple):
-    """One run held against a rival."""
+    """How one run compares with another."""
 
     better: list[HarmLevel]  # where it does clearly less harm
     worse: list[HarmLevel]
@@ -94,7 +95,7 @@ def _matchup(own: RunHarm, rival: RunHarm) -> Matchup:
 
 
 class Comparison:
-    """Runs are named by their positions."""
+    """Compares every two runs. A run is referred to by its position in the list."""
 
     def __init__(self, runs: list[Run]) -> None:
         self.harms = list(map(RunHarm, runs))
