@@ -261,6 +261,13 @@ def test_a_rule_is_in_doubt_if_its_failures_reduce_to_a_case_that_breaks_another
     assert (reduced.mark, reduced.reduced_elsewhere) == ("inconclusive", (1,))
 
 
+def test_a_rule_stays_broken_if_every_case_of_a_finding_is_about_it():
+    wrong, hung = "programs/start-each-in-turn/window=allocate", "programs/post-ahead-of-an-empty-epoch/window=create"
+    finding = make_finding(cases=[wrong, hung], smallest=hung, least=hung, clause="PROG-COMPLETE")
+    outcomes = {wrong: FAIL, hung: FAIL | {"verdict": "hang", "symptom": "hang"}}
+    assert standing(outcomes, "SYNC-PSCW", [finding]).mark == "fail"
+
+
 def test_progress_is_not_said_to_hold_while_anything_hangs():
     overwritten = FAIL | {"verdict": "hang", "symptom": "hang"}
     assert standing({GOOD: PASS, BAD: overwritten}, "PROG-COMPLETE").words == "Broken in 1 case; 1 passed"

@@ -84,14 +84,21 @@ def _combined(call: str, op: str | None, leading: Keys, in_passing: Keys, is_pai
     return tuple(key for key in dict.fromkeys(keys) if moves_data or key not in _ABOUT_DATA)
 
 
+def leading_clauses(case: Case) -> Keys:
+    """The clauses that the case exists to check, beyond those of its call and operator."""
+    if not case.axes.program:
+        return _leading(case.suite, case.axes)
+    script = known_script(case.axes.program)
+    return script.rules if script and script.rules else ("MEM-OBSERVE",)
+
+
 def checked_clauses(case: Case) -> Keys:
     """Every clause that the case checks, the most particular first."""
-    axes = case.axes
+    axes, leading = case.axes, leading_clauses(case)
     if axes.program:
         script = known_script(axes.program)
-        rules = script.rules if script and script.rules else ("MEM-OBSERVE",)
-        return tuple(dict.fromkeys([*rules, *_OF_EVERY_PROGRAM]))
-    leading = _leading(case.suite, axes)
+        is_inspected = script and any(window.exact for window in script.windows)
+        return tuple(dict.fromkeys([*leading, *_OF_EVERY_PROGRAM, *(["WIN-MODEL"] if is_inspected else [])]))
     if not SUITES[case.suite].binding:
         return leading
     is_pair = DATATYPES[case.datatype].group == "pair"
@@ -116,7 +123,7 @@ def broken_clause(case: Case, symptom: str) -> str:
         return checked[0]
     if _BY_SYMPTOM.get(symptom) in checked:
         return _BY_SYMPTOM[symptom]
-    if case.axes.program or _leading(case.suite, case.axes) or case.op == "NO_OP":
+    if leading_clauses(case) or case.op == "NO_OP":
         return checked[0]
     call = CALLS[case.call]
     is_about_the_call = symptom in ("wrong_fetch", "no_fetch") or (symptom == "refused" and call.single)

@@ -8,8 +8,7 @@ from typing import Any
 import jinja2
 
 from rmacheck.cases.case import AXES, Case, parse_id
-from rmacheck.cases.citing import is_circumstantial
-from rmacheck.cases.scripts import known_script
+from rmacheck.cases.citing import is_circumstantial, leading_clauses
 from rmacheck.check.verdict import own_clause
 from rmacheck.report import markdown
 from rmacheck.report.advice import best_first
@@ -71,11 +70,11 @@ class ShownFinding:
     def fails_without(self, key: str) -> bool:
         """Whether experiments showed that the fault does not need the circumstances that this clause is about."""
         finding = self.finding
-        was_reduced = bool(finding.least or finding.example)
-        # A program that names no rule is charged to the default one, which says nothing of the fault.
-        script = known_script(self.reduced.axes.program or "")
-        has_own_rule = not self.reduced.axes.program or bool(script and script.rules)
-        return was_reduced and has_own_rule and finding.clause != key and is_circumstantial(key)
+        if not (finding.least or finding.example) or finding.clause == key or not is_circumstantial(key):
+            return False
+        # A program that shrinking made has only the rule of its symptom, whatever circumstances it still needs.
+        cases = [member.case for member in self.members] + ([] if self.reduced.axes.program else [self.reduced])
+        return any(key not in leading_clauses(case) for case in cases)
 
     @cached_property
     def interpretations(self) -> list[Clause]:
