@@ -1,6 +1,7 @@
 # Faults of MPICH. Each was seen in plain C too: `rmacheck repro CASE_ID` writes the program.
 format: 1
 library: MPICH
+versions: "5.0.2"
 expected:
   - reason: A fetch of padded pairs goes wrong, or is refused, once the data no longer fits one message.
     symptoms: [refused, no_fetch, wrong_fetch]
@@ -29,7 +30,6 @@ expected:
 
   - reason: Operators give wrong values on REAL2 and INTEGER16, on which Reduce_local is right.
     symptoms: [unchanged, wrong_value, lost_update]
-    versions: "5"
     match: {datatype: [REAL2, INTEGER16], family: [extremum, arithmetic, bitwise]}
 
   - reason: Derived datatypes over the 16-byte Fortran types move only 10 bytes of each element.

@@ -1,6 +1,7 @@
 # Faults of Open MPI. Each was seen in plain C too: `rmacheck repro CASE_ID` writes the program.
 format: 1
 library: Open MPI
+versions: "5.0.11"
 expected:
   # These three show wherever osc/rdma moves 32 elements or fewer: in a short call, in the tail that is left after
   # pieces of 4,096 bytes, and in the blocks of a derived datatype.
