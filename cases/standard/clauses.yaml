@@ -274,6 +274,10 @@ open:  # never a failure
   OPEN-POLL:
     in: [progress]
     says: Before MPI-4.1, nothing says that a process which only calls test procedures serves the calls of others.
+  OPEN-FAIRNESS:
+    in: [lock]
+    says: Nothing says in which order locks are granted, so a process that locks again and again may keep another waiting.
+    untested: Only a user's program can rest on it, by spinning in a loop that takes a contended lock.
   OPEN-CPU-ATOMICS:
     in: [semantics]
     says: Processor atomics on window memory need not be atomic against accumulates.
