@@ -43,7 +43,8 @@ class Finished:
 
 def start(folder, *arguments, command="run", before=(), diagnosing=False, **options):
     """Experiments take seconds, so only the tests of findings have them."""
-    arguments += ("--no-diagnose",) * (command in ("run", "sweep") and not diagnosing)
+    if command in ("run", "sweep") and not diagnosing:
+        arguments += ("--no-diagnose",)
     line = [*map(str, before), *COMMAND, command, *map(str, arguments), "--out", str(folder)]
     return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options)
 

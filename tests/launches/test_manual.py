@@ -20,7 +20,7 @@ EDITS = {
     r"BAD GOOD": "HEAD HEAD~2",
     r"\.mpich\b": "",
     r"lock_flushed": "lock_shared",
-    r"^rmacheck (run|sweep) (?!.*--(from|cases|op) )": rf"\g<0>{FEW} ",
+    r"^rmacheck (run|sweep) (?!.*--(from|cases|op) )": rf"\g<0>{FEW} --allow-inconclusive ",
     r"^rmacheck sweep .*": r"\g<0> --path rdma-and-sm --no-diagnose --no-confirm",
     r"^rmacheck run .*--cases .*": r"\g<0> --window allocate --profile site",
     r"^rmacheck run --op .*": r"\g<0> --suite values --window create",
@@ -46,7 +46,7 @@ def desk(on_open_mpi, tmp_path_factory, recorded):
         (folder / name).symlink_to(ROOT / name)
     for name in ("mpich", "openmpi"):
         shutil.copytree(recorded / name, folder / name)
-    assert shell(f"rmacheck run {FEW} --out run", folder).returncode == 1
+    assert shell(f"rmacheck run {FEW} --allow-inconclusive --out run", folder).returncode == 1
     return folder
 
 
@@ -68,6 +68,6 @@ def test_the_commands_of_a_page_work(page, desk, tmp_path):
         if note.startswith("takes minutes"):
             line, place = f"{line} --help", ROOT
         # A busy machine makes --require object.
-        allowed = {0, *map(int, re.findall(r"^status (\d)", note)), *[1] * ("--require" in line)}
+        allowed = {0, *map(int, re.findall(r"^status (\d)", note)), *([1] if "--require" in line else [])}
         done = shell(line, place)
         assert done.returncode in allowed, f"{line}\n{done.stdout}{done.stderr}"

@@ -49,8 +49,10 @@ class DeathTracer:
         def dies(part: list[Case]) -> bool:
             if run_is_red and self._reruns_left <= 0:
                 raise OutOfReruns
-            # The whole launch also gets a try under the very heap that it died of.
-            for heap in [heap_now, *[ending.settings] * (part == earlier and ending.settings != heap_now)]:
+            heaps = [heap_now]
+            if part == earlier and ending.settings != heap_now:
+                heaps.append(ending.settings)  # the whole launch also gets a try under the settings that it died with
+            for heap in heaps:
                 kind = self._rerun(part + victim, batch[0], heap).kind
                 self._reruns_left -= _COST_OF_A_HANG if kind == "hang" else 1
                 if kind == "stopped":
