@@ -12,7 +12,7 @@ from rmacheck.check.outcome import Example
 from rmacheck.check.problem import Problem
 from rmacheck.check.record import Noted, Record, recorded_steps
 from rmacheck.program.contents import Cells, cells
-from rmacheck.program.form import OWN, Argument, Note, Program, SerialOrder
+from rmacheck.program.form import OWN, Argument, Note, Program, SerialOrder, flattened
 from rmacheck.program.loops import Turns, turns_of
 from rmacheck.standard.tables import RMA_CALLS
 
@@ -53,6 +53,12 @@ class SerialJudge:
         takers = (step.ranks or range(program.ranks) for step in (self._array, check.first, check.last))
         self._owners = sorted(set.intersection(*map(set, takers)))
         self._first = b"".join(check.first.contents.image(rank) for rank in self._owners)
+        self._own_steps = {
+            place
+            for place, step in enumerate(self._steps)
+            for note in flattened((step,))
+            if isinstance(note, Note) and note.call.arguments.target.array == self._array.name
+        }
         self._sources: dict[Source, int] = {}
         self._touches: dict[_Key, _Touches | None] = {}
         self._keys: list[_Key] | None = None
@@ -175,7 +181,8 @@ class SerialJudge:
                 yield stray_write(self._check.last, rank, before, after, own, "stray_write")
 
     def judge(self, records: Sequence[Record]) -> list[Problem]:
-        notes = [(rank, noted) for rank, record in enumerate(records) for noted in record.notes]
+        own = self._own_steps
+        notes = [(rank, noted) for rank, record in enumerate(records) for noted in record.notes if noted.step in own]
         keys = [(rank, *noted[:3]) for rank, noted in notes]
         if keys != self._keys:
             self._keys = keys

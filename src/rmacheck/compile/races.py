@@ -24,6 +24,7 @@ _SHORT_CALLS = 4 * MOST_CALLS  # of one contender in one trial
 _LEAST_WIDE = 64  # elements
 _CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
 _DECISIVE_STEP = 7
+_OF_WIDE_CALLS, _OF_SHORT_CALLS, _OF_ALGORITHMS = Trials(2, 48), Trials(2, 400), Trials(2, 150)
 _SLOT, _CALL = variable("slot"), variable("call")
 
 
@@ -184,7 +185,7 @@ def compile_race(case: Case, element: Representation, ranks: int) -> Program:
     if axes.algorithm:
         window, offset = place_window(axes, algorithm_bytes(kind, element), element.extent)
         arrays, store, calls, load, checks = algorithm(kind, call, datatype, element, contenders, window, offset)
-        origins, trials = tuple(range(contenders)), Trials(5)
+        origins, trials = tuple(range(contenders)), _OF_ALGORITHMS
         contending = tuple(replace(step, ranks=origins) for step in (form.Release(), *calls))
         parts = {"store": store, "calls": contending, "collect": (), "load": load}
         epoch = Epoch(
@@ -196,7 +197,7 @@ def compile_race(case: Case, element: Representation, ranks: int) -> Program:
         window, offset = place_window(axes, race.before.length * element.extent, element.extent)
         arrays, origins = race.arrays(datatype, offset), race.origins
         checks = (form.SerialOrder(*parts["store"], *parts["load"]),)  # type: ignore[arg-type]
-        trials = Trials(3) if race.is_wide else Trials(5)
+        trials = _OF_WIDE_CALLS if race.is_wide else _OF_SHORT_CALLS
         epoch = Epoch(axes.sync, origins, "waitall" if CALLS[call].request else None)
     steps, named = filled(outline(epoch), parts), (("target", TARGET), ("origin", origins))
     return Program(contenders, (window,), arrays, steps, checks, trials, axes.teams, named, axes.entry, axes.threaded)

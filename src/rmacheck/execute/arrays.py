@@ -1,7 +1,10 @@
 """One rank's arrays in one program: takes the steps that write and read them, and keeps what others must judge."""
 
 import ctypes
+from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
 
 from rmacheck.check.loads import judge_load
 from rmacheck.check.problem import Problem
@@ -10,7 +13,7 @@ from rmacheck.execute.memory import LocalMemory
 from rmacheck.execute.windows import OpenWindow
 from rmacheck.program import form
 from rmacheck.program.blocks import inputs_of
-from rmacheck.program.form import SCRIBBLE, Argument, Load, Program, Step, Store
+from rmacheck.program.form import SCRIBBLE, Load, Program, Step, Store, Wait
 from rmacheck.program.formula import evaluate, names_in
 from rmacheck.standard.tables import RMA_CALLS
 
@@ -60,7 +63,7 @@ class Arrays:
                 self.held[name] = memory.reserve(name, length * element.extent)
             elif window in windows:
                 self.held[name] = windows[window].memory[offset : offset + length * element.extent]
-        self._early: list[tuple[str, slice, bytes]] = []
+        self._early: dict[str, list[tuple[slice, bytes]]] = {}
         self._notes = _Notes(program, self.held) if program.checks else None
 
     def reset(self) -> None:
@@ -84,9 +87,8 @@ class Arrays:
         # Data that is still arriving must not change while it is judged.
         if len(memory) < _LARGEST_COPY and (self._early or not step.untouched):
             seen = bytearray(memory)
-            for name, span, data in self._early:
-                if name == step.array:
-                    seen[span] = data
+            for span, data in self._early.pop(step.array, ()):
+                seen[span] = data
         if step.expected.length * extent < len(seen):
             seen = seen[step.at * extent : (step.at + step.expected.length) * extent]
         if self._notes and not step.untouched:
@@ -101,15 +103,21 @@ class Arrays:
         assert self._notes
         self._notes.add(step, variables)
 
-    def read_early(self, buffer: Argument, turn: int, *, overwrite: bool) -> None:
-        """Keeps what one call's buffer holds now, for the next load of its array."""
-        extent, (low, high) = self._program.arrays[buffer.array].element.extent, buffer.shape.bounds
-        at = evaluate(buffer.at, {"turn": turn})
-        span = slice((at + low) * extent, (at + high) * extent)
-        memory = self.held[buffer.array][span]
-        self._early.append((buffer.array, span, memory.tobytes()))
-        if overwrite:
-            memory[:] = SCRIBBLE.to_bytes() * len(memory)
+    def read_early(self, step: Wait, requests: int, completed: Iterable[int]) -> None:
+        """Keeps what each call's buffers hold as its request completes, for the next load of their arrays."""
+        buffers = []
+        for buffer in filter(None, (step.result, step.origin)):
+            extent, (low, high) = self._program.arrays[buffer.array].element.extent, buffer.shape.bounds
+            starts = ((evaluate(buffer.at, {"turn": np.arange(requests)}) + low) * extent).tolist()
+            size = (high - low) * extent
+            scribble = SCRIBBLE.to_bytes() * size if buffer is step.origin else None
+            buffers.append((self.held[buffer.array], starts, size, scribble, self._early.setdefault(buffer.array, [])))
+        for turn in completed:
+            for memory, starts, size, scribble, copies in buffers:
+                span = slice(starts[turn], starts[turn] + size)
+                copies.append((span, memory[span].tobytes()))
+                if scribble:
+                    memory[span] = scribble
 
     def record(self, timelines: list[Timeline]) -> Record:
         return Record(self._notes.loads, self._notes.notes, timelines) if self._notes else Record({}, [], timelines)

@@ -1,8 +1,8 @@
 """Turns a block of calls into the arguments that mpi4py takes. Doing so early lets the calls come close together."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property, partial
-from itertools import chain, repeat
+from functools import cache, partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from rmacheck.program.formula import evaluate
 from rmacheck.program.loops import Turns, turns_of
 
 _APART = 1 << 40  # more bytes than any window has
+_NOWHERE = np.zeros((0, 2), np.int64)
 
 
 class BoundCall(NamedTuple):
@@ -48,47 +49,21 @@ def operator(name: str | None) -> MPI.Op:
     return found
 
 
-class _Span(NamedTuple):
-    """Where the turns of one call are aimed."""
-
-    order: Cells
-    at: Cells
-    base: int  # the array's first byte, where all windows of all ranks are numbered together
-    bounds: tuple[int, int]
-    extent: int
-
-
-def _order_of_issue(spans: list[_Span]) -> Cells:
-    return np.concatenate([span.order for span in spans]).argsort()
-
-
-class BoundBlock:
-    def __init__(self, calls: list[BoundCall], spans: list[_Span]) -> None:
-        self.calls, self._spans = calls, spans
-
-    @cached_property
-    def reach(self) -> Cells:
-        """For each call, the first and last of its target's bytes. Only races ask."""
-        parts = [base + (at[:, None] + bounds) * extent - (0, 1) for _, at, base, bounds, extent in self._spans]
-        return np.concatenate(parts)[_order_of_issue(self._spans)]
+class BoundBlock(NamedTuple):
+    calls: list[BoundCall]
+    reach: Cells  # in a race: for each call, the first and last of its target's bytes, numbered across all windows
 
 
 class Binder:
     def __init__(self, program: Program, role: Role, windows: dict[str, OpenWindow], memory: LocalMemory) -> None:
         self._program, self._role, self._windows, self._memory = program, role, windows, memory
         self._types: DerivedTypes | None = None
-        self._with_types: dict[Any, BoundBlock] = {}  # no other case can use these, since it frees its datatypes
-        # All that bound calls depend on, besides their steps.
-        self._setting = (
-            role,
-            *[window.addressing for window in windows.values()],
-            *[(array.datatype, array.offset) for array in program.arrays.values() if array.window],
-        )
+        self._blocks: dict[Any, BoundBlock] = {}
 
     def free_types(self) -> None:
         if self._types:
             self._types.free()
-            self._with_types.clear()
+            self._blocks.clear()
 
     def comm_rank(self, window: str, peer: int) -> int:
         opened = self._windows[window]
@@ -118,52 +93,68 @@ class Binder:
         base = handle_of(argument.view[0] if argument.view else array.datatype)
         return self._derived().of(base, array.element.extent, argument.shape) if argument.shape.levels else base
 
-    def _buffers(self, turns: Turns, argument: Argument) -> Iterable[Any]:
+    def _buffers(self, turns: Turns, argument: Argument) -> list[Any]:
         extent, count = self._program.arrays[argument.array].element.extent, argument.shape.count
-        views, datatype = self._memory.views(argument.array, extent, turns.each(argument.at)), self._datatype(argument)
+        block, datatype = self._memory.blocks[argument.array], self._datatype(argument)
+        views = [block[first * extent :] for first in turns.each(argument.at).tolist()]
         if argument.absolute:
             return [(MPI.BOTTOM, 1, self._derived().absolute(datatype, count, MPI.Get_address(view))) for view in views]
-        return zip(views, repeat(count * argument.view[1] if argument.view else count), repeat(datatype))
+        return list(zip(views, repeat(count * argument.view[1] if argument.view else count), repeat(datatype)))
 
-    def _bind(self, turns: Turns, call: Call) -> tuple[Iterable[BoundCall], _Span]:
+    def _local(self, turns: Turns, argument: Argument) -> list[Any]:
+        """Most cases pass buffers that some earlier case did, so those with a predefined datatype are kept."""
+        if argument.shape.levels or argument.absolute:
+            return self._buffers(turns, argument)
+        key = argument, self._program.arrays[argument.array].datatype, turns.path, turns.inputs
+        return self._memory.kept.get(key) or self._memory.keep(key, self._buffers(turns, argument))
+
+    def _displacements(self, turns: Turns, call: Call, owner: int) -> list[int]:
+        target, window = call.arguments.target, self._windows[call.window]
+        array, unit = self._program.arrays[target.array], window.wanted.segment(owner).unit
+        start, extent = window.starts[self.comm_rank(call.window, owner)] + array.offset, array.element.extent
+        key = target.at, start, extent, unit, turns.path, turns.inputs
+        kept = self._memory.kept.get(key)
+        return kept or self._memory.keep(key, [(start + at * extent) // unit for at in turns.each(target.at).tolist()])
+
+    def _peer_and_owner(self, turns: Turns, call: Call) -> tuple[int, int]:
+        """The owner is the rank whose window gives the displacement, since MPI_PROC_NULL has none."""
+        peer = call.peer if isinstance(call.peer, int) else evaluate(call.peer, turns.variables)
+        return peer, (self._role.rank or 0) if peer == OWN else max(peer, 0)
+
+    def _bind(self, turns: Turns, call: Call) -> Iterable[BoundCall]:
         target, origin, result, compare, null_has_type = call.arguments
-        array, window = self._program.arrays[target.array], self._windows[call.window]
-        peer, extent, at = evaluate(call.peer, turns.variables), array.element.extent, turns.each(target.at)
-        owner = turns.variables["rank"] if peer == OWN else max(peer, 0)
-        start, unit = window.starts[self.comm_rank(call.window, owner)], window.wanted.segment(owner).unit
-        disps = [(start + array.offset + first * extent) // unit for first in at.tolist()]
-        missing = repeat((None, 0, handle_of(array.datatype) if null_has_type else MPI.DATATYPE_NULL))
-        local = [self._buffers(turns, one) if one else missing for one in (origin, compare, result)]
+        peer, owner = self._peer_and_owner(turns, call)
+        disps = self._displacements(turns, call, owner)
+        null = handle_of(self._program.arrays[target.array].datatype) if null_has_type else MPI.DATATYPE_NULL
+        local = [self._local(turns, one) if one else repeat((None, 0, null)) for one in (origin, compare, result)]
         targets = zip(disps, repeat(target.shape.count), repeat(self._datatype(target)))
         rank, op = self.comm_rank(call.window, peer), operator(call.op)
-        base = (self._program.windows.index(window.wanted) * self._program.ranks + owner) * _APART + array.offset
-        span = _Span(turns.order, at, base, target.shape.bounds, extent)
-        return map(_as_bound, zip(repeat(call.name), *local, repeat(rank), targets, disps, repeat(op))), span
+        return map(_as_bound, zip(repeat(call.name), *local, repeat(rank), targets, disps, repeat(op)))
 
-    def _bind_block(self, step: Step, variables: dict[str, int]) -> BoundBlock:
-        every, columns, spans = list(turns_of(step, {"rank": self._role.rank, **variables})), [], []
+    def _reach(self, turns: Turns, call: Call) -> Cells:
+        target, program = call.arguments.target, self._program
+        array, window = program.arrays[target.array], program.windows.index(program.window(call.window))
+        base = (window * program.ranks + self._peer_and_owner(turns, call)[1]) * _APART + array.offset
+        return base + (turns.each(target.at)[:, None] + target.shape.bounds) * array.element.extent - (0, 1)  # type: ignore[no-any-return]
+
+    def _bind_block(self, step: Step, inputs: dict[str, int]) -> BoundBlock:
+        calls: list[BoundCall] = []
+        reaches, every = [], turns_of(step, {"rank": self._role.rank or 0, **inputs})
         for turns in every:
             assert isinstance(turns.step, Call)
-            if variables:
+            if inputs:
                 self._check_range(turns, turns.step)
-            column, span = self._bind(turns, turns.step)
-            columns.append(column)
-            spans.append(span)
-        calls = list(chain.from_iterable(columns))
-        if len(every) > 1:
-            calls = [calls[position] for position in _order_of_issue(spans).tolist()]
-        return BoundBlock(calls, spans)
+            calls += self._bind(turns, turns.step)
+            if self._program.trials:
+                reaches.append(self._reach(turns, turns.step))
+        reach = np.concatenate(reaches) if reaches else _NOWHERE
+        if len(every) < 2:
+            return BoundBlock(calls, reach)
+        order = np.concatenate([turns.order for turns in every]).argsort()
+        return BoundBlock([calls[position] for position in order.tolist()], reach[order] if reaches else reach)
 
     def bound(self, step: Step, variables: dict[str, int]) -> BoundBlock:
         """`variables` has the step's inputs, and may have more."""
-        inputs = {name: variables[name] for name in inputs_of(step)}
-        key = self._setting, *inputs.values()
-        shared = self._memory.bound.setdefault(step, {})
-        if block := shared.get(key) or self._with_types.get((step, key)):
-            return block
-        block = self._bind_block(step, inputs)
-        if self._types:
-            self._with_types[step, key] = block
-        else:
-            shared[key] = block
-        return block
+        inputs = {name: variables[name] for name in inputs_of(step)} if variables else {}
+        key = step, *inputs.values()
+        return self._blocks.get(key) or self._blocks.setdefault(key, self._bind_block(step, inputs))

@@ -202,15 +202,14 @@ class Trial:
         requests.clear()
         if not pending or self.spoilt:
             return
-        with self._noting_errors():
+        try:
             if step.method == "mixed":
                 self.problems += completion.wait_with_others(pending)
-                return
-            completed = completion.one_by_one(step.method, pending)
-            for turn in chain.from_iterable(completed) if step.origin or step.result else ():
-                for buffer in filter(None, (step.result, step.origin)):
-                    self._arrays.read_early(buffer, turn, overwrite=buffer is step.origin)
-            list(completed)
+            else:
+                completed = chain.from_iterable(completion.one_by_one(step.method, pending))
+                self._arrays.read_early(step, len(pending), completed)
+        except MPI.Exception as error:
+            self.note_error(error)
 
     def poll(self, number: int = 1) -> None:
         self.poll_until(self._blocks["poll"][number - 1][0])

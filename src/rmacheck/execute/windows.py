@@ -90,7 +90,6 @@ class OpenWindow:
         # For each rank: the displacement in bytes of its `memory`, and that memory's address.
         own = address + shift if wanted.kind == "dynamic" else shift, address + shift, unified
         self.starts, self.addresses, self.unified = zip(*comm.allgather(own))
-        self.addressing = self.starts, tuple(segment.unit for segment in wanted.segments)  # all that a disp depends on
 
     def _own_memory(self, size: int) -> memoryview:
         lead = self.wanted.lead

@@ -52,8 +52,8 @@ def cells(image: Any, element: Representation) -> NDArray[np.void]:
 def value_mask(element: Representation) -> NDArray[np.uint8]:
     """0xFF for each byte of an element that is not padding."""
     mask = np.zeros(element.extent, np.uint8)
-    for part, offset in zip(element.parts, element.offsets):
-        mask[offset : offset + part.used] = 0xFF
+    for part, start in zip(element.parts, element.offsets):
+        mask[start : start + part.used] = 0xFF
     return mask
 
 
@@ -133,7 +133,10 @@ def _evaluated(formula: Formula, indexes: range, loops: Loops, when: Formula, ra
         variables = {name: column[kept] for name, column in variables.items()}
     values = evaluate(formula, variables | {"rank": rank, "i": np.arange(indexes.start, indexes.stop)})
     height = len(variables[loops[0][0]]) if loops else 1
-    grid = np.empty((height, len(indexes)), np.uint8 if np.min(values, initial=0) == 0 and np.max(values, initial=0) < 256 else np.int64)
+    grid = np.empty(
+        (height, len(indexes)),
+        np.uint8 if np.min(values, initial=0) == 0 and np.max(values, initial=0) < 256 else np.int64,
+    )
     grid[:] = values
     return grid
 

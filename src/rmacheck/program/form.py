@@ -307,7 +307,7 @@ class Trials(NamedTuple):
     @property
     def fewest_meetings(self) -> int:
         """With fewer than this after the most trials, it is inconclusive."""
-        return self.meetings // 4
+        return 8
 
 
 class Program(NamedTuple):
@@ -330,14 +330,11 @@ class Program(NamedTuple):
 
 
 def bodies_of(step: Step) -> tuple[tuple[Step, ...], ...]:
-    match step:
-        case Repeat() | While():
-            return (step.steps,)
-        case If():
-            return step.steps, step.otherwise
-        case Threads():
-            return step.bodies
-    return ()
+    if isinstance(step, (Repeat, While)):
+        return (step.steps,)
+    if isinstance(step, If):
+        return step.steps, step.otherwise
+    return step.bodies if isinstance(step, Threads) else ()
 
 
 def flattened(steps: tuple[Step, ...]) -> list[Step]:

@@ -1,27 +1,62 @@
 """Takes all turns of a loop of calls at once, since races and long matrices have thousands."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.program.form import Argument, Call, If, Note, Repeat, Step, bodies_of, flattened
+from rmacheck.program.form import Argument, Call, If, Note, Repeat, Step, flattened
 from rmacheck.program.formula import Formula, evaluate, names_in
 
-_ONCE = np.zeros(1, np.int64)
+# The loops and branches around a step, the outermost first. A loop is its variable, its turns and the size of its body.
+# A branch is its condition and whether that holds. A number counts the steps before it in a body.
+Path = tuple[tuple[str, int, int] | tuple[Formula, bool] | int, ...]
+Inputs = tuple[tuple[str, int], ...]
+
+
+@lru_cache(maxsize=256)
+def _unrolled(path: Path, inputs: Inputs) -> tuple[dict[str, Any], NDArray[np.int64]]:
+    if not path:
+        return dict(inputs), np.zeros(1, np.int64)
+    variables, order = _unrolled(path[:-1], inputs)
+    match path[-1]:
+        case (str(name), times, size):
+            rows, turn = np.divmod(np.arange(len(order) * times), times)
+            return _taken(variables, rows) | {name: turn}, order[rows] + turn * size
+        case (condition, holds):
+            rows = np.broadcast_to(evaluate(condition, variables) != 0, order.shape) == holds
+            return _taken(variables, rows), order[rows]
+        case skipped:
+            return variables, order + skipped
+
+
+def _taken(variables: dict[str, Any], rows: Any) -> dict[str, Any]:
+    return {name: value[rows] if isinstance(value, np.ndarray) else value for name, value in variables.items()}
 
 
 class Turns(NamedTuple):
     """All the times that one rank takes a step."""
 
     step: Step
-    variables: dict[str, Any]  # a loop's variable is an array, with one entry for each time
-    order: NDArray[np.int64]  # it rises in the order in which this step and the others of its loop are taken
+    path: Path
+    inputs: Inputs
+
+    @property
+    def variables(self) -> dict[str, Any]:
+        """A loop's variable is an array, with one entry for each time."""
+        return _unrolled(self.path, self.inputs)[0]
+
+    @property
+    def order(self) -> NDArray[np.int64]:
+        """It rises in the order in which this step and the others of its loop are taken."""
+        return _unrolled(self.path, self.inputs)[1]
 
     def each(self, formula: Formula) -> NDArray[np.int64]:
-        values = evaluate(formula, self.variables)
-        return values if isinstance(values, np.ndarray) else np.full(len(self.order), values)
+        variables, order = _unrolled(self.path, self.inputs)
+        values = evaluate(formula, variables)
+        return values if isinstance(values, np.ndarray) else np.full(len(order), values)
 
     def cells(self, argument: Argument) -> NDArray[np.int64]:
         """The elements of its array that a buffer holds, with one row for each time."""
@@ -39,7 +74,7 @@ def _is_fixed(step: Step, known: frozenset[str]) -> bool:
 
 def holds_only(kind: type[Call | Note], step: Step) -> bool:
     """Whether it is a step of this kind, or a loop of them on one window, with no branch or peer left to registers."""
-    inner = [each for each in flattened((step,)) if not isinstance(each, Repeat | If)]
+    inner = [each for each in flattened((step,)) if not isinstance(each, (Repeat, If))]
     if type(step) is kind or not all(type(each) is kind for each in inner):
         return type(step) is kind
     calls: list[Call] = [getattr(each, "call", each) for each in inner]  # type: ignore[arg-type]
@@ -49,29 +84,31 @@ def holds_only(kind: type[Call | Note], step: Step) -> bool:
 
 def _size(steps: tuple[Step, ...]) -> int:
     """A bound on how many steps are taken."""
-    return sum(getattr(step, "times", 1) * (sum(map(_size, bodies_of(step))) or 1) for step in steps)
+    size = 0
+    for step in steps:
+        if isinstance(step, Repeat):
+            size += step.times * _size(step.steps)
+        else:
+            size += _size(step.steps + step.otherwise) if isinstance(step, If) else 1
+    return size
 
 
-def _of_body(steps: tuple[Step, ...], variables: dict[str, Any], order: NDArray[np.int64]) -> Iterator[Turns]:
+def _walk(steps: tuple[Step, ...], path: Path, inputs: Inputs, rank: int, found: list[Turns]) -> None:
     for position, step in enumerate(steps):
-        yield from turns_of(step, variables, order + _size(steps[:position]) if position else order)
+        if step.ranks is not None and rank not in step.ranks:
+            continue
+        own = (*path, _size(steps[:position])) if position else path
+        if isinstance(step, Repeat):
+            _walk(step.steps, (*own, (step.variable, step.times, _size(step.steps))), inputs, rank, found)
+        elif isinstance(step, If):
+            _walk(step.steps, (*own, (step.condition, True)), inputs, rank, found)
+            _walk(step.otherwise, (*own, (step.condition, False)), inputs, rank, found)
+        elif len(_unrolled(own, inputs)[1]):
+            found.append(Turns(step, own, inputs))
 
 
-def _taken(variables: dict[str, Any], rows: Any) -> dict[str, Any]:
-    return {name: value[rows] if isinstance(value, np.ndarray) else value for name, value in variables.items()}
-
-
-def turns_of(step: Step, variables: dict[str, Any], order: NDArray[np.int64] = _ONCE) -> Iterator[Turns]:
+def turns_of(step: Step, variables: Mapping[str, int]) -> list[Turns]:
     """For a step of which `holds_only` is true. `variables` has `rank`, and all else that its formulas use."""
-    if (step.ranks is not None and variables["rank"] not in step.ranks) or not len(order):
-        return
-    if isinstance(step, Repeat):
-        outer, turn = np.divmod(np.arange(len(order) * step.times), step.times)
-        inner = _taken(variables, outer) | {step.variable: turn}
-        yield from _of_body(step.steps, inner, order[outer] + turn * _size(step.steps))
-    elif isinstance(step, If):
-        holds = Turns(step, variables, order).each(step.condition) != 0
-        for body, rows in ((step.steps, holds), (step.otherwise, ~holds)):
-            yield from _of_body(body, _taken(variables, rows), order[rows])
-    else:
-        yield Turns(step, variables, order)
+    found: list[Turns] = []
+    _walk((step,), (), tuple(variables.items()), variables["rank"], found)
+    return found

@@ -90,7 +90,6 @@ class Runner:
         self._flags, self._agreed = array.array("i", [0]), array.array("i", [0])
         self._vote = (self._flags, 1, MPI.INT), (self._agreed, 1, MPI.INT), MPI.BOR
         self._refused_windows: dict[tuple[object, ...], Case] = {}
-        self._pair: object = None
         self._set_aside: list[object] = []
         # For the watchdog.
         self.current: Case | None = None
@@ -99,9 +98,6 @@ class Runner:
 
     def trials(self, cases: list[Case], compiled: Program | None = None, by: str | None = None) -> Iterator[Trial]:
         """`compiled` is the program of a single case, where the launcher has made it. `by` stands in for its call."""
-        if cases and cases[0][2:4] != self._pair:
-            self._pair = cases[0][2:4]
-            self._memory.bound.clear()
         programs = {cases[0]: compiled} if compiled else self._compile_together(cases)
         for case in cases:
             self.current = case
@@ -189,7 +185,6 @@ class Runner:
         """Gives up the current case's window. Calls may still be pending, so their buffers are set aside with it."""
         if self.current and not self.current.axes.program:
             self.windows.abandon_last()
-        self._memory.bound.clear()
         self._set_aside.append(self._memory)
         self._memory = LocalMemory()
 
