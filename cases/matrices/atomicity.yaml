@@ -66,6 +66,13 @@
   datatype: [INT, UINT64_T, AINT]
   spread: []
   pairwise: []
+- <<: *fetching
+  name: swaps of every width, since an update that is only a store cannot be seen to be lost unless it fetches
+  call: get_accumulate
+  op: REPLACE
+  datatype: [representatives, c_pairs]
+  window: [allocate, shared]
+  pairwise: []
 - &ties
   <<: *fetching
   name: ties under contention

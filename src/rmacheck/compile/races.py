@@ -24,7 +24,12 @@ _SHORT_CALLS = 4 * MOST_CALLS  # of one contender in one trial
 _LEAST_WIDE = 64  # elements
 _CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
 _DECISIVE_STEP = 7
-_OF_WIDE_CALLS, _OF_SHORT_CALLS, _OF_ALGORITHMS = Trials(2, 48), Trials(2, 400), Trials(2, 150)
+# These give the power that tests/injector/power.py and score.py measure.
+_OF_WIDE_CALLS = Trials(2, meetings=60, more=6, in_step=True)
+_OF_SHORT_CALLS = Trials(1, meetings=1_000, more=4)
+_OF_UNLIKE_CALLS = Trials(1, meetings=4_000, more=7)  # they may take paths that collide only for an instant
+_OF_SINGLE_SWAPS = Trials(1, meetings=1_000, more=19)  # each location is tried once, so the ranks drift apart
+_OF_ALGORITHMS = Trials(2, meetings=150, more=6)
 _SLOT, _CALL = variable("slot"), variable("call")
 
 
@@ -63,14 +68,15 @@ class _Race:
         self._in_threads, self._side_by_side = kind == "threads", kind == "neighbours"
         self.origins: Ranks = (1,) if self._in_threads else tuple(range(contenders))
         self._width, op = max(role.shape.elements for role in roles), roles[0].op
-        self.is_wide = self._width >= _LEAST_WIDE and kind != "short_long"
+        is_wide = self._width >= _LEAST_WIDE and kind != "short_long"
         if kind == "one_winner":
-            self._depth = 1
-        elif self.is_wide:
-            self._depth = 16
+            self._depth, self.trials = 1, _OF_SINGLE_SWAPS
+        elif is_wide:
+            self._depth, self.trials = 16, _OF_WIDE_CALLS
         else:
+            self.trials = _OF_UNLIKE_CALLS if kind == "mixed_calls" else _OF_SHORT_CALLS
             self._depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(CALLS[r.call].fetches for r in roles) else 4
-        self._slots = len(roles) if self.is_wide else _SHORT_CALLS // self._depth
+        self._slots = len(roles) if is_wide else _SHORT_CALLS // self._depth
         reach = contenders if self._side_by_side else max(role.offset + role.shape.bounds[1] for role in roles)
         self._stride = reach + 1
         self._operands: RaceOperands = race_operands(op, element, contenders * self._depth, ties=kind == "ties")
@@ -197,7 +203,7 @@ def compile_race(case: Case, element: Representation, ranks: int) -> Program:
         window, offset = place_window(axes, race.before.length * element.extent, element.extent)
         arrays, origins = race.arrays(datatype, offset), race.origins
         checks = (form.SerialOrder(*parts["store"], *parts["load"]),)  # type: ignore[arg-type]
-        trials = _OF_WIDE_CALLS if race.is_wide else _OF_SHORT_CALLS
+        trials = race.trials
         epoch = Epoch(axes.sync, origins, "waitall" if CALLS[call].request else None)
     steps, named = filled(outline(epoch), parts), (("target", TARGET), ("origin", origins))
     return Program(contenders, (window,), arrays, steps, checks, trials, axes.teams, named, axes.entry, axes.threaded)

@@ -7,7 +7,8 @@ import threading
 import time
 import zlib
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 from mpi4py import MPI
@@ -16,6 +17,8 @@ from rmacheck.check.record import Timeline
 from rmacheck.program.contents import Cells
 
 _LEAD = 15e-6  # seconds in which every rank of a host can leave an Allgather
+_BEAT = 4e-6  # seconds between the instants at which calls in step may start
+_Call = TypeVar("_Call")
 _HOST_NUMBER = zlib.crc32(socket.gethostname().encode())
 _current_core: Callable[[], int] = ctypes.PyDLL(None).sched_getcpu
 
@@ -46,16 +49,19 @@ class Stopwatch:
             _move_off({int(core) for host, core in zip(hosts, cores) if host == _HOST_NUMBER})
         self._threads: dict[int, tuple[int, list[float], list[Cells]]] = {}
 
-    def wait_for_the_start(self) -> None:
-        while time.perf_counter() < self._start:
-            pass
-
-    def times_for(self, reach: Cells) -> list[float]:
-        """The list to which this thread adds the time of each of these calls."""
+    def timed(self, calls: Iterator[_Call], reach: Cells, *, in_step: bool) -> Iterator[_Call]:
+        """Gives each call when it is due, and notes the time."""
         own = self._threads.get(thread := threading.get_ident())
         _, times, reaches = own or self._threads.setdefault(thread, (_current_core(), [], []))
         reaches.append(reach)
-        return times
+        now, due = time.perf_counter, self._start
+        for call in calls:
+            if in_step and (late := now() - self._start) > 0:
+                due = self._start + late - late % _BEAT + _BEAT
+            while (issued := now()) < due:
+                pass
+            times.append(issued)
+            yield call
 
     def timelines(self) -> list[Timeline]:
         return [

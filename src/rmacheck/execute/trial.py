@@ -49,6 +49,7 @@ class Trial:
         self._roles, self._blocks = dict(program.roles), numbered_blocks(program.steps)
         self._arrays, self._binder = Arrays(program, role.rank, windows, memory), Binder(program, role, windows, memory)
         self._unchecked: set[Step] = set()
+        self._issuing: list[BoundCall] = []
         self._loads = [step for step in program.steps if type(step) is Load and self.takes(step)]
         for window in windows.values():
             self.problems += window.inspect() if window.wanted.inspected else ()
@@ -84,6 +85,7 @@ class Trial:
 
     def note_error(self, error: Exception) -> None:
         self._errors, self.going = self._errors + 1, False
+        self._issuing.clear()
         if isinstance(error, OutOfRange):
             self.problems.append(
                 Problem("wrong_fetch", f"a fetched value led to {error}, which no valid order reaches")
@@ -178,19 +180,11 @@ class Trial:
         return self.calls_of(self._blocks["calls"][number - 1][0], variables)
 
     def calls_of(self, step: Step, variables: dict[str, int]) -> Iterator[BoundCall]:
-        errors, block = self._errors, self._bound(step, variables)
-        if not (block and block.calls):
-            return
-        stopwatch, now = self._stopwatch, time.perf_counter
-        times = stopwatch.times_for(block.reach) if stopwatch else None
-        if stopwatch and not times:
-            stopwatch.wait_for_the_start()
-        for call in block.calls:
-            if self._errors != errors:
-                return
-            if times is not None:
-                times.append(now())
-            yield call
+        block = self._bound(step, variables)
+        self._issuing = list(block.calls) if block else []  # an error empties it
+        if self._stopwatch and self.program.trials and self._issuing:
+            return self._stopwatch.timed(iter(self._issuing), block.reach, in_step=self.program.trials.in_step)
+        return iter(self._issuing)
 
     def wait(self, requests: list[MPI.Request | None], number: int = 1) -> None:
         self.complete(self._blocks["wait"][number - 1][0], requests)

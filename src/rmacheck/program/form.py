@@ -295,19 +295,14 @@ class SerialOrder(NamedTuple):
 
 
 class Trials(NamedTuple):
-    """A race repeats its steps at least `least` times, and until its calls have met `meetings` times."""
+    """A race repeats its steps `least` times, and then until its calls have met so often, for up to `more` trials."""
 
     least: int
-    meetings: int = 16
-
-    @property
-    def most(self) -> int:
-        return max(4 * self.least, 40)
-
-    @property
-    def fewest_meetings(self) -> int:
-        """With fewer than this after the most trials, it is inconclusive."""
-        return 8
+    meetings: int = 0
+    more: int = 0
+    # The ranks start each call at the same instant. Two loops over many elements seldom collide otherwise, since the
+    # one that starts later waits for the other's cache lines and stays behind.
+    in_step: bool = False
 
 
 class Program(NamedTuple):

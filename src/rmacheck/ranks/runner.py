@@ -30,6 +30,8 @@ from rmacheck.ranks.second_opinion import reduce_local_opinion
 from rmacheck.standard.representation import usual_representation
 
 _TROUBLE, _AGAIN, _INCONCLUSIVE = 1, 2, 4
+FEWEST_MEETINGS = 8  # for a race to pass
+_MOST_RETRIES = 20  # trials, for a race that has fewer
 _NOTHING_TO_JUDGE = Judgement([])
 
 
@@ -62,10 +64,12 @@ def _flags(trial: Trial, judgements: list[Judgement]) -> int:
         return 0 if judgements[-1].decided else _INCONCLUSIVE
     if trial.rank != 0:
         return 0
-    met = _meetings(judgements)
-    if len(judgements) < wanted.least or (met < wanted.meetings and len(judgements) < wanted.most):
+    met, further = _meetings(judgements), len(judgements) - wanted.least
+    if further < 0 or (met < wanted.meetings and further < wanted.more):
         return _AGAIN
-    return _INCONCLUSIVE if met < wanted.fewest_meetings else 0
+    if met < FEWEST_MEETINGS:
+        return _AGAIN if further < _MOST_RETRIES else _INCONCLUSIVE
+    return 0
 
 
 def _evidence(program: Program, judgements: list[Judgement]) -> Trials:
