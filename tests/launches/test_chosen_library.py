@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from launching import case, finish, processes_of, run, start, wait_until
+from launching import case, finish, has_results, processes_of, run, start, wait_until
 
 pytestmark = pytest.mark.launches
 
@@ -35,6 +35,21 @@ def test_nothing_is_judged_if_one_rank_loads_another_library(checkout, tmp_path,
     finished = run(tmp_path / "run", case("SUM"), launcher, f"--env=MPI4PY_LIBMPI={checkout}")
     assert (finished.status, (finished.folder / "results.jsonl").exists()) == (3, False)
     assert f"loaded {library['file']}, but the chosen library is {checkout}" in finished.output
+
+
+def test_nothing_is_judged_without_a_preload_that_was_asked_for(on_mpich, tmp_path):
+    finished = run(tmp_path, case("SUM"), f"--env=LD_PRELOAD=libm.so.6:{tmp_path}/none.so")
+    assert (finished.status, f"could not preload {tmp_path}/none.so" in finished.output) == (3, True)
+
+
+def test_a_launch_after_a_rebuild_ends_the_run(on_mpich, tmp_path, sabotage):
+    preload = Path(shutil.copy(sabotage("")[0].partition("=")[2], tmp_path))
+    settings = f"--env=LD_PRELOAD={preload}", "--env=SABOTAGE=stall"
+    process = start(tmp_path / "run", case("MAX"), case("MIN"), *settings, "--timeout=1")
+    wait_until(lambda: has_results(tmp_path / "run", 1))
+    preload.touch()
+    finished = finish(process, tmp_path / "run")
+    assert (finished.status, f"{preload} changed during the run" in finished.output) == (3, True)
 
 
 def test_open_mpis_other_files_are_recorded(on_open_mpi, library):

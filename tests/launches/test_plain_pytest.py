@@ -129,11 +129,16 @@ def test_with_fixtures(rma, op, datatype, tmp_path, caplog, mine):
     if op == "MAX" and MPI.COMM_WORLD.rank == 1:
         pytest.skip("on one rank")
     for trial in rma.trials(op, datatype):
-        with trial as win:
-            if op == "MIN":
-                pytest.skip("in the epoch")
-            for t in trial.transfers:
-                win.Accumulate(t.origin, t.rank, t.target, t.op)
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if op == "MIN":
+            pytest.skip("in the epoch")
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+        win.Fence()
+        trial.check()
 
 
 @pytest.mark.rma(suite="values", test="fence", call="fetch_and_op")
@@ -144,8 +149,7 @@ def test_ordinary(rma, op, datatype):
 @pytest.mark.rma(suite="values", test="lock_all", call="raccumulate")
 def test_that_fails_at_its_end(rma, op, datatype):
     for trial in rma.trials(op, datatype):
-        with trial as win:
-            trial.complete([win.Raccumulate(t.origin, t.rank, t.target, t.op) for t in trial.transfers])
+        trial.run()
     raise ValueError("at the end")
 """
 

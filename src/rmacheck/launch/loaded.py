@@ -19,6 +19,11 @@ def _cure(chosen: str, preloads: list[str]) -> str:
 
 def require_library(chosen: str, processes: list[dict[str, Any]], preloads: list[str]) -> None:
     for rank, process in enumerate(processes):
+        if process["not_preloaded"]:  # the loader only warns of it
+            raise RunError(
+                f"rank {rank} on {process['host']} could not preload {process['not_preloaded'][0]}, so nothing is "
+                "judged. Correct LD_PRELOAD, or put the file where every host sees it."
+            )
         if process["library"] != chosen:
             raise RunError(
                 f"rank {rank} on {process['host']} loaded {process['library']}, but the chosen library is {chosen}, "

@@ -46,7 +46,6 @@ class Launch:
         settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.lasting_heap(), **settings}
         self._resources = ExitStack()
         self._job = self._resources.enter_context(Job(launcher, program, settings))
-        header["launches"] += 1
 
     def hand_over(self, batch: Batch) -> None:
         self._batches += 1
@@ -141,4 +140,5 @@ class Launch:
 
     def close(self) -> None:
         self._resources.close()
+        self._header["launches"] += 1
         batch_file(self._launcher.work, self._batches).unlink(missing_ok=True)

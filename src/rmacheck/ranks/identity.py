@@ -1,5 +1,6 @@
 """What the library says about itself, and what a launcher needs to clean up after a rank."""
 
+import ctypes
 import os
 import platform
 import re
@@ -49,11 +50,22 @@ def _code_files() -> set[str]:
     }
 
 
-def _preloads(mapped: set[str]) -> set[str]:
-    entries = os.environ.get("LD_PRELOAD", "").replace(":", " ").split()
-    paths = {os.path.realpath(entry) for entry in entries if "/" in entry}
-    names = tuple(entry for entry in entries if "/" not in entry)
-    return {file for file in mapped if file in paths or Path(file).name.startswith(names)}
+class _LinkMap(ctypes.Structure):
+    _fields_ = (("address", ctypes.c_size_t), ("file", ctypes.c_char_p))
+
+
+def _loaded_file(name: str) -> str | None:
+    """The loader is asked, since a name in LD_PRELOAD may lack its folder, or hold a variable such as $LIB."""
+    try:
+        loaded = ctypes.CDLL(name, os.RTLD_NOLOAD)
+    except OSError:
+        return None
+    # The handle of a library is the loader's record of it.
+    return os.path.realpath(os.fsdecode(_LinkMap.from_address(loaded._handle).file))
+
+
+def _preloads() -> dict[str, str | None]:
+    return {name: _loaded_file(name) for name in os.environ.get("LD_PRELOAD", "").replace(":", " ").split()}
 
 
 def _variables_named_in(files: Iterable[str]) -> list[str]:
@@ -67,7 +79,7 @@ def _variables_named_in(files: Iterable[str]) -> list[str]:
 def _describe_files() -> dict[str, Any]:
     """Checksums tell builds of one version apart, as when a library is rebuilt in place."""
     mapped = _code_files()
-    preloads = _preloads(mapped) - {_library_file()}
+    preloads = set(filter(None, _preloads().values())) - {_library_file()}
     return {
         "files": _checksums(mapped - preloads),
         "preloads": _checksums(preloads),
@@ -125,6 +137,7 @@ def describe_process() -> dict[str, Any]:
         "started": psutil.Process().create_time(),
         "files": sorted(files),
         "library": _library_file(),
+        "not_preloaded": [name for name, file in _preloads().items() if not file],
         # Containers and namespaces are hosts of their own, but share the cores of one machine.
         "machine": Path("/proc/sys/kernel/random/boot_id").read_text().strip(),
         "cores": sorted(os.sched_getaffinity(0)),
