@@ -4,7 +4,8 @@
 Each trial is one run of one case, with its windows made. The test makes the MPI calls, and the trial has the data:
 `store` fills the windows, `calls` gives each call's arguments, and `check` holds memory against what it must be by now.
 A wrong value or an error is noted and the steps go on, since the other ranks are waiting. The assertion then fails.
-The shipped cases come from cases/matrices/layouts.yaml, cases/matrices/site.yaml, cases/matrices/threads.yaml.
+The shipped cases come from cases/matrices/layouts.yaml, cases/matrices/site.yaml, cases/matrices/threads.yaml,
+cases/matrices/transfers.yaml.
 """
 
 import pytest
@@ -713,6 +714,694 @@ def test_rget_accumulate_lock_exclusive_freed_types(rma, op, datatype):
             win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
             for c in trial.calls():
                 requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
+            trial.free_types()
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="fence", call="put")
+def test_put_fence(rma, op, datatype):
+    """MPI_Put under fence.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+        win.Fence()
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="fence_freed_types", call="put")
+def test_put_fence_freed_types(rma, op, datatype):
+    """MPI_Put under fence.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            trial.free_types()
+        win.Fence()
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_all", call="put")
+def test_put_lock_all(rma, op, datatype):
+    """MPI_Put under lock_all.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_all_freed_types", call="put")
+def test_put_lock_all_freed_types(rma, op, datatype):
+    """MPI_Put under lock_all.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            trial.free_types()
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_exclusive", call="put")
+def test_put_lock_exclusive(rma, op, datatype):
+    """MPI_Put under lock_exclusive.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_exclusive_freed_types", call="put")
+def test_put_lock_exclusive_freed_types(rma, op, datatype):
+    """MPI_Put under lock_exclusive.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            trial.free_types()
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="pscw", call="put")
+def test_put_pscw(rma, op, datatype):
+    """MPI_Put under pscw.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="pscw_freed_types", call="put")
+def test_put_pscw_freed_types(rma, op, datatype):
+    """MPI_Put under pscw.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            trial.free_types()
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="fence", call="get")
+def test_get_fence(rma, op, datatype):
+    """MPI_Get under fence.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+        win.Fence()
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="fence_freed_types", call="get")
+def test_get_fence_freed_types(rma, op, datatype):
+    """MPI_Get under fence.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            trial.free_types()
+        win.Fence()
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_all", call="get")
+def test_get_lock_all(rma, op, datatype):
+    """MPI_Get under lock_all.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_all_freed_types", call="get")
+def test_get_lock_all_freed_types(rma, op, datatype):
+    """MPI_Get under lock_all.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            trial.free_types()
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_exclusive", call="get")
+def test_get_lock_exclusive(rma, op, datatype):
+    """MPI_Get under lock_exclusive.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_exclusive_freed_types", call="get")
+def test_get_lock_exclusive_freed_types(rma, op, datatype):
+    """MPI_Get under lock_exclusive.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            trial.free_types()
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="pscw", call="get")
+def test_get_pscw(rma, op, datatype):
+    """MPI_Get under pscw.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="pscw_freed_types", call="get")
+def test_get_pscw_freed_types(rma, op, datatype):
+    """MPI_Get under pscw.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            trial.free_types()
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_all", call="rput")
+def test_rput_lock_all(rma, op, datatype):
+    """MPI_Rput under lock_all.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_all_freed_types", call="rput")
+def test_rput_lock_all_freed_types(rma, op, datatype):
+    """MPI_Rput under lock_all.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.free_types()
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_exclusive", call="rput")
+def test_rput_lock_exclusive(rma, op, datatype):
+    """MPI_Rput under lock_exclusive.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_exclusive_freed_types", call="rput")
+def test_rput_lock_exclusive_freed_types(rma, op, datatype):
+    """MPI_Rput under lock_exclusive.
+
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.free_types()
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_all", call="rget")
+def test_rget_lock_all(rma, op, datatype):
+    """MPI_Rget under lock_all.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_all_freed_types", call="rget")
+def test_rget_lock_all_freed_types(rma, op, datatype):
+    """MPI_Rget under lock_all.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.free_types()
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_exclusive", call="rget")
+def test_rget_lock_exclusive(rma, op, datatype):
+    """MPI_Rget under lock_exclusive.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="layouts", test="lock_exclusive_freed_types", call="rget")
+def test_rget_lock_exclusive_freed_types(rma, op, datatype):
+    """MPI_Rget under lock_exclusive.
+
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
             trial.free_types()
             trial.wait(requests)
         trial.check()

@@ -4,7 +4,8 @@
 Each trial is one run of one case, with its windows made. The test makes the MPI calls, and the trial has the data:
 `store` fills the windows, `calls` gives each call's arguments, and `check` holds memory against what it must be by now.
 A wrong value or an error is noted and the steps go on, since the other ranks are waiting. The assertion then fails.
-The shipped cases come from cases/matrices/requests.yaml, cases/matrices/site.yaml, cases/matrices/threads.yaml.
+The shipped cases come from cases/matrices/requests.yaml, cases/matrices/site.yaml, cases/matrices/threads.yaml,
+cases/matrices/transfers.yaml.
 """
 
 import pytest
@@ -589,6 +590,612 @@ def test_rget_accumulate_lock_shared_with_flush_local(rma, op, datatype):
             win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_all", call="rput")
+def test_rput_lock_all(rma, op, datatype):
+    """MPI_Rput under lock_all.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_all_with_flush", call="rput")
+def test_rput_lock_all_with_flush(rma, op, datatype):
+    """MPI_Rput under lock_all.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_all_with_flush_local", call="rput")
+def test_rput_lock_all_with_flush_local(rma, op, datatype):
+    """MPI_Rput under lock_all.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_exclusive", call="rput")
+def test_rput_lock_exclusive(rma, op, datatype):
+    """MPI_Rput under lock_exclusive.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_exclusive_with_flush", call="rput")
+def test_rput_lock_exclusive_with_flush(rma, op, datatype):
+    """MPI_Rput under lock_exclusive.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_exclusive_with_flush_local", call="rput")
+def test_rput_lock_exclusive_with_flush_local(rma, op, datatype):
+    """MPI_Rput under lock_exclusive.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_shared", call="rput")
+def test_rput_lock_shared(rma, op, datatype):
+    """MPI_Rput under lock_shared.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_shared_with_flush", call="rput")
+def test_rput_lock_shared_with_flush(rma, op, datatype):
+    """MPI_Rput under lock_shared.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_shared_with_flush_local", call="rput")
+def test_rput_lock_shared_with_flush_local(rma, op, datatype):
+    """MPI_Rput under lock_shared.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_all", call="rget")
+def test_rget_lock_all(rma, op, datatype):
+    """MPI_Rget under lock_all.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_all_with_flush", call="rget")
+def test_rget_lock_all_with_flush(rma, op, datatype):
+    """MPI_Rget under lock_all.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_all_with_flush_local", call="rget")
+def test_rget_lock_all_with_flush_local(rma, op, datatype):
+    """MPI_Rget under lock_all.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_exclusive", call="rget")
+def test_rget_lock_exclusive(rma, op, datatype):
+    """MPI_Rget under lock_exclusive.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_exclusive_with_flush", call="rget")
+def test_rget_lock_exclusive_with_flush(rma, op, datatype):
+    """MPI_Rget under lock_exclusive.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_exclusive_with_flush_local", call="rget")
+def test_rget_lock_exclusive_with_flush_local(rma, op, datatype):
+    """MPI_Rget under lock_exclusive.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_shared", call="rget")
+def test_rget_lock_shared(rma, op, datatype):
+    """MPI_Rget under lock_shared.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_shared_with_flush", call="rget")
+def test_rget_lock_shared_with_flush(rma, op, datatype):
+    """MPI_Rget under lock_shared.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            trial.wait(requests)
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="requests", test="lock_shared_with_flush_local", call="rget")
+def test_rget_lock_shared_with_flush_local(rma, op, datatype):
+    """MPI_Rget under lock_shared.
+
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
             win.Flush_local(trial.peer("target"))
         trial.check()
         if trial.plays("origin"):

@@ -4,7 +4,8 @@
 Each trial is one run of one case, with its windows made. The test makes the MPI calls, and the trial has the data:
 `store` fills the windows, `calls` gives each call's arguments, and `check` holds memory against what it must be by now.
 A wrong value or an error is noted and the steps go on, since the other ranks are waiting. The assertion then fails.
-The shipped cases come from cases/matrices/site.yaml, cases/matrices/sync.yaml, cases/matrices/threads.yaml.
+The shipped cases come from cases/matrices/site.yaml, cases/matrices/sync.yaml, cases/matrices/threads.yaml,
+cases/matrices/transfers.yaml.
 """
 
 import time
@@ -13,6 +14,36 @@ import pytest
 from mpi4py import MPI
 
 pytestmark = [pytest.mark.mpi(min_size=2), pytest.mark.rma_format(2)]
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="accumulate")
+def test_accumulate_exclusive_flush(rma, op, datatype):
+    """MPI_Accumulate under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
 
 
 @pytest.mark.rma(suite="sync", test="fence", call="accumulate")
@@ -50,6 +81,30 @@ def test_accumulate_fence_asserted(rma, op, datatype):
         trial.store()
         win.Fence(MPI.MODE_NOPRECEDE)
         if trial.plays("origin"):
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+        win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOSUCCEED)
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="fence_asserted_twice", call="accumulate")
+def test_accumulate_fence_asserted_twice(rma, op, datatype):
+    """MPI_Accumulate under fence_asserted_twice.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence(MPI.MODE_NOPRECEDE | MPI.MODE_NOPUT)
+        win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOSUCCEED)
+        win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPRECEDE)
+        if trial.plays("origin"):
+            time.sleep(0.0005)
             for c in trial.calls():
                 win.Accumulate(c.origin, c.rank, c.target, c.op)
         win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOSUCCEED)
@@ -261,6 +316,36 @@ def test_accumulate_lock_all_after_nocheck(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="accumulate")
+def test_accumulate_lock_all_flush_local(rma, op, datatype):
+    """MPI_Accumulate under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="accumulate")
 def test_accumulate_lock_all_nocheck(rma, op, datatype):
     """MPI_Accumulate under lock_all_nocheck.
@@ -277,6 +362,36 @@ def test_accumulate_lock_all_nocheck(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         if trial.plays("origin"):
+            win.Lock_all(MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_nocheck_twice", call="accumulate")
+def test_accumulate_lock_all_nocheck_twice(rma, op, datatype):
+    """MPI_Accumulate under lock_all_nocheck_twice.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all(MPI.MODE_NOCHECK)
+            win.Unlock_all()
             win.Lock_all(MPI.MODE_NOCHECK)
             for c in trial.calls():
                 win.Accumulate(c.origin, c.rank, c.target, c.op)
@@ -317,6 +432,94 @@ def test_accumulate_lock_exclusive(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_flush", call="accumulate")
+def test_accumulate_lock_flush(rma, op, datatype):
+    """MPI_Accumulate under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="accumulate")
+def test_accumulate_lock_flush_all(rma, op, datatype):
+    """MPI_Accumulate under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Flush_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="accumulate")
+def test_accumulate_lock_flush_local_all(rma, op, datatype):
+    """MPI_Accumulate under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Flush_local_all()
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_nocheck", call="accumulate")
 def test_accumulate_lock_nocheck(rma, op, datatype):
     """MPI_Accumulate under lock_nocheck.
@@ -334,6 +537,36 @@ def test_accumulate_lock_nocheck(rma, op, datatype):
         trial.comm.Barrier()
         if trial.plays("origin"):
             win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE, MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_nocheck_twice", call="accumulate")
+def test_accumulate_lock_nocheck_twice(rma, op, datatype):
+    """MPI_Accumulate under lock_nocheck_twice.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED, MPI.MODE_NOCHECK)
+            win.Unlock(trial.peer("target"))
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED, MPI.MODE_NOCHECK)
             for c in trial.calls():
                 win.Accumulate(c.origin, c.rank, c.target, c.op)
             win.Unlock(trial.peer("target"))
@@ -489,6 +722,110 @@ def test_accumulate_pscw_nocheck(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="pscw_nocheck_second", call="accumulate")
+def test_accumulate_pscw_nocheck_second(rma, op, datatype):
+    """MPI_Accumulate under pscw_nocheck_second.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            win.Complete()
+        if trial.plays("target"):
+            win.Wait()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOCHECK)
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            time.sleep(0.0005)
+            win.Start(trial.group("target"), MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_nocheck_twice", call="accumulate")
+def test_accumulate_pscw_nocheck_twice(rma, op, datatype):
+    """MPI_Accumulate under pscw_nocheck_twice.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOCHECK)
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Start(trial.group("target"), MPI.MODE_NOCHECK)
+            win.Complete()
+        if trial.plays("target"):
+            win.Wait()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOCHECK)
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            time.sleep(0.0005)
+            win.Start(trial.group("target"), MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_nostore_second", call="accumulate")
+def test_accumulate_pscw_nostore_second(rma, op, datatype):
+    """MPI_Accumulate under pscw_nostore_second.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOPUT)
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            win.Complete()
+        if trial.plays("target"):
+            win.Wait()
+            win.Post(trial.group("origin"), MPI.MODE_NOSTORE)
+        if trial.plays("origin"):
+            time.sleep(0.0005)
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="pscw_test", call="accumulate")
 def test_accumulate_pscw_test(rma, op, datatype):
     """MPI_Accumulate under pscw_test.
@@ -513,6 +850,38 @@ def test_accumulate_pscw_test(rma, op, datatype):
             while not win.Test():
                 pass
         trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="get_accumulate")
+def test_get_accumulate_exclusive_flush(rma, op, datatype):
+    """MPI_Get_accumulate under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
     assert not rma.failures, rma.explain()
 
 
@@ -716,6 +1085,38 @@ def test_get_accumulate_lock_all(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="get_accumulate")
+def test_get_accumulate_lock_all_flush_local(rma, op, datatype):
+    """MPI_Get_accumulate under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="get_accumulate")
 def test_get_accumulate_lock_all_nocheck(rma, op, datatype):
     """MPI_Get_accumulate under lock_all_nocheck.
@@ -769,6 +1170,100 @@ def test_get_accumulate_lock_exclusive(rma, op, datatype):
                 win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
             win.Unlock(trial.peer("target"))
         trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush", call="get_accumulate")
+def test_get_accumulate_lock_flush(rma, op, datatype):
+    """MPI_Get_accumulate under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="get_accumulate")
+def test_get_accumulate_lock_flush_all(rma, op, datatype):
+    """MPI_Get_accumulate under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+            win.Flush_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="get_accumulate")
+def test_get_accumulate_lock_flush_local_all(rma, op, datatype):
+    """MPI_Get_accumulate under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+            win.Flush_local_all()
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -949,6 +1444,38 @@ def test_get_accumulate_pscw_test(rma, op, datatype):
             while not win.Test():
                 pass
         trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="fetch_and_op")
+def test_fetch_and_op_exclusive_flush(rma, op, datatype):
+    """MPI_Fetch_and_op under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    FOP-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Fetch_and_op returns the old value of the one
+    element that it updates.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
     assert not rma.failures, rma.explain()
 
 
@@ -1152,6 +1679,38 @@ def test_fetch_and_op_lock_all(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="fetch_and_op")
+def test_fetch_and_op_lock_all_flush_local(rma, op, datatype):
+    """MPI_Fetch_and_op under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    FOP-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Fetch_and_op returns the old value of the one
+    element that it updates.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="fetch_and_op")
 def test_fetch_and_op_lock_all_nocheck(rma, op, datatype):
     """MPI_Fetch_and_op under lock_all_nocheck.
@@ -1205,6 +1764,100 @@ def test_fetch_and_op_lock_exclusive(rma, op, datatype):
                 win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
             win.Unlock(trial.peer("target"))
         trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush", call="fetch_and_op")
+def test_fetch_and_op_lock_flush(rma, op, datatype):
+    """MPI_Fetch_and_op under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    FOP-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Fetch_and_op returns the old value of the one
+    element that it updates.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="fetch_and_op")
+def test_fetch_and_op_lock_flush_all(rma, op, datatype):
+    """MPI_Fetch_and_op under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    FOP-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Fetch_and_op returns the old value of the one
+    element that it updates.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
+            win.Flush_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="fetch_and_op")
+def test_fetch_and_op_lock_flush_local_all(rma, op, datatype):
+    """MPI_Fetch_and_op under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    FOP-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Fetch_and_op returns the old value of the one
+    element that it updates.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
+            win.Flush_local_all()
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -1385,6 +2038,38 @@ def test_fetch_and_op_pscw_test(rma, op, datatype):
             while not win.Test():
                 pass
         trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="compare_and_swap")
+def test_compare_and_swap_exclusive_flush(rma, op, datatype):
+    """MPI_Compare_and_swap under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    CAS-SWAP (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Compare_and_swap stores the origin value only if
+    the target equals the compare value, always returns the old value, and does both in one step.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
     assert not rma.failures, rma.explain()
 
 
@@ -1588,6 +2273,38 @@ def test_compare_and_swap_lock_all(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="compare_and_swap")
+def test_compare_and_swap_lock_all_flush_local(rma, op, datatype):
+    """MPI_Compare_and_swap under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    CAS-SWAP (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Compare_and_swap stores the origin value only if
+    the target equals the compare value, always returns the old value, and does both in one step.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="compare_and_swap")
 def test_compare_and_swap_lock_all_nocheck(rma, op, datatype):
     """MPI_Compare_and_swap under lock_all_nocheck.
@@ -1641,6 +2358,100 @@ def test_compare_and_swap_lock_exclusive(rma, op, datatype):
                 win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
             win.Unlock(trial.peer("target"))
         trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush", call="compare_and_swap")
+def test_compare_and_swap_lock_flush(rma, op, datatype):
+    """MPI_Compare_and_swap under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    CAS-SWAP (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Compare_and_swap stores the origin value only if
+    the target equals the compare value, always returns the old value, and does both in one step.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="compare_and_swap")
+def test_compare_and_swap_lock_flush_all(rma, op, datatype):
+    """MPI_Compare_and_swap under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    CAS-SWAP (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Compare_and_swap stores the origin value only if
+    the target equals the compare value, always returns the old value, and does both in one step.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
+            win.Flush_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="compare_and_swap")
+def test_compare_and_swap_lock_flush_local_all(rma, op, datatype):
+    """MPI_Compare_and_swap under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    CAS-SWAP (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Compare_and_swap stores the origin value only if
+    the target equals the compare value, always returns the old value, and does both in one step.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
+            win.Flush_local_all()
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -1824,6 +2635,40 @@ def test_compare_and_swap_pscw_test(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="raccumulate")
+def test_raccumulate_exclusive_flush(rma, op, datatype):
+    """MPI_Raccumulate under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Raccumulate(c.origin, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="flush", call="raccumulate")
 def test_raccumulate_flush(rma, op, datatype):
     """MPI_Raccumulate under flush.
@@ -1991,6 +2836,40 @@ def test_raccumulate_lock_all(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="raccumulate")
+def test_raccumulate_lock_all_flush_local(rma, op, datatype):
+    """MPI_Raccumulate under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Raccumulate(c.origin, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local(trial.peer("target"))
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="raccumulate")
 def test_raccumulate_lock_all_nocheck(rma, op, datatype):
     """MPI_Raccumulate under lock_all_nocheck.
@@ -2057,6 +2936,108 @@ def test_raccumulate_lock_exclusive(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_flush", call="raccumulate")
+def test_raccumulate_lock_flush(rma, op, datatype):
+    """MPI_Raccumulate under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Raccumulate(c.origin, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="raccumulate")
+def test_raccumulate_lock_flush_all(rma, op, datatype):
+    """MPI_Raccumulate under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Raccumulate(c.origin, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_all()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="raccumulate")
+def test_raccumulate_lock_flush_local_all(rma, op, datatype):
+    """MPI_Raccumulate under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Raccumulate(c.origin, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local_all()
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_nocheck", call="raccumulate")
 def test_raccumulate_lock_nocheck(rma, op, datatype):
     """MPI_Raccumulate under lock_nocheck.
@@ -2115,6 +3096,42 @@ def test_raccumulate_lock_shared(rma, op, datatype):
             trial.wait(requests)
         trial.check()
         if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="rget_accumulate")
+def test_rget_accumulate_exclusive_flush(rma, op, datatype):
+    """MPI_Rget_accumulate under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
             win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
@@ -2300,6 +3317,42 @@ def test_rget_accumulate_lock_all(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="rget_accumulate")
+def test_rget_accumulate_lock_all_flush_local(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local(trial.peer("target"))
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="rget_accumulate")
 def test_rget_accumulate_lock_all_nocheck(rma, op, datatype):
     """MPI_Rget_accumulate under lock_all_nocheck.
@@ -2370,6 +3423,114 @@ def test_rget_accumulate_lock_exclusive(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="lock_flush", call="rget_accumulate")
+def test_rget_accumulate_lock_flush(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="rget_accumulate")
+def test_rget_accumulate_lock_flush_all(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_all()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="rget_accumulate")
+def test_rget_accumulate_lock_flush_local_all(rma, op, datatype):
+    """MPI_Rget_accumulate under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GACC-FETCH (MPI-3.1 section 11.3.4, MPI-5.0 section 12.3.4): Get_accumulate returns what each target element
+    held just before its update.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local_all()
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="lock_nocheck", call="rget_accumulate")
 def test_rget_accumulate_lock_nocheck(rma, op, datatype):
     """MPI_Rget_accumulate under lock_nocheck.
@@ -2429,6 +3590,2388 @@ def test_rget_accumulate_lock_shared(rma, op, datatype):
             win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="put")
+def test_put_exclusive_flush(rma, op, datatype):
+    """MPI_Put under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="fence", call="put")
+def test_put_fence(rma, op, datatype):
+    """MPI_Put under fence.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+        win.Fence()
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="fence_asserted", call="put")
+def test_put_fence_asserted(rma, op, datatype):
+    """MPI_Put under fence_asserted.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence(MPI.MODE_NOPRECEDE)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+        win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOSUCCEED)
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush", call="put")
+def test_put_flush(rma, op, datatype):
+    """MPI_Put under flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_all", call="put")
+def test_put_flush_all(rma, op, datatype):
+    """MPI_Put under flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_local", call="put")
+def test_put_flush_local(rma, op, datatype):
+    """MPI_Put under flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_local_all", call="put")
+def test_put_flush_local_all(rma, op, datatype):
+    """MPI_Put under flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush_local_all()
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all", call="put")
+def test_put_lock_all(rma, op, datatype):
+    """MPI_Put under lock_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="put")
+def test_put_lock_all_flush_local(rma, op, datatype):
+    """MPI_Put under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="put")
+def test_put_lock_all_nocheck(rma, op, datatype):
+    """MPI_Put under lock_all_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all(MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_exclusive", call="put")
+def test_put_lock_exclusive(rma, op, datatype):
+    """MPI_Put under lock_exclusive.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush", call="put")
+def test_put_lock_flush(rma, op, datatype):
+    """MPI_Put under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="put")
+def test_put_lock_flush_all(rma, op, datatype):
+    """MPI_Put under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="put")
+def test_put_lock_flush_local_all(rma, op, datatype):
+    """MPI_Put under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Flush_local_all()
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_nocheck", call="put")
+def test_put_lock_nocheck(rma, op, datatype):
+    """MPI_Put under lock_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE, MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_shared", call="put")
+def test_put_lock_shared(rma, op, datatype):
+    """MPI_Put under lock_shared.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw", call="put")
+def test_put_pscw(rma, op, datatype):
+    """MPI_Put under pscw.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_late", call="put")
+def test_put_pscw_late(rma, op, datatype):
+    """MPI_Put under pscw_late.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        if trial.plays("target"):
+            time.sleep(0.0005)
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_nocheck", call="put")
+def test_put_pscw_nocheck(rma, op, datatype):
+    """MPI_Put under pscw_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOCHECK)
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Start(trial.group("target"), MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_test", call="put")
+def test_put_pscw_test(rma, op, datatype):
+    """MPI_Put under pscw_test.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            while not win.Test():
+                pass
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="get")
+def test_get_exclusive_flush(rma, op, datatype):
+    """MPI_Get under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="fence", call="get")
+def test_get_fence(rma, op, datatype):
+    """MPI_Get under fence.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+        win.Fence()
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="fence_asserted", call="get")
+def test_get_fence_asserted(rma, op, datatype):
+    """MPI_Get under fence_asserted.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence(MPI.MODE_NOPRECEDE)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+        win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOSUCCEED)
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="fence_asserted_twice", call="get")
+def test_get_fence_asserted_twice(rma, op, datatype):
+    """MPI_Get under fence_asserted_twice.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence(MPI.MODE_NOPRECEDE | MPI.MODE_NOPUT)
+        win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOSUCCEED)
+        win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPRECEDE)
+        if trial.plays("origin"):
+            time.sleep(0.0005)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+        win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOSUCCEED)
+        trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush", call="get")
+def test_get_flush(rma, op, datatype):
+    """MPI_Get under flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_all", call="get")
+def test_get_flush_all(rma, op, datatype):
+    """MPI_Get under flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_local", call="get")
+def test_get_flush_local(rma, op, datatype):
+    """MPI_Get under flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_local_all", call="get")
+def test_get_flush_local_all(rma, op, datatype):
+    """MPI_Get under flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush_local_all()
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all", call="get")
+def test_get_lock_all(rma, op, datatype):
+    """MPI_Get under lock_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="get")
+def test_get_lock_all_flush_local(rma, op, datatype):
+    """MPI_Get under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush_local(trial.peer("target"))
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="get")
+def test_get_lock_all_nocheck(rma, op, datatype):
+    """MPI_Get under lock_all_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all(MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_nocheck_twice", call="get")
+def test_get_lock_all_nocheck_twice(rma, op, datatype):
+    """MPI_Get under lock_all_nocheck_twice.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all(MPI.MODE_NOCHECK)
+            win.Unlock_all()
+            win.Lock_all(MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_exclusive", call="get")
+def test_get_lock_exclusive(rma, op, datatype):
+    """MPI_Get under lock_exclusive.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush", call="get")
+def test_get_lock_flush(rma, op, datatype):
+    """MPI_Get under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="get")
+def test_get_lock_flush_all(rma, op, datatype):
+    """MPI_Get under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush_all()
+        trial.check()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="get")
+def test_get_lock_flush_local_all(rma, op, datatype):
+    """MPI_Get under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Flush_local_all()
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_nocheck", call="get")
+def test_get_lock_nocheck(rma, op, datatype):
+    """MPI_Get under lock_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE, MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_nocheck_twice", call="get")
+def test_get_lock_nocheck_twice(rma, op, datatype):
+    """MPI_Get under lock_nocheck_twice.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED, MPI.MODE_NOCHECK)
+            win.Unlock(trial.peer("target"))
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED, MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_shared", call="get")
+def test_get_lock_shared(rma, op, datatype):
+    """MPI_Get under lock_shared.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Unlock(trial.peer("target"))
+        trial.check()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw", call="get")
+def test_get_pscw(rma, op, datatype):
+    """MPI_Get under pscw.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_late", call="get")
+def test_get_pscw_late(rma, op, datatype):
+    """MPI_Get under pscw_late.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        if trial.plays("target"):
+            time.sleep(0.0005)
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_nocheck", call="get")
+def test_get_pscw_nocheck(rma, op, datatype):
+    """MPI_Get under pscw_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOCHECK)
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Start(trial.group("target"), MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_nocheck_second", call="get")
+def test_get_pscw_nocheck_second(rma, op, datatype):
+    """MPI_Get under pscw_nocheck_second.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            win.Complete()
+        if trial.plays("target"):
+            win.Wait()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOCHECK)
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            time.sleep(0.0005)
+            win.Start(trial.group("target"), MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_nocheck_twice", call="get")
+def test_get_pscw_nocheck_twice(rma, op, datatype):
+    """MPI_Get under pscw_nocheck_twice.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOCHECK)
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Start(trial.group("target"), MPI.MODE_NOCHECK)
+            win.Complete()
+        if trial.plays("target"):
+            win.Wait()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOCHECK)
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            time.sleep(0.0005)
+            win.Start(trial.group("target"), MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_nostore_second", call="get")
+def test_get_pscw_nostore_second(rma, op, datatype):
+    """MPI_Get under pscw_nostore_second.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"), MPI.MODE_NOPUT)
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            win.Complete()
+        if trial.plays("target"):
+            win.Wait()
+            win.Post(trial.group("origin"), MPI.MODE_NOSTORE)
+        if trial.plays("origin"):
+            time.sleep(0.0005)
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            win.Wait()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="pscw_test", call="get")
+def test_get_pscw_test(rma, op, datatype):
+    """MPI_Get under pscw_test.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-PSCW (MPI-3.1 section 11.5.2, MPI-5.0 section 12.5.2): Calls reach a window only after Win_post. They
+    are complete at the origin after Win_complete, and at the target after Win_wait or a successful Win_test.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        if trial.plays("target"):
+            win.Post(trial.group("origin"))
+        if trial.plays("origin"):
+            win.Start(trial.group("target"))
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+            win.Complete()
+        trial.check()
+        if trial.plays("target"):
+            while not win.Test():
+                pass
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="rput")
+def test_rput_exclusive_flush(rma, op, datatype):
+    """MPI_Rput under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush", call="rput")
+def test_rput_flush(rma, op, datatype):
+    """MPI_Rput under flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_all", call="rput")
+def test_rput_flush_all(rma, op, datatype):
+    """MPI_Rput under flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_all()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_local", call="rput")
+def test_rput_flush_local(rma, op, datatype):
+    """MPI_Rput under flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local(trial.peer("target"))
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_local_all", call="rput")
+def test_rput_flush_local_all(rma, op, datatype):
+    """MPI_Rput under flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local_all()
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all", call="rput")
+def test_rput_lock_all(rma, op, datatype):
+    """MPI_Rput under lock_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="rput")
+def test_rput_lock_all_flush_local(rma, op, datatype):
+    """MPI_Rput under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local(trial.peer("target"))
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="rput")
+def test_rput_lock_all_nocheck(rma, op, datatype):
+    """MPI_Rput under lock_all_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all(MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_exclusive", call="rput")
+def test_rput_lock_exclusive(rma, op, datatype):
+    """MPI_Rput under lock_exclusive.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush", call="rput")
+def test_rput_lock_flush(rma, op, datatype):
+    """MPI_Rput under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="rput")
+def test_rput_lock_flush_all(rma, op, datatype):
+    """MPI_Rput under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_all()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="rput")
+def test_rput_lock_flush_local_all(rma, op, datatype):
+    """MPI_Rput under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local_all()
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_nocheck", call="rput")
+def test_rput_lock_nocheck(rma, op, datatype):
+    """MPI_Rput under lock_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE, MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_shared", call="rput")
+def test_rput_lock_shared(rma, op, datatype):
+    """MPI_Rput under lock_shared.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rput(c.origin, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="exclusive_flush", call="rget")
+def test_rget_exclusive_flush(rma, op, datatype):
+    """MPI_Rget under exclusive_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush", call="rget")
+def test_rget_flush(rma, op, datatype):
+    """MPI_Rget under flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_all", call="rget")
+def test_rget_flush_all(rma, op, datatype):
+    """MPI_Rget under flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock_all()
+        trial.store()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_all()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock_all()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_local", call="rget")
+def test_rget_flush_local(rma, op, datatype):
+    """MPI_Rget under flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local(trial.peer("target"))
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="flush_local_all", call="rget")
+def test_rget_flush_local_all(rma, op, datatype):
+    """MPI_Rget under flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local_all()
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all", call="rget")
+def test_rget_lock_all(rma, op, datatype):
+    """MPI_Rget under lock_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_flush_local", call="rget")
+def test_rget_lock_all_flush_local(rma, op, datatype):
+    """MPI_Rget under lock_all_flush_local.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all()
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local(trial.peer("target"))
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_all_nocheck", call="rget")
+def test_rget_lock_all_nocheck(rma, op, datatype):
+    """MPI_Rget under lock_all_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock_all(MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_exclusive", call="rget")
+def test_rget_lock_exclusive(rma, op, datatype):
+    """MPI_Rget under lock_exclusive.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush", call="rget")
+def test_rget_lock_flush(rma, op, datatype):
+    """MPI_Rget under lock_flush.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_all", call="rget")
+def test_rget_lock_flush_all(rma, op, datatype):
+    """MPI_Rget under lock_flush_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        if trial.plays("origin"):
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_all()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Unlock(trial.peer("target"))
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_flush_local_all", call="rget")
+def test_rget_lock_flush_local_all(rma, op, datatype):
+    """MPI_Rget under lock_flush_local_all.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-FLUSH (MPI-3.1 section 11.5.4, MPI-5.0 section 12.5.4): A flush completes earlier calls at origin and
+    target; a local flush completes them at the origin.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Flush_local_all()
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_nocheck", call="rget")
+def test_rget_lock_nocheck(rma, op, datatype):
+    """MPI_Rget under lock_nocheck.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_EXCLUSIVE, MPI.MODE_NOCHECK)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
+            trial.wait(requests)
+        trial.check()
+        if trial.plays("origin"):
+            win.Unlock(trial.peer("target"))
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(2)
+        win.Unlock(trial.peer())
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="lock_shared", call="rget")
+def test_rget_lock_shared(rma, op, datatype):
+    """MPI_Rget under lock_shared.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    REQ-LOCAL (MPI-3.1 section 11.3.5, MPI-5.0 section 12.3.5): Once its request completes, a call's origin
+    buffer may be reused and its result buffer holds the fetched data.
+    SYNC-UNLOCK (MPI-3.1 section 11.5.3, MPI-5.0 section 12.5.3): After an unlock, the epoch's calls are
+    complete at origin and target.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        requests = []
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.plays("origin"):
+            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                requests.append(win.Rget(c.result, c.rank, c.target))
             trial.wait(requests)
         trial.check()
         if trial.plays("origin"):

@@ -144,3 +144,19 @@
   target_rank: all
   spread: [op, datatype, sync, call, count, target_rank]
   pairwise: []
+
+- &steps
+  name: strides and extents of -1, 0 and 1 in the target, on one byte and on more
+  suite: layouts
+  profiles: [quick, full]
+  call: [accumulate, get_accumulate, put, get]
+  op: all
+  where: {op: [SUM, "-"]}
+  datatype: [INT8_T, DOUBLE]
+  window: all
+  sync: [fence, lock_all]
+  count: [2, 12, 301]
+  layout: [unit_steps, "hvector:stride=400:holds=2+resized:extent=1"]
+  spread: [op, sync, count, window]
+- {<<: *steps, name: the same in the origin, layout: plain, origin_layout: unit_steps}
+- {<<: *steps, name: the same in the result, layout: plain, result_layout: unit_steps}

@@ -28,3 +28,10 @@
   count: [1, 8, 1025]
   pending: 0
   spread: [window, sync, count]
+- <<: *requests
+  name: more pending than a library's pools hold at first
+  call: [raccumulate, rget_accumulate, rput, rget]
+  completion: [waitall, flush]
+  count: 1
+  pending: [700, 2500]
+  spread: [op, datatype, sync, completion]

@@ -70,3 +70,16 @@
   window: [create, allocate]
   sync: sequences
   count: 8
+- <<: *sync
+  name: assertions in a second epoch, on every window kind
+  call: [accumulate, get]
+  op: all
+  where: {op: [SUM, "-"]}
+  datatype: INT
+  sync: [pscw_nocheck_second, pscw_nocheck_twice, pscw_nostore_second, fence_asserted_twice, lock_nocheck_twice,
+         lock_all_nocheck_twice]
+  count: 8
+- <<: *sync
+  name: each pairing of a lock and a flush, with each call, window kind and count class
+  call: [all, transfers]
+  sync: flushes

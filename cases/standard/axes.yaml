@@ -43,7 +43,10 @@ arguments:
       clauses: [GACC-NO-OP]
       only: &ignored {op: [NO_OP], single: [false], origin_layout: [plain]}
     zero_origin: {says: "NULL, 0 and the real datatype as the origin", clauses: [GACC-NO-OP], only: *ignored}
-    bottom_origin: {says: MPI_BOTTOM as the origin, clauses: [ACC-DERIVED], only: {single: [false]}}
+    bottom_origin:
+      says: MPI_BOTTOM as the origin
+      clauses: [ACC-DERIVED]
+      only: {call: [accumulate, get_accumulate, raccumulate, rget_accumulate, put, rput]}
     bottom_result: {says: MPI_BOTTOM as the result, clauses: [ACC-DERIVED], only: {single: [false], fetches: [true]}}
     large_result:
       says: a result buffer with room for twice the data
@@ -53,6 +56,10 @@ arguments:
       says: datatypes freed while their calls are pending
       clauses: [ACC-FREE-TYPE]
       only: {derived: [true]}
+    pair_as_parts:
+      says: twice as many INT in the local buffer as 2INT in the target
+      clauses: [PUT-GET-SIGNATURE]
+      only: {atomic: [false], datatype: [2INT], origin_layout: [plain], result_layout: [plain]}
 address:
   default: inner
   values:

@@ -36,7 +36,16 @@ library:  # a library can fail on these
     says: Freeing a datatype does not disturb a pending call that uses it.
   ACC-LARGE-COUNT:
     in: [large-count]
-    says: Since MPI-4.0, the four calls that take counts also have _c forms with MPI_Count arguments.
+    says: Since MPI-4.0, the calls that take counts also have _c forms with MPI_Count arguments.
+  PUT-DATA:
+    in: [put]
+    says: Put leaves the origin's data in the target buffer, as if the origin had sent it and the target had received it.
+  GET-DATA:
+    in: [get]
+    says: Get copies the target buffer's data into the local buffer, and leaves the target as it was.
+  PUT-GET-SIGNATURE:
+    in: [put, get]
+    says: In Put and Get, the local buffer and the target may each have any datatype, as long as their type signatures match.
   GACC-FETCH:
     in: [get-accumulate]
     says: Get_accumulate returns what each target element held just before its update.

@@ -90,7 +90,13 @@ pair:
   VALUE_INDEX_DOUBLE_LONG: {parts: [DOUBLE, LONG], <<: *unnamed}
   VALUE_INDEX_UINT64_T_INT64_T: {parts: [UINT64_T, INT64_T], <<: *unnamed}
   VALUE_INDEX_FLOAT_SHORT: {parts: [FLOAT, SHORT], <<: *unnamed}
-character:  # in no group of the standard: only the open suite uses them
+# These are not predefined: Type_create_struct makes each from one element of two types. Only Put and Get take them.
+struct:
+  STRUCT_INT32_UINT64: {parts: [INT32_T, UINT64_T], make: [struct]}
+  STRUCT_DOUBLE_INT8: {parts: [DOUBLE, INT8_T], make: [struct]}
+  STRUCT_UINT8_INT16: {parts: [UINT8_T, INT16_T], make: [struct]}
+  STRUCT_FLOAT_INT32: {parts: [FLOAT, INT32_T], make: [struct]}
+character:  # in no group of the standard, so among the accumulates only the open suite uses them
   CHAR: {scalar: [signed, 1], c: char}
   WCHAR: {scalar: [signed, c_wchar]}
   CHARACTER: {scalar: [signed, 1], <<: *fortran}

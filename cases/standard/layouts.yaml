@@ -5,7 +5,9 @@
 #   holds  elements in one instance (default: all that are left)
 #   at     the blocks' displacements, listed     lengths     the blocks' lengths in turn, zero among them
 #   empty  a struct's first member, of no size   dimensions  of a subarray
-# Distances count instances of the level below. `plain` is the predefined type itself.
+#   extent, stride           a resized type's extent and an hvector's stride, in elements
+#   sizes, subsizes, starts  a subarray's arguments, listed
+# Other distances count instances of the level below. `plain` is the predefined type itself.
 usual:  # a matrix names them as `all`, or without `plain` as `derived`
   plain: []
   contiguous: [{make: contiguous}]
@@ -39,3 +41,10 @@ unusual:
   subarray_4d_fortran: [{make: subarray, block: 2, gap: 2, dimensions: 4, order: fortran}]
   repeated_block: [{make: vector, block: 3, order: repeated}]
   repeated_entry: [{make: indexed_block, block: 1, start: 2, order: repeated}]
+unit_steps:  # strides and extents of -1, 0 and 1 element, which libraries treat as special
+  reversed_vector: [{make: vector, order: backward}]
+  reversed_hvector: [{make: hvector, order: backward}]
+  reversed_resized: [{make: resized, extent: -1}]
+  dense_hvector: [{make: hvector, stride: 1}]
+  dense_resized: [{make: resized, extent: 1}]
+  repeated_resized: [{make: resized, extent: 0}]

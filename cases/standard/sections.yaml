@@ -95,6 +95,11 @@ sections:
     "3.1": ["11.3.1", "node269.htm"]
     "4.1": ["12.3.1", "node317.htm"]
     "5.0": ["12.3.1", "node319.htm"]
+  get:
+    title: "Get"
+    "3.1": ["11.3.2", "node270.htm"]
+    "4.1": ["12.3.2", "node318.htm"]
+    "5.0": ["12.3.2", "node320.htm"]
   accumulate:
     title: "Accumulate Functions"
     "3.1": ["11.3.4", "node272.htm"]

@@ -35,7 +35,7 @@ atomicity:
   needs: race
   about: [race]
   also: [layout, info, entry, thread_level]
-  only: {count_class: [one, few, thousands]}
+  only: {atomic: [true], count_class: [one, few, thousands]}
 programs:
   says: "Whole programs: what happens between calls, across epochs, targets and windows."
   clauses: []
@@ -48,7 +48,7 @@ open:
   needs: point
   about: [point]
   also: [info]
-  only: {count_class: [one, few, thousands]}
+  only: {atomic: [true], count_class: [one, few, thousands]}
 erroneous:
   says: How this library answers invalid programs. Never a failure.
   clauses: [QOI-ERRORS]
@@ -57,3 +57,4 @@ erroneous:
   needs: misuse
   about: [misuse]
   also: []
+  only: {atomic: [true]}

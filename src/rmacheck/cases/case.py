@@ -15,7 +15,7 @@ from rmacheck.script.syntax import VARIED
 from rmacheck.standard import layout, tables
 from rmacheck.standard.tables import Names
 
-NO_OPERATOR = "-"  # in the id of a Compare_and_swap case
+NO_OPERATOR = "-"  # in the id of a call that takes none
 LARGEST_NUMBER = 1 << 32
 PROGRAM_NAME = "[a-z0-9][a-z0-9_-]{0,59}"
 LAYOUT_AXES = ("layout", "origin_layout", "result_layout")

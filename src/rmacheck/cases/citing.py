@@ -1,5 +1,6 @@
 """Which clauses a case checks, and which of them a given symptom breaks."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from rmacheck.cases.case import Axes, Case
@@ -22,6 +23,7 @@ _ABOUT_THE_CALL = {
 _ABOUT_DATA = _ABOUT_THE_CALL | {
     "ACC-DERIVED",
     "ACC-DERIVED-PAIR",
+    "PUT-GET-SIGNATURE",
     "ACC-ADDRESS",
     "WIN-DYNAMIC",
     "MEM-PUBLISH",
@@ -41,8 +43,13 @@ _BY_SYMPTOM = {
 }
 
 
+def _for_the_call(keys: Iterable[str], atomic: bool) -> Keys:
+    """Put and Get have a rule of their own for derived datatypes."""
+    return tuple(key if atomic or key != "ACC-DERIVED" else "PUT-GET-SIGNATURE" for key in keys)
+
+
 @cache
-def _leading(suite: str, axes: Axes) -> Keys:
+def _leading(suite: str, axes: Axes, atomic: bool) -> Keys:
     """The clauses that these axes exist to check, the most particular first."""
     keys = [key for value in reversed(axes.described) for key in value.clauses if key not in _NEVER_LEADING]
     if suite == "ordering":
@@ -61,7 +68,7 @@ def _leading(suite: str, axes: Axes) -> Keys:
         keys.append("ACC-DERIVED")
     if suite == "sync":
         keys += SYNC_MODES[axes.sync].clauses
-    return tuple(keys)
+    return _for_the_call(keys, atomic)
 
 
 @cache
@@ -79,15 +86,16 @@ def _combined(call: str, op: str | None, leading: Keys, in_passing: Keys, is_pai
     if is_pair and "ACC-DERIVED" in leading:
         keys.append("ACC-DERIVED-PAIR")
     keys += _OF_EVERY_MATRIX_CASE
-    if op == "NO_OP":
+    if CALLS[call].effect(op) == "NO_OP":
         keys.remove("MEM-OBSERVE")  # there is no update to observe
-    return tuple(key for key in dict.fromkeys(keys) if moves_data or key not in _ABOUT_DATA)
+    own = dict.fromkeys(_for_the_call(keys, CALLS[call].atomic))
+    return tuple(key for key in own if moves_data or key not in _ABOUT_DATA)
 
 
 def leading_clauses(case: Case) -> Keys:
     """The clauses that the case exists to check, beyond those of its call and operator."""
     if not case.axes.program:
-        return _leading(case.suite, case.axes)
+        return _leading(case.suite, case.axes, CALLS[case.call].atomic)
     script = known_script(case.axes.program)
     return script.rules if script and script.rules else ("MEM-OBSERVE",)
 

@@ -16,8 +16,8 @@ from rmacheck.standard.tables import DATATYPES, OPERATORS, SYNC_MODES, Names
 EXAMPLE: Features = features(parse_id("values/accumulate/SUM/INT/window=create,sync=fence,count=1"))
 _CHOICES = {
     "group": {about.group for about in DATATYPES.values()},
-    "kind": {"signed", "unsigned", "real", "logical", "complex", "pair"},
-    "family": {"swap", *(about.family for about in OPERATORS.values())},
+    "kind": {"signed", "unsigned", "real", "logical", "complex", "pair", "struct"},
+    "family": {"swap", "transfer", *(about.family for about in OPERATORS.values())},
     "epoch": {mode.epoch for mode in SYNC_MODES.values()},
     "count_class": set(COUNT_CLASSES),
     **{name: {"plain", *CONSTRUCTORS} for name in EXAMPLE if name.endswith("_by")},

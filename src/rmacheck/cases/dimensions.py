@@ -7,7 +7,7 @@ from rmacheck.cases.case import AXES, LAYOUT_AXES
 from rmacheck.cases.commas import ambiguous_comma
 from rmacheck.errors import unknown_name
 from rmacheck.standard import tables
-from rmacheck.standard.layout import NAMED, UNUSUAL
+from rmacheck.standard.layout import LAYOUT_GROUPS
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SYNC_MODES, Names
 
 HEAD = ("call", "op", "datatype")
@@ -23,7 +23,7 @@ def _grouped(members: Iterable[tuple[str, str]]) -> dict[str, list[Any]]:
     return groups
 
 
-_USUAL = [name for name in NAMED if name not in UNUSUAL]
+_USUAL = LAYOUT_GROUPS["usual"]
 _NAMES: dict[str, Names] = {
     "suite": tables.suite_name,
     "call": tables.call_name,
@@ -32,11 +32,11 @@ _NAMES: dict[str, Names] = {
 }
 GROUPS: dict[str, dict[str, list[Any]]] = {
     "suite": {},
-    "call": {"all": list(CALLS)},
-    # None stands for Compare_and_swap, which has no operator.
+    "call": _grouped(("all" if about.atomic else "transfers", name) for name, about in CALLS.items()),
+    # None stands for the calls that have no operator.
     "op": {"all": [*OPERATORS, None], **_grouped((about.family, name) for name, about in OPERATORS.items())},
     "datatype": {
-        "all": [name for name, about in DATATYPES.items() if about.group != "character"],
+        "all": [name for name, about in DATATYPES.items() if about.group not in ("character", "struct")],
         **_grouped((about.group, name) for name, about in DATATYPES.items()),
         **tables.read_table("datatype_sets"),
     },
@@ -44,8 +44,8 @@ GROUPS: dict[str, dict[str, list[Any]]] = {
         name: {"all": [value for value in axis.values if value != "none"]} if axis.values else {}
         for name, axis in AXES.items()
     },
-    "sync": _grouped(("sequences" if mode.sequence else "all", name) for name, mode in SYNC_MODES.items()),
-    **{name: {"all": _USUAL, "derived": _USUAL[1:], "unusual": UNUSUAL} for name in LAYOUT_AXES},
+    "sync": _grouped((mode.group, name) for name, mode in SYNC_MODES.items()),
+    **{name: {"all": _USUAL, "derived": _USUAL[1:], **LAYOUT_GROUPS} for name in LAYOUT_AXES},
 }
 
 

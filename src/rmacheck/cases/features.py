@@ -27,7 +27,9 @@ def datatype_features(datatype: str) -> Features:
         "group": about.group,
         "kind": element.kind,
         "integer": element.kind in ("signed", "unsigned"),
-        "unnamed": bool(about.make) and not any(about.parts == other.parts for other in named_pairs),
+        "unnamed": bool(about.make)
+        and about.group != "struct"
+        and not any(about.parts == other.parts for other in named_pairs),
         "size": element.extent,
         "padded": element.padded,
         "padded_pair": element.form == "pair" and len(sizes) > 1,
@@ -43,9 +45,10 @@ def item_features(suite: str, call: str, op: str | None, datatype: str) -> Featu
         "fetches": about.fetches,
         "single": about.single,
         "request": about.request,
+        "atomic": about.atomic,
         "op": op,
-        "family": OPERATORS[op].family if op else "swap",
-        "updates": op != "NO_OP",
+        "family": OPERATORS[op].family if op else "swap" if about.atomic else "transfer",
+        "updates": about.effect(op) != "NO_OP",
         "legal": admits(call, op, datatype),
         **datatype_features(datatype),
     }
@@ -97,7 +100,7 @@ def data_bytes(case: Case) -> int:
 def _program_features(case: Case) -> Features:
     """A program has only those features that follow from what it varies."""
     stand_in = item_features(case.suite, case.call or "accumulate", case.op or "SUM", case.datatype or "INT")
-    applying = ["suite", *(("call", "fetches", "single", "request") if case.call else ())]
+    applying = ["suite", *(("call", "fetches", "single", "request", "atomic") if case.call else ())]
     applying += [
         *(("op", "family", "updates") if case.op else ()),
         *(datatype_features("INT") if case.datatype else ()),

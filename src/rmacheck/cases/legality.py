@@ -12,7 +12,6 @@ from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, admits, clauses
 
 LARGEST_BUFFER = 5 << 30
-LARGEST_DERIVED_SPAN = 1 << 23  # elements
 MOST_PENDING = 10_000
 _PROMISES = ("no_locks", "same_op", "same_size")  # the info values that a program can break; the rest are hints
 
@@ -48,8 +47,10 @@ def _settle(needs: list[_Need], known: Features) -> tuple[str | None, list[_Need
 
 
 def pair_problem(call: str, op: str | None, datatype: str) -> str | None:
-    if (op is None) != (CALLS[call].groups is not None):
+    if (op is None) == CALLS[call].takes_op:
         return f"{call} takes {'an' if op is None else 'no'} operator"
+    if DATATYPES[datatype].group == "struct" and CALLS[call].atomic:
+        return f"only Put and Get take a struct of mixed types. See {clauses()['USE-ONE-TYPE'].cite()}"
     if not admits(call, op, datatype):
         groups = OPERATORS[op].groups if op else CALLS[call].groups or []
         return (
@@ -81,7 +82,7 @@ def _item_needs(suite: str, call: str, op: str | None, datatype: str) -> tuple[s
     about = CALLS[call]
     needs = _needs(f"the {suite} suite", SUITES[suite].only)
     if problem := pair_problem(call, op, datatype):
-        if (op is None) != (about.groups is not None) or SUITES[suite].binding:
+        if (op is None) == about.takes_op or SUITES[suite].binding or DATATYPES[datatype].group == "struct":
             return problem, []
         if not admits(call, op, datatype):
             excuse = ("point", ["characters"]) if suite == "open" else ("misuse", ["illegal_pair"])
@@ -95,6 +96,8 @@ def _item_needs(suite: str, call: str, op: str | None, datatype: str) -> tuple[s
         needs.append(_Need("single_element", [True], f"{call} takes one element"))
     if not about.fetches:
         needs.append(_Need("result_layout", ["plain"], f"{call} has no result buffer"))
+    if "origin" not in about.buffers:
+        needs.append(_Need("origin_layout", ["plain"], f"the layout of {call}'s local buffer is its result_layout"))
     return _settle(needs, item_features(suite, call, op, datatype))
 
 
@@ -128,8 +131,10 @@ def _size_problem(axes: Axes) -> str | None:
             return f"only an origin may name a location twice, as {name} does. See {clauses()['USE-NO-OVERLAP'].cite()}"
         if not layout.fits(name, axes.count):
             return f"the count must be a multiple of the elements that the layout {name} lists"
-        if layout.span_at_most(name, axes.count) * max(axes.pending, 1) > LARGEST_DERIVED_SPAN:
-            return f"a derived layout may span at most {LARGEST_DERIVED_SPAN} elements"
+        if layout.span_at_most(name, axes.count) * max(axes.pending, 1) > layout.LARGEST_SPAN:
+            return f"a derived layout may span at most {layout.LARGEST_SPAN} elements"
+        if layout.overlaps(name, axes.count):
+            return f"the elements of the layout {name} overlap. See {clauses()['USE-NO-OVERLAP'].cite()}"
     if axes.count >= 1 << 31 and axes.entry in ("int", "pmpi"):
         return "this count does not fit an int"
     return None
@@ -175,7 +180,7 @@ def why_illegal(case: Case) -> str | None:
     if axes.count * item["size"] * (axes.pending or 1) > LARGEST_BUFFER:
         return f"a buffer may hold at most {LARGEST_BUFFER >> 30} GiB"
     if axes.operands != "telling":
-        return operands.misfit(axes.operands, op, usual_representation(datatype))
+        return operands.misfit(axes.operands, CALLS[call].effect(op), usual_representation(datatype))
     return None
 
 

@@ -16,7 +16,7 @@ from rmacheck.cases.yamlfile import Mapping, as_list, as_typed, located, read_ya
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES
 from rmacheck.standard.layout import spell_levels
-from rmacheck.standard.tables import SUITES, Names, suite_name
+from rmacheck.standard.tables import CALLS, SUITES, Names, suite_name
 
 Pair = tuple[str | None, str]
 MOST_VALUES, MOST_CONDITIONS = 10_000, 1_000  # in one list of a matrix, and in one list of its `where`
@@ -151,7 +151,7 @@ def _suited(own: Matrix, suites: list[str]) -> list[str]:
 def as_written(own: Matrix, suites: list[str]) -> list[Matrix]:
     """An axis that is left out keeps its default, so those that have none must be there."""
     given = {*own.values, *(("op", "datatype") if own.pairs else ())}
-    if own.values.get("call") == ["compare_and_swap"]:
+    if "call" in given and not any(CALLS[call].takes_op for call in own.values["call"]):
         given.add("op")
     if missing := [name for name in DIMENSIONS if name not in given and (name in HEAD or AXES[name].default is None)]:
         raise InputError(f"--exact adds nothing, so this matrix must name its {', '.join(missing)}.")

@@ -60,7 +60,8 @@ def _matrix() -> Schema:
     level = _mapping(
         "a constructor, as in {make: vector, block: 2, gap: 1}",
         {key: _scalar("a name or a number") for key in Recipe._fields}
-        | {"make": _scalar("a constructor's name", CONSTRUCTORS), "at": _names(), "lengths": _names()},
+        | {"make": _scalar("a constructor's name", CONSTRUCTORS)}
+        | dict.fromkeys(("at", "lengths", "sizes", "subsizes", "starts"), _names()),
         ("make",),
     )
     nested = _mapping("constructors from the inside out", {"nest": _one_or_list(level)})

@@ -23,9 +23,10 @@ from rmacheck.script.statements import (
     whole_number,
 )
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, ONLY_WINDOW, WINDOW_KINDS, Line, Part, Script, WindowPlan, nested
-from rmacheck.standard.tables import Names, clauses
+from rmacheck.standard.tables import CALLS, Names, clauses
 
 MOST_WINDOWS, MOST_VARIABLES, MOST_STATEMENTS, MOST_VARIATIONS = 8, 32, 500, 2_000
+_WITHOUT_OP = [name for name, call in CALLS.items() if not call.takes_op]
 MOST_TRIALS = 1_000
 _OF_ONE_WINDOW = ("variables", "info", "model", "size")
 _model_name = Names("memory model", {"separate": [], "unified": []})
@@ -163,9 +164,9 @@ def _varied(path: Path, node: Mapping, script: Script) -> dict[str, list[Any]]:
                 varied[name] = [whole_number(str(rank), "late", 0, script.ranks - 1) for rank in _ranks(node[name])]
             elif name in node and name != "late":
                 values = (value for text in as_list(node[name]) for value in dimensions.resolve(name, text))
-                varied[name] = [value for value in dict.fromkeys(values) if value not in (None, "compare_and_swap")]
+                varied[name] = [value for value in dict.fromkeys(values) if value not in (None, *_WITHOUT_OP)]
                 if not varied[name]:
-                    raise InputError("$call cannot be compare_and_swap, which takes no operator. Write it out.")
+                    raise InputError(f"$call cannot be {', '.join(_WITHOUT_OP)}, which take no operator. Write it out.")
             elif is_open:
                 varied[name] = default
     with located(path, node):

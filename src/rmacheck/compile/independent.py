@@ -1,5 +1,6 @@
 """Transfers in which every call has a target buffer of its own."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from rmacheck.program.form import USER_OP, Arguments
 from rmacheck.standard import oracle
 from rmacheck.standard.layout import shape
 from rmacheck.standard.representation import PAD, Representation
+
+_VIEWS = {"pair_view": ("INT", 2), "pair_as_parts": ("INT", 2), "mismatched_types": ("FLOAT", 1)}
 
 
 class Demand(NamedTuple):
@@ -39,6 +42,7 @@ class Rows(NamedTuple):
     origin: Table
     compare: Table | None
     after: Table
+    fetched: Table
 
 
 def rows_of(op: str | None, element: Representation, own: str, point: str) -> tuple[operands.Row, ...]:
@@ -61,30 +65,33 @@ def tables(op: str | None, element: Representation, own: str, point: str, *, spl
             moving = [entry for entry, moved in zip(rows, moves) if moved]
             others = [entry for entry, moved, copied in zip(rows, moves, copies) if not (moved and copied)]
             pools = [pool for pool in (moving, others) if pool]
-    origin_pad = PAD ^ 0xFF if point == "padding" else PAD
-    exactly = "bytes" if point in ("padding", "signed_zero") else "value"
+    # A struct's padding is a gap in its datatype, so no call may copy it.
+    keeps_padding = point == "padding" or element.form == "struct"
+    origin_pad = PAD ^ 0xFF if keeps_padding else PAD
+    exactly = "bytes" if keeps_padding or point == "signed_zero" else "value"
     # Any true value may be written, but one that was only fetched or left alone must be the same.
     written = "truth" if oracle.is_logical(op) and point != "true_value" else exactly
+    befores = [Table("before", element, tuple(row.target for row, _ in pool), PAD, exactly) for pool in pools]
     return [
         Rows(
-            Table("before", element, tuple(row.target for row, _ in pool), PAD, exactly),
+            before,
             Table("operand", element, tuple(row.origin for row, _ in pool), origin_pad),
             None if op else Table("compared", element, tuple(row.compare for row, _ in pool)),
             Table("after", element, tuple(after for _, after in pool), PAD, written, op in ("MAXLOC", "MINLOC")),
+            replace(before, name="fetched", pad=origin_pad) if element.form == "struct" else before,
         )
-        for pool in pools
+        for pool, before in zip(pools, befores)
     ]
 
 
 def _as_passed(demand: Demand, plain: Arguments) -> Arguments:
     """The arguments in the way that the case hands them over."""
     origin, result = plain.origin, plain.result
-    view = {"pair_view": ("INT", 2), "mismatched_types": ("FLOAT", 1)}
+    view = _VIEWS.get(demand.point) or _VIEWS.get(demand.misuse) or _VIEWS.get(demand.arguments)
     if origin:
-        viewed = view.get(demand.point) or view.get(demand.misuse)
-        origin = origin._replace(absolute=demand.arguments == "bottom_origin", view=viewed)
-    if result and demand.arguments == "bottom_result":
-        result = result._replace(absolute=True)
+        origin = origin._replace(absolute=demand.arguments == "bottom_origin", view=view)
+    if result:
+        result = result._replace(absolute=demand.arguments == "bottom_result", view=_VIEWS.get(demand.arguments))
     return Arguments(plain.target, origin, result, plain.compare, demand.arguments == "zero_origin")
 
 
@@ -114,7 +121,7 @@ def independent_transfers(demand: Demand) -> Transfers:
             if place and table:
                 builder.fill(place, slots, row, table, table)
         if not demand.no_effect:
-            builder.fill(result, slots, row, None, rows.before, elements=range(count))
+            builder.fill(result, slots, row, None, rows.fetched, elements=range(count))
 
     aimed_at = target.argument._replace(at=target.at(sum(shares) if demand.misuse == "out_of_range" else 0))
     given = Arguments(aimed_at, origin and origin.argument, result.argument, compare and compare.argument)

@@ -55,8 +55,11 @@ def transfers_of(case: Case, element: Representation) -> Transfers:
     if op and (axes.order != "none" or axes.point in ("order_ops", "order_rmw")):
         order = axes.point if axes.order == "none" else axes.order
         return cached(OrderDemand, order, op, element, axes.count, axes.overlap)
-    fetching = cached(Demand, op, element, *_particulars(axes))
-    return fetching if CALLS[call].fetches else fetching.without_results
+    about = CALLS[call]
+    transfers = cached(Demand, about.effect(op), element, *_particulars(axes))
+    if "origin" not in about.buffers:
+        return transfers.without("origin")
+    return transfers if about.fetches else transfers.without("result")
 
 
 @lru_cache(maxsize=1 << 15)
@@ -79,12 +82,15 @@ def _arrays(transfers: Transfers, datatype: str, origins: Ranks, offset: int, *,
 
 def _data_steps(transfers: Transfers, origins: Ranks) -> dict[str, tuple[Step, ...]]:
     before, after = transfers.before, transfers.after
-    fetched = [Load("result", 0, after["result"], before["result"], ranks=origins)] if "result" in after else []
-    kept = Load("origin", 0, before["origin"], untouched=True, ranks=origins)
+    collect: list[Step] = []
+    if "result" in before:
+        collect.append(Load("result", 0, after["result"], before["result"], ranks=origins))
+    if "origin" in before:
+        collect += Load("origin", 0, before["origin"], untouched=True, ranks=origins), Reuse("origin", ranks=origins)
     aside = [] if origins == TARGET else [Load("target", 0, before["target"], untouched=True, ranks=origins)]
     return {
         "store": (Store("target", 0, before["target"]),),
-        "collect": (*fetched, kept, Reuse("origin", ranks=origins)),
+        "collect": tuple(collect),
         "load": (Load("target", 0, after["target"], before["target"], ranks=TARGET), *aside),
     }
 
@@ -92,7 +98,8 @@ def _data_steps(transfers: Transfers, origins: Ranks) -> dict[str, tuple[Step, .
 def _parts(transfers: Transfers, call: str, origins: Ranks, peer: int, completion: str) -> dict[str, tuple[Step, ...]]:
     if (data := transfers.kept.get(origins)) is None:
         data = transfers.kept[origins] = _data_steps(transfers, origins)
-    calls = tuple([Call(WINDOW, name or call, op, peer, arguments) for name, op, arguments in transfers.calls])
+    given = [(name or call, op if CALLS[call].takes_op else None, buffers) for name, op, buffers in transfers.calls]
+    calls = tuple([Call(WINDOW, name, op, peer, buffers) for name, op, buffers in given])
     if completion in _ALL_AT_ONCE:
         wait = Wait("mixed" if completion == "mixed" else "waitall", ranks=origins)
     else:

@@ -92,4 +92,4 @@ def ordered_transfers(demand: OrderDemand) -> Transfers:
         arguments = Arguments(target.argument, origin.argument, result and result.argument)
         calls.append(SlotCall(access.call, access.op, arguments))
     transfers = builder.finish(whole, *calls)
-    return transfers if any(call.arguments.result for call in calls) else transfers.without_results
+    return transfers if any(call.arguments.result for call in calls) else transfers.without("result")

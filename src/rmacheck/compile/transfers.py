@@ -1,7 +1,7 @@
 """One origin's calls on many slots: their buffers side by side with guards between, and what these hold."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rmacheck.program.contents import Contents, Fill, Table, guard_cells
@@ -74,12 +74,15 @@ class Transfers:
             for run in runs
         )
 
-    @cached_property
-    def without_results(self) -> "Transfers":
-        """The same through calls that fetch nothing."""
-        calls = tuple(call._replace(arguments=call.arguments._replace(result=None)) for call in self.calls)
-        before, after = ({name: side[name] for name in ("target", "origin")} for side in (self.before, self.after))
-        return Transfers(self.slots, calls, self.target, before, after)
+    def without(self, array: str) -> "Transfers":
+        """The same through calls that have no origin buffer, or no result buffer."""
+        if array not in self.kept:
+            absent: dict[str, Any] = {array: None}
+            calls = tuple(call._replace(arguments=call.arguments._replace(**absent)) for call in self.calls)
+            before, after = ({name: side[name] for name in side if name != array} for side in (self.before, self.after))
+            self.kept[array] = Transfers(self.slots, calls, self.target, before, after)
+        fewer: Transfers = self.kept[array]
+        return fewer
 
 
 class Builder:

@@ -1,4 +1,4 @@
-"""The six calls through ctypes, for the entry points and arguments that mpi4py cannot reach.
+"""The RMA calls through ctypes, for the entry points and arguments that mpi4py cannot reach.
 
 mpi4py always takes the _c forms where they exist, and replaces the buffers of a call to MPI_PROC_NULL by NULL.
 """
@@ -43,13 +43,13 @@ class DirectWindow:
             raise MPI.Exception(code)
 
     def _counted(
-        self, name: str, buffers: list[Buffer], rank: int, target: Buffer, op: MPI.Op, request: Any = None
+        self, name: str, buffers: list[Buffer], rank: int, target: Buffer, op: MPI.Op | None, request: Any = None
     ) -> Any:
         local = [
             part for buffer in buffers for part in (_address(buffer), self._count(buffer[1]), _Handle(buffer[2].handle))
         ]
         remote = rank, ctypes.c_ssize_t(target[0]), self._count(target[1]), _Handle(target[2].handle)
-        self._call(name + self._suffix, *local, *remote, _Handle(op.handle), request=request)
+        self._call(name + self._suffix, *local, *remote, *([] if op is None else [_Handle(op.handle)]), request=request)
         return request
 
     def Accumulate(self, origin: Buffer, rank: int, target: Buffer, op: MPI.Op) -> None:
@@ -63,6 +63,18 @@ class DirectWindow:
 
     def Rget_accumulate(self, origin: Buffer, result: Buffer, rank: int, target: Buffer, op: MPI.Op) -> Any:
         return self._counted("Rget_accumulate", [origin, result], rank, target, op, MPI.Request())
+
+    def Put(self, origin: Buffer, rank: int, target: Buffer) -> None:
+        self._counted("Put", [origin], rank, target, None)
+
+    def Get(self, result: Buffer, rank: int, target: Buffer) -> None:
+        self._counted("Get", [result], rank, target, None)
+
+    def Rput(self, origin: Buffer, rank: int, target: Buffer) -> Any:
+        return self._counted("Rput", [origin], rank, target, None, MPI.Request())
+
+    def Rget(self, result: Buffer, rank: int, target: Buffer) -> Any:
+        return self._counted("Rget", [result], rank, target, None, MPI.Request())
 
     def Fetch_and_op(self, origin: Buffer, result: Buffer, rank: int, disp: int, op: MPI.Op) -> None:
         where = _Handle(result[2].handle), rank, ctypes.c_ssize_t(disp)

@@ -39,6 +39,14 @@ def _from_the_abi(name: str, handles: dict[str, Any]) -> MPI.Datatype:
     raise Unavailable("not-run", f"mpi4py has no name for MPI_{name}, and this library's handle for it is unknown")
 
 
+def _struct(datatype: Datatype) -> MPI.Datatype:
+    """It is resized only if it ends in padding, whose length the standard does not fix."""
+    assert datatype.parts
+    element = usual_representation(datatype.name)
+    made = MPI.Datatype.Create_struct([1, 1], element.offsets, [_handle(DATATYPES[part]) for part in datatype.parts])
+    return (made.Create_resized(0, element.extent) if element.parts[1].size < element.alignment else made).Commit()
+
+
 def _handle(datatype: Datatype) -> MPI.Datatype:
     if MPI.Get_version() < parse_edition(datatype.since):
         raise Unavailable("unsupported", f"this type came with MPI-{datatype.since}")
@@ -50,6 +58,8 @@ def _handle(datatype: Datatype) -> MPI.Datatype:
         _handle_with_size(DATATYPES["INTEGER"])  # these are all Fortran's
         return _from_the_abi(datatype.name, datatype.handles)
     maker, *arguments = datatype.make
+    if maker == "struct":
+        return _struct(datatype)
     if maker == "value_index":
         assert datatype.parts
         if not symbol("MPI_Type_get_value_index"):  # mpi4py would emulate it

@@ -69,7 +69,8 @@ def _buffers(program: Program, step: Call | Poll, variables: Variables) -> Itera
     for argument in (target, *arguments.local):
         array, (low, high) = program.arrays[argument.array], argument.shape.bounds
         if argument.view == ("INT", 2) and datatype == "2INT":
-            yield "OPEN-PAIR-VIEW", "a pair is passed as its two parts"
+            if RMA_CALLS[name].atomic:  # Put and Get need only equal type signatures
+                yield "OPEN-PAIR-VIEW", "a pair is passed as its two parts"
         elif (argument.view[0] if argument.view else array.datatype) != datatype:
             yield "USE-ONE-TYPE", f"{argument.array} is not passed as {datatype}"
         starts = _values(argument.at, variables)

@@ -117,7 +117,7 @@ def telling_rows(op: str | None, element: Representation) -> tuple[Row, ...]:
     """Rows whose outcome the standard fixes. No operator means Compare_and_swap."""
     if op is None:
         return tuple(_swap_rows(element.parts[0]))
-    if element.form == "pair":
+    if element.form in ("pair", "struct"):
         pairs = _located_pairs(op, *element.parts)
     elif element.form == "complex":
         pairs = _complex_pairs(op, element.parts[0])

@@ -47,21 +47,25 @@ def _operands(op: str | None, datatype: str, own: str = "telling", point: str = 
         yield f"  {given} -> {element.show(element.nearest(oracle.apply(op, element, *row)))}"
 
 
-def _pair(op: str | None, datatype: str) -> Iterator[str]:
-    name, about = f"{op or 'Compare_and_swap'} with {datatype}", DATATYPES[datatype]
-    calls = [call for call in CALLS if not pair_problem(call, op, datatype)]
-    if not calls:
-        yield f"{name} is not legal. {pair_problem('get_accumulate' if op else 'compare_and_swap', op, datatype)}."
+def _pair(call: str, op: str | None, datatype: str) -> Iterator[str]:
+    name, about, row = f"{op or call.capitalize()} with {datatype}", DATATYPES[datatype], CALLS[call]
+    if problem := pair_problem(call, op, datatype):
+        yield f"{name} is not legal. {problem}."
         return
-    rule = clauses()["USE-OP-TYPE"].cite(_OLDEST_EDITION)
-    yield f"{name} is legal: {datatype} is in the group {about.group}. See {rule}."
+    calls = [other for other in CALLS if CALLS[other].op == row.op and not pair_problem(other, op, datatype)]
+    if row.atomic:
+        rule = clauses()["USE-OP-TYPE"].cite(_OLDEST_EDITION)
+        yield f"{name} is legal: {datatype} is in the group {about.group}. See {rule}."
+    else:
+        yield f"{name} is legal: this call takes any datatype. It is not atomic."
     if about.optional:
         yield "A library may lack this type; its cases are then unsupported."
     yield f"Calls that take it: {', '.join(calls)}."
-    yield from _rules([*(OPERATORS[op].clauses if op else CALLS[calls[0]].clauses), "ACC-FOOTPRINT", "ATOM-ELEMENT"])
-    yield from _operands(op, datatype)
+    own = OPERATORS[op].clauses if op else row.clauses
+    yield from _rules([*own, "ACC-FOOTPRINT", "ATOM-ELEMENT" if row.atomic else "PUT-GET-SIGNATURE"])
+    yield from _operands(row.effect(op), datatype)
     cases = select(Selection(filters={"datatype": [datatype]}))
-    yield f"Cases in the quick profile: {_by_suite(case for case in cases if case.op == op)}."
+    yield f"Cases in the quick profile: {_by_suite(case for case in cases if case.op == op and case.call in calls)}."
 
 
 def _clause(clause: Clause) -> Iterator[str]:
@@ -113,7 +117,7 @@ def _case(case: Case) -> Iterator[str]:
         yield from outline(algorithm_lines(axes.contest or ""))
     yield from _rules(checked_clauses(case))
     if not (axes.contest or suite.isolated or axes.order != "none"):
-        yield from _operands(case.op, case.datatype, axes.operands, axes.point)
+        yield from _operands(CALLS[case.call].effect(case.op), case.datatype, axes.operands, axes.point)
 
 
 def explain(question: str) -> Iterator[str]:
@@ -135,5 +139,7 @@ def explain(question: str) -> Iterator[str]:
             "explain takes an operator and a datatype (MAXLOC SHORT_INT), a clause (LOC-TIE), a case id or a file."
         )
     op, datatype = reversed(words) if tables.datatype_name.get(words[0]) else words
-    is_swap = op.casefold().removeprefix("mpi_") in ("compare_and_swap", "cas")
-    return _pair(None if is_swap else tables.operator_name(op), tables.datatype_name(datatype))
+    call = "compare_and_swap" if op.casefold() == "cas" else tables.call_name.get(op)
+    if call and not CALLS[call].takes_op:
+        return _pair(call, None, tables.datatype_name(datatype))
+    return _pair("get_accumulate", tables.operator_name(op), tables.datatype_name(datatype))

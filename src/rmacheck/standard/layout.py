@@ -18,10 +18,10 @@ _UNEVEN = ("indexed", "hindexed", "struct")  # their blocks may differ in length
 CONSTRUCTORS = {
     "contiguous": ("holds",),
     "dup": (),
-    "resized": ("gap",),
+    "resized": ("gap", "extent"),
     "vector": ("block", "gap", "order", "holds"),
-    "hvector": ("block", "gap", "order", "holds"),
-    "subarray": ("block", "gap", "start", "holds", "dimensions", "order"),
+    "hvector": ("block", "gap", "order", "holds", "stride"),
+    "subarray": ("block", "gap", "start", "holds", "dimensions", "order", "sizes", "subsizes", "starts"),
     "darray": ("block", "holds"),
     "indexed": (*_LISTED, "lengths"),
     "hindexed": (*_LISTED, "lengths"),
@@ -34,6 +34,7 @@ MOST_DIMENSIONS = 6
 DARRAY_PROCESSES = 3  # a darray is the middle one's share of a cyclic distribution
 MOST_LEVELS = 4
 LARGEST_DISTANCE = 100_000
+LARGEST_SPAN = 1 << 23  # elements
 _constructor_name = Names(
     "datatype constructor", {name: [f"type_{name}", f"type_create_{name}"] for name in CONSTRUCTORS}
 )
@@ -50,6 +51,23 @@ class Recipe(NamedTuple):
     lengths: tuple[int, ...] = ()  # of the blocks in turn, instead of `block`
     empty: str = ""  # the constructor of a first member that holds nothing
     dimensions: int = 2
+    # These are passed to the constructor as they are. An extent and a stride count elements, not children.
+    extent: int | None = None
+    stride: int | None = None
+    sizes: tuple[int, ...] = ()
+    subsizes: tuple[int, ...] = ()
+    starts: tuple[int, ...] = ()
+
+    @property
+    def fixed_children(self) -> int:
+        """How many children its lists hold. Without lists it stretches, and this is 0."""
+        if self.sizes:
+            return math.prod(self.subsizes)
+        return sum(self.lengths) if self.at and self.lengths else len(self.at) * self.block
+
+    @property
+    def may_interleave(self) -> bool:
+        return self.extent is not None or self.stride is not None
 
 
 @dataclass(frozen=True)
@@ -70,6 +88,7 @@ class Level:
     empty: str = ""
     rows: tuple[int, ...] = ()  # of a subarray of three dimensions or more: the subsizes of all but the last
     fortran: bool = False
+    dimensions: tuple[tuple[int, int, int], ...] = ()  # of a subarray whose recipe lists them
 
     @property
     def lengths(self) -> list[int]:
@@ -78,6 +97,8 @@ class Level:
     @property
     def subarray(self) -> list[tuple[int, int, int]]:
         """The size, subsize and start of each dimension, in C's order."""
+        if self.dimensions:
+            return list(self.dimensions)
         outer = [(rows + 1, rows, (number + 1) % 2) for number, rows in enumerate(self.rows)]
         return [*(outer or [(self.blocks, self.blocks, 0)]), (self.stride, self.length, self.start)]
 
@@ -122,6 +143,8 @@ class Shape:
     @property
     def period(self) -> int:
         """How many elements come before a location is named again; 0 if none ever is."""
+        if self.count > 1 and self.levels and not self.levels[-1].extent:
+            return self.elements // self.count
         repeated = len(self.levels) == 1 and self.levels[0].blocks > 1
         return self.levels[0].length if repeated and not (self.levels[0].stride or self.levels[0].at) else 0
 
@@ -139,6 +162,36 @@ def _number(key: str, text: str) -> int:
     return int(text)
 
 
+def _subarray_problem(recipe: Recipe) -> str | None:
+    sizes, subsizes, starts = recipe.sizes, recipe.subsizes, recipe.starts
+    if not (sizes or subsizes or starts):
+        return (
+            None if 2 <= recipe.dimensions <= MOST_DIMENSIONS else f"a subarray has 2 to {MOST_DIMENSIONS} dimensions"
+        )
+    if recipe != Recipe("subarray", order=recipe.order, sizes=sizes, subsizes=subsizes, starts=starts):
+        return "a subarray with sizes takes only subsizes, starts and order besides"
+    if not len(sizes) == len(subsizes) == len(starts) <= MOST_DIMENSIONS:
+        return f"a subarray needs sizes, subsizes and starts for each dimension, of at most {MOST_DIMENSIONS}"
+    if not all(0 < subsize <= size - start for size, subsize, start in zip(sizes, subsizes, starts)):
+        return "a subarray must hold an element, and lie inside its array"
+    return f"a subarray's array may have at most {LARGEST_SPAN} elements" if math.prod(sizes) > LARGEST_SPAN else None
+
+
+def _blocks_problem(recipe: Recipe) -> str | None:
+    if recipe.lengths and (recipe.order != "forward" or not any(recipe.lengths) or recipe.block != 1):
+        return "a layout's lengths must hold an element, and leave no room for block or order"
+    if recipe.lengths and recipe.at and (len(recipe.lengths) != len(recipe.at) or recipe.start):
+        return "a layout with at and lengths needs one length for each place, and takes no start"
+    blocks = sorted(block for block in zip(recipe.at, recipe.lengths or cycle([recipe.block])) if block[1])
+    if (recipe.at and not blocks) or any(at + length > following for (at, length), (following, _) in pairwise(blocks)):
+        return "the blocks of this layout overlap, which USE-NO-OVERLAP forbids. Space them a block apart"
+    if recipe.order == "repeated" and (recipe.at or recipe.holds):
+        return "a layout whose blocks are repeated takes neither at nor holds"
+    if recipe.may_interleave and (recipe.block, recipe.gap, recipe.order) != (1, 0, "forward"):
+        return "a layout's extent or stride leaves no room for block, gap or order"
+    return "a stride may not be 0. For an origin, write order=repeated" if recipe.stride == 0 else None
+
+
 def _parse_recipe(text: str) -> Recipe:
     constructor, *settings = text.split(":")
     make = _constructor_name(constructor)
@@ -152,20 +205,15 @@ def _parse_recipe(text: str) -> Recipe:
             fields[key] = Names(f"order of a {make} layout", dict.fromkeys(orders, ()))(value)
         elif key == "empty":
             fields[key] = Names("constructor of an empty member", dict.fromkeys(EMPTY_MEMBERS, ()))(value)
-        elif key in ("at", "lengths"):
+        elif key in ("at", "lengths", "sizes", "subsizes", "starts"):
             fields[key] = tuple(_number(key, place) for place in value.split("."))
+        elif key == "extent" and value.startswith("-"):
+            fields[key] = -_number(key, value[1:])
         else:
             fields[key] = 0 if (key, value) == ("block", "all") else _number(key, value)
     recipe = Recipe(make, **fields)
-    places = sorted(recipe.at)
-    if places and (recipe.block == 0 or any(b - a < recipe.block for a, b in pairwise(places))):
-        raise InputError("the blocks of this layout overlap, which USE-NO-OVERLAP forbids. Space them a block apart.")
-    if recipe.lengths and (places or recipe.order != "forward" or not any(recipe.lengths) or "block" in fields):
-        raise InputError("a layout's lengths must hold an element, and leave no room for block, at or order.")
-    if recipe.order == "repeated" and (places or recipe.holds):
-        raise InputError("a layout whose blocks are repeated takes neither at nor holds.")
-    if not 2 <= recipe.dimensions <= MOST_DIMENSIONS:
-        raise InputError(f"a subarray has 2 to {MOST_DIMENSIONS} dimensions.")
+    if problem := _blocks_problem(recipe) or _subarray_problem(recipe):
+        raise InputError(f"{problem}.")
     return recipe
 
 
@@ -200,7 +248,7 @@ def spell_levels(levels: list[dict[str, Any]]) -> str:
 
 
 _TABLE = read_table("layouts")
-UNUSUAL = list(_TABLE["unusual"])
+LAYOUT_GROUPS = {group: list(members) for group, members in _TABLE.items()}
 NAMED: dict[str, tuple[Recipe, ...]] = {
     name: tuple(_parse_recipe(spell_levels([level])) for level in levels)
     for group in _TABLE.values()
@@ -219,6 +267,8 @@ def recipes(layout: str) -> tuple[Recipe, ...]:
     parsed = tuple(map(_parse_recipe, levels))
     if len(parsed) > 1 and any(recipe.order == "repeated" for recipe in parsed):
         raise InputError("a layout whose blocks are repeated cannot be nested.")
+    if any(recipe.extent is not None and recipe.extent <= 0 for recipe in parsed[:-1]):
+        raise InputError("only the outermost constructor may have an extent of 0 or less.")
     return parsed
 
 
@@ -235,10 +285,15 @@ def layout_name(text: str) -> str:
 def span_at_most(layout: str, elements: int) -> int:
     """A bound on the elements that a layout spans, cheap enough to refuse a vast one by."""
     span = max(elements, 1)
+    if span <= LARGEST_SPAN and any(recipe.may_interleave or recipe.sizes for recipe in recipes(layout)):
+        made = shape(layout, elements)
+        if max(abs(level.extent) for level in made.levels) > LARGEST_SPAN:
+            return LARGEST_SPAN + 1
+        return made.bounds[1] - made.bounds[0]
     for recipe in recipes(layout):
         span *= DARRAY_PROCESSES if recipe.make == "darray" else 1
         span *= 2 ** (recipe.dimensions - 1) if recipe.dimensions > 2 else 1
-        span *= len(recipe.lengths) * max(recipe.lengths, default=0) or 1
+        span *= len(recipe.lengths) * max(recipe.lengths) if recipe.lengths and not recipe.at else 1
         span = span * (1 + -(-recipe.gap // (recipe.block or span))) + (
             recipe.start + max(recipe.at, default=0)
         ) * span // max(elements, 1)
@@ -247,12 +302,22 @@ def span_at_most(layout: str, elements: int) -> int:
 
 def repeats(layout: str) -> bool:
     """Whether it names a location more than once, as only an origin may."""
-    return any(recipe.order == "repeated" for recipe in recipes(layout))
+    return any(recipe.order == "repeated" or recipe.extent == 0 for recipe in recipes(layout))
+
+
+@lru_cache(maxsize=256)
+def overlaps(layout: str, elements: int) -> bool:
+    """Whether an extent or a stride makes elements coincide, other than by repeating the whole."""
+    if not any(recipe.may_interleave for recipe in recipes(layout)):
+        return False
+    made = shape(layout, elements)
+    offsets = made.offsets[: made.period or None]
+    return len(np.unique(offsets)) < len(offsets)
 
 
 def fits(layout: str, elements: int) -> bool:
-    """Listed displacements fix how many elements a datatype holds; other recipes stretch."""
-    return elements % math.prod(len(recipe.at) * recipe.block or 1 for recipe in recipes(layout)) == 0
+    """Lists fix how many elements a datatype holds; other recipes stretch."""
+    return elements % math.prod(recipe.fixed_children or 1 for recipe in recipes(layout)) == 0
 
 
 def _cycled(recipe: Recipe, held: int) -> tuple[int, int]:
@@ -269,17 +334,30 @@ def _rows(blocks: int, dimensions: int) -> tuple[int, ...]:
     return (*rows, blocks // math.prod(rows)) if rows else ()
 
 
+def _listed_subarray(recipe: Recipe, unit: int) -> Level:
+    fortran = recipe.order == "fortran"
+    dimensions = tuple(zip(recipe.sizes, recipe.subsizes, recipe.starts))[:: -1 if fortran else 1]
+    rows, (size, subsize, start) = tuple(subsize for _, subsize, _ in dimensions[:-1]), dimensions[-1]
+    level = Level("subarray", math.prod(rows), subsize, subsize, start, size, unit=unit, rows=rows, fortran=fortran)
+    return replace(level, extent=math.prod(recipe.sizes) * unit, dimensions=dimensions)
+
+
 def _level(recipe: Recipe, available: int, unit: int) -> Level:
     if recipe.make in ("dup", "resized"):
-        return Level(recipe.make, unit=unit, extent=unit * (1 + recipe.gap))
-    held = len(recipe.at) * recipe.block or math.gcd(recipe.holds, available)
+        return Level(recipe.make, unit=unit, extent=unit * (1 + recipe.gap) if recipe.extent is None else recipe.extent)
+    if recipe.sizes:
+        return _listed_subarray(recipe, unit)
+    held = recipe.fixed_children or math.gcd(recipe.holds, available)
+    if recipe.stride:
+        return Level(recipe.make, held, stride=recipe.stride, extent=(held - 1) * recipe.stride + unit)
     length = held if recipe.make == "contiguous" or not recipe.block else min(recipe.block, held)
     if recipe.make not in _UNEVEN:
         length = math.gcd(length, held)
     blocks = -(-held // length)
     last_length = held - (blocks - 1) * length
     if recipe.lengths:
-        length, (blocks, last_length) = max(recipe.lengths), _cycled(recipe, held)
+        length = max(recipe.lengths)
+        blocks, last_length = (len(recipe.at), recipe.lengths[-1]) if recipe.at else _cycled(recipe, held)
     stride = length + recipe.gap + (recipe.start if recipe.make == "subarray" else 0)
     start, step = recipe.start, 1
     if recipe.make == "darray":
@@ -304,7 +382,7 @@ def shape(layout: str, elements: int) -> Shape:
     pending = list(recipes(layout))
     while pending:
         recipe = pending.pop(0)
-        reserved = math.prod(len(outer.at) * outer.block or 1 for outer in pending)
+        reserved = math.prod(outer.fixed_children or 1 for outer in pending)
         levels.append(_level(recipe, max(instances // reserved, 1), levels[-1].extent if levels else 1))
         instances = max(instances // sum(levels[-1].lengths), 1)
     return Shape(tuple(levels), instances if elements else 0, elements, layout)

@@ -156,7 +156,7 @@ def _bits_to_real(encoding: Encoding, bits: int) -> Number:
 
 @dataclass(frozen=True)
 class Representation:
-    form: str  # scalar, complex or pair
+    form: str  # scalar, complex, pair or struct
     parts: tuple[Scalar, ...]
 
     def __hash__(self) -> int:

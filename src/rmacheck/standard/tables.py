@@ -93,7 +93,6 @@ class Call:
     atomic: bool = False
     single: bool = False
     request: bool = False
-    companion: bool = False
     op: str | None = None
     groups: list[str] | None = None
 
@@ -143,7 +142,12 @@ class SyncMode:
     clauses: list[str]
     steps: tuple[ModeStep, ...]
     synonyms: list[str] = field(default_factory=list)
-    sequence: bool = False  # several epochs in a row
+    group: str = "all"  # by which a matrix names it
+
+    @property
+    def sequence(self) -> bool:
+        """Whether it has several epochs in a row."""
+        return self.group == "sequences"
 
     @property
     def passive(self) -> bool:
@@ -192,8 +196,7 @@ def _flatten_steps(entries: list[Any]) -> Iterator[ModeStep]:
 
 
 OPERATORS = {name: Operator(**entry) for name, entry in read_table("operators").items()}
-RMA_CALLS = {name: Call(**entry) for name, entry in read_table("calls").items()}
-CALLS = {name: call for name, call in RMA_CALLS.items() if not call.companion}  # those that matrices test
+CALLS = RMA_CALLS = {name: Call(**entry) for name, entry in read_table("calls").items()}
 SUITES = {name: Suite(**entry) for name, entry in read_table("suites").items()}
 DATATYPES = {
     name: Datatype(name, group, **entry)
@@ -212,6 +215,6 @@ datatype_name = Names("datatype", {name: datatype.synonyms for name, datatype in
 
 
 def admits(call: str, op: str | None, datatype: str) -> bool:
-    """Whether the standard pairs this operator, or Compare_and_swap, with this type."""
+    """Whether the standard pairs this operator, or a call that has none, with this type."""
     groups = OPERATORS[op].groups if op else CALLS[call].groups or []
     return DATATYPES[datatype].group in groups

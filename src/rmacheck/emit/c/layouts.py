@@ -40,7 +40,8 @@ class Construction(NamedTuple):
     def cycle_places(self) -> list[int]:
         """Where blocks differ in length: where each child of their first round lies."""
         level = self.level
-        return [block * level.stride + child for block, length in enumerate(level.cycle) for child in range(length)]
+        starts = level.at or [block * level.stride for block in range(len(level.cycle))]
+        return [start + child for start, length in zip(starts, level.cycle) for child in range(length)]
 
     def length(self, block: str) -> str:
         level = self.level

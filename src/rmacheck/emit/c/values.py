@@ -19,6 +19,7 @@ from rmacheck.standard.representation import (
 from rmacheck.standard.tables import DATATYPES
 
 _MEMBERS = {"scalar": ("",), "complex": (".real", ".imag"), "pair": (".value", ".index")}
+_MEMBERS["struct"] = ".first", ".second"
 # By encoding: the type, and the suffix of literals that a double may not hold.
 _REALS = {
     "binary16": ("_Float16", ""),
