@@ -129,7 +129,7 @@ def test_a_wrong_result_marks_the_call_that_the_compiler_gave_that_buffer():
     checked = 0
     for script in shipped_scripts().values():
         case = cases_of(script)[-1]
-        program, texts = unchecked_program(script, case.axes.named)
+        program, texts, *_ = unchecked_program(script, case.axes.named)
         for call in (step for step in program.steps if isinstance(step, Call) and step.arguments.result):
             example = {"where": f"rank 0, {call.arguments.result.array}[0]", "expected": "1", "observed": "2"}
             ((_, step, _),) = wrong_steps(case, {"verdict": "fail", "examples": [example]}, explored=False)

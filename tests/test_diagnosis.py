@@ -1,28 +1,28 @@
-"""The parts of diagnosis that need no library: neighbouring cases, least programs, titles and settings."""
+"""The parts of diagnosis that need no library: neighbouring cases, least programs, words and settings."""
+
+import re
 
 import pytest
 
-from rmacheck.cases.case import parse_id
+from rmacheck.cases.case import AXES, parse_id
 from rmacheck.cases.citing import broken_clause
 from rmacheck.cases.legality import why_illegal
-from rmacheck.cases.scripts import cases_of, shipped_scripts
-from rmacheck.diagnose import edits, programs, switches
-from rmacheck.diagnose.least_program import as_program, rows_for
-from rmacheck.diagnose.reduction import key_of
-from rmacheck.results.titles import LONGEST, Bounds, Split, title_and_sentence, variations
-
-ROWS = {
-    "op": Split(["LAND", "LOR", "LXOR"], ["SUM"]),
-    "datatype": Split(["INT"], ["SHORT"]),
-    "window": Split(["create"], ["allocate"]),
-    "call": Split(["accumulate", "get_accumulate"], []),
-    "target": Split(["peer"], ["self"]),
-}
+from rmacheck.cases.program_features import uses_of
+from rmacheck.compile.script import compile_script
+from rmacheck.diagnose import settings
+from rmacheck.findings.claims import Claims
+from rmacheck.findings.keys import key_of
+from rmacheck.findings.titles import LONGEST, sentence_of, title_of
+from rmacheck.findings.words import use_in_words
+from rmacheck.reduce import edits
+from rmacheck.reduce.case_passes import fewer_aspects
+from rmacheck.reduce.one_call import as_program, rows_for
+from rmacheck.reduce.scripts import named, written_out
 
 
 def test_plainer_cases_are_legal_have_one_origin_and_start_with_the_plainest(quick):
     for case in (case for case in quick[::97] if case.suite not in ("programs", "open")):
-        plainer = list(edits.plainer_cases(case))
+        plainer = list(filter(None, fewer_aspects(case)))
         assert not any(why_illegal(each) or each.axes.contest for each in plainer)
         assert (edits.aspects(plainer[0]), plainer[0].axes.count) == ({}, 1)
 
@@ -52,48 +52,34 @@ def test_a_key_does_not_change_as_a_bound_is_made_exact():
     rough, exact, single = (
         parse_id(f"values/accumulate/SUM/INT/window=create,sync=fence,count={n}") for n in (512, 511, 1)
     )
-    assert key_of(rough) == key_of(exact) != key_of(single)
+    assert key_of(rough, "wrong") == key_of(exact, "wrong") != key_of(single, "wrong")
 
 
 def test_every_plain_call_and_layout_has_a_valid_least_program(quick):
     cases = [case for case in quick[::41] if case.suite in ("values", "layouts", "sync") and 0 < case.axes.count < 100]
     sayable = [case for case in cases if edits.aspects(case).keys() <= {"call", "sync", "layout", "result_layout"}]
     assert len(sayable) > 300
-    assert [case.id for case in sayable if not as_program(case, rows_for(case)[0])] == []
+    for case in sayable:
+        assert compile_script(named(as_program(case, rows_for(case)[0]))[0], {}).program.ranks == 2
 
 
-def test_every_shipped_program_can_be_handed_to_the_shrinker():
-    for script in shipped_scripts().values():
-        assert programs.compiled(cases_of(script)[-1]).program.ranks == script.ranks
-
-
-@pytest.mark.parametrize(
-    ("bounds", "words"),
-    [
-        (Bounds(None, 32, 1), "for up to 32 elements "),
-        (Bounds(511, None, 512), "for 511 elements or more "),
-        (Bounds(None, None, 512), "for 512 elements "),
-        (Bounds(None, 1, 1), "for 1 element "),
-        (Bounds(), ""),
-    ],
-)
-def test_a_title_names_only_a_bound_that_was_tested(bounds, words):
-    title, _ = title_and_sentence(ROWS, bounds, "unchanged")
-    assert title == f"LAND, LOR and LXOR on INT do nothing {words}on Win_create windows"
+def test_no_use_is_put_in_a_name_of_rmachecks_own(quick):
+    uses = set().union(*(uses_of(written_out(case)) for case in quick[::7]))
+    phrases = " ".join(phrase for use in uses for phrase in use_in_words([use]).values())
+    own = {name for axis in AXES.values() for name in axis.values if "_" in name}
+    assert len(uses) > 100
+    assert own & set(re.findall(r"\w+", phrases)) <= {
+        "no_locks",
+        "same_size",
+        "indexed_block",
+        "hindexed_block",
+    }  # the standard's
 
 
 def test_a_title_stays_short_however_much_a_fault_needs():
-    rows = ROWS | {
-        "datatype": Split(edits.TYPES[::2], edits.TYPES[1::2]),
-        "sync": Split(["flush_local_all"], ["fence"]),
-    }
-    title, sentence = title_and_sentence(rows, Bounds(100_000, 200_000), "no_fetch")
-    assert len(title) <= LONGEST and "100,000 to 200,000" in sentence
-
-
-def test_a_table_joins_only_counts_that_follow_each_other():
-    (row,) = variations({"count": Split([1, 2, 3, 4, 8], [9, 16]), "window": Split(["create"], [])})
-    assert row == {"what": "count", "fails": ["1 to 4", "8"], "passes": ["9", "16"]}
+    uses = ["flush_local_all", "made_by=empty_member", "arguments=large_result", "thread_level=multiple"]
+    claims = Claims(["no_fetch"], ops=["MAX", "MIN"], types=edits.TYPES[:6], over_elements=99_999, uses=uses)
+    assert len(title_of(claims)) <= LONGEST and "99,999" in sentence_of(claims)
 
 
 @pytest.mark.parametrize(
@@ -107,5 +93,5 @@ def test_a_table_joins_only_counts_that_follow_each_other():
     ],
 )
 def test_no_variable_of_the_network_or_of_files_is_tried(name):
-    assert not switches.is_worth_a_try(name)
-    assert switches.is_worth_a_try("osc_rdma_buffer_size")
+    assert not settings.is_worth_a_try(name)
+    assert settings.is_worth_a_try("osc_rdma_buffer_size")

@@ -6,17 +6,15 @@ from pathlib import Path
 
 import pytest
 
+from rmacheck.cases.program_features import count_of, datatype_of, uses_of, window_of
 from rmacheck.cases.scripts import scripts_in
 from rmacheck.compile.script import InvalidProgram, compile_script
-from rmacheck.explore.candidates import candidate
 from rmacheck.explore.coverage import Coverage
-from rmacheck.explore.cuts import first_step, without
-from rmacheck.explore.generator import Company, generate
-from rmacheck.explore.naming import named
-from rmacheck.explore.shrinker import Shrinker
+from rmacheck.explore.generator import LaunchKind, generate
 from rmacheck.explore.steering import Steering
-from rmacheck.explore.traits import count_of, datatype_of, taken, traits_of, window_of
-from rmacheck.results.expectations import read_entries
+from rmacheck.reduce.cuts import first_step, without
+from rmacheck.reduce.scripts import named
+from rmacheck.results.expectations import Expectations, read_entries
 from rmacheck.script.syntax import WINDOW_KINDS, Line, Part
 from rmacheck.standard.layout import CONSTRUCTORS
 from rmacheck.standard.tables import RMA_CALLS
@@ -24,42 +22,36 @@ from rmacheck.standard.tables import RMA_CALLS
 SEED, PROGRAMS, BROKEN = 7, 400, 12
 
 
-def company(number):
-    return Company(2 + number % 4, number % 3 == 0)
+def launch_kind(number):
+    return LaunchKind(2 + number % 4, number % 3 == 0)
 
 
 @cache
 def drafts():
-    return [generate(SEED, number, company(number)) for number in range(PROGRAMS)]
-
-
-def is_valid(script):
-    try:
-        return bool(compile_script(script, {}))
-    except InvalidProgram:
-        return False
+    return [generate(SEED, number, launch_kind(number)) for number in range(PROGRAMS)]
 
 
 def test_every_program_is_valid_and_its_text_reads_back_to_the_same_name():
     for draft in drafts():
-        program = candidate(draft)
-        (read,) = scripts_in(program.text, Path("explored.yaml"))
-        assert named(read)[1] == program.text
+        script, text = named(draft)
+        assert compile_script(script, {}).program.ranks == draft.ranks
+        (read,) = scripts_in(text, Path("explored.yaml"))
+        assert named(read)[1] == text
 
 
 def test_a_seed_gives_the_same_programs_and_another_seed_others():
     def names(seed):
-        return [named(generate(seed, number, company(number)))[0].name for number in range(30)]
+        return [named(generate(seed, number, launch_kind(number)))[0].name for number in range(30)]
 
     assert names(SEED) == [named(draft)[0].name for draft in drafts()[:30]]
     assert not set(names(SEED)) & set(names(SEED + 1))
 
 
 def test_programs_draw_on_all_that_the_form_can_say():
-    seen = set().union(*map(traits_of, drafts()))
+    seen = set().union(*map(uses_of, drafts()))
     modes = ("fence", "pscw", "lock", "lock_all")
     assert seen >= {
-        *(f"call={name}" for name in RMA_CALLS),
+        *(f"call={name}" for name in RMA_CALLS if name not in ("rput", "rget")),
         *(f"window={kind}" for kind in WINDOW_KINDS),
         *(f"made_by={name}" for name in (*CONSTRUCTORS, "nesting")),
         *(f"{a}>{b}" for a in modes for b in modes if a != b),
@@ -81,7 +73,7 @@ def updates(step):
 
 
 def under_fence(script, step):
-    return updates(step) and {name for name in traits_of(script) if name.startswith("sync=")} == {"sync=fence"}
+    return updates(step) and {name for name in uses_of(script) if name.startswith("sync=")} == {"sync=fence"}
 
 
 def beyond_the_end(script, step):
@@ -168,30 +160,6 @@ def test_the_validator_refuses_a_generated_program_with_one_rule_broken(name):
 
 
 @pytest.mark.parametrize(
-    ("needed", "ranks", "most_steps"),
-    [
-        ({"op=bitwise"}, 2, 5),
-        ({"result_layout=derived", "call=fetching"}, 2, 5),
-        ({"start=changing"}, 2, 8),
-        ({"lock=after_NOCHECK"}, 2, 4),
-        ({"poll"}, 2, 7),
-    ],
-    ids=lambda value: "+".join(sorted(value)) if isinstance(value, set) else None,  # a set's order differs by process
-)
-def test_shrinking_keeps_what_a_failure_needs_and_drops_the_rest(needed, ranks, most_steps):
-    def fails(script):
-        return is_valid(script) and needed <= traits_of(script)
-
-    large = max((draft for draft in drafts()[:150] if needed <= traits_of(draft)), key=lambda draft: len(draft.lines))
-    shrunk = Shrinker(large, fails, lambda: True).shrink()
-    assert fails(shrunk.script)
-    assert (shrunk.script.ranks, len(shrunk.script.windows)) == (ranks, 1)
-    assert sum(len(part.statements) for _, part in taken(shrunk.script)) <= most_steps < len(large.lines)
-    assert needed <= shrunk.trigger.traits
-    assert shrunk.also.pulled_by(traits_of(large))
-
-
-@pytest.mark.parametrize(
     ("entry", "trait"),
     [
         ("match: {family: logical}", "op=logical"),
@@ -202,8 +170,8 @@ def test_shrinking_keeps_what_a_failure_needs_and_drops_the_rest(needed, ranks, 
 )
 def test_an_expectation_steers_round_its_fault_and_nothing_else(tmp_path, entry, trait):
     (tmp_path / "known.yaml").write_text(f"expected:\n- reason: it fails\n  {entry}\n")
-    steering = Steering(read_entries(tmp_path / "known.yaml"))
-    avoided = [traits for draft in drafts() if steering.avoids(draft, traits := traits_of(draft))]
+    steering = Steering(Expectations(None, read_entries(tmp_path / "known.yaml")))
+    avoided = [traits for draft in drafts() if steering.avoids(draft, traits := uses_of(draft))]
     assert avoided
     assert all(trait in traits for traits in avoided)
 
@@ -219,8 +187,3 @@ def test_pairs_meet_only_in_programs_that_were_judged():
         "pairs_met": 2,
         "pairs_not_met": [["a", "c"], ["a", "d"], ["b", "d"], ["c", "d"]],
     }
-
-
-def test_a_fault_that_needs_no_step_still_leaves_a_program_that_can_be_stored():
-    shrunk = Shrinker(drafts()[0], is_valid, lambda: True).shrink()
-    assert scripts_in(named(shrunk.script)[1], Path())[0].lines

@@ -9,11 +9,11 @@ from stored import in_memory
 
 from rmacheck.cases.case import parse_id
 from rmacheck.cases.features import features
+from rmacheck.findings.grouping import Grouper
+from rmacheck.findings.table import Table
 from rmacheck.report.answers import answers
 from rmacheck.results.findings import find
-from rmacheck.results.grouping import Grouper
 from rmacheck.results.load import load_run
-from rmacheck.results.matrix_findings import Analysis
 
 
 def fault(symptom, **wanted):
@@ -37,8 +37,9 @@ BAND = fault("unchanged", op=["BAND"], size=[8], count=[1], window=["create"])
 
 def test_a_finding_says_what_fails_and_what_does_not(quick):
     (finding,) = find(in_memory(quick, BAND))
-    assert finding.sentence.startswith(
-        "BAND on 64-bit types leaves the target unchanged, on Win_create windows, with count 1; it is right on"
+    assert finding.title == "Wrong values from BAND on 64-bit integers, with at most one element, on Win_create windows"
+    assert finding.sentence.endswith(
+        "; it is right on Win_allocate, Win_allocate_shared or Win_create_dynamic windows."
     )
     assert finding.conditions == {"op": "BAND", "size": 8, "window": "create", "count": 1}
     assert finding.smallest == "values/accumulate/BAND/LONG/window=create,sync=fence,count=1"
@@ -84,9 +85,10 @@ def test_a_case_in_the_wrong_group_moves_to_the_one_that_describes_it(quick):
     wrong_fetch = partial(fault, "wrong_fetch", datatype=["SHORT_INT"])
     long = wrong_fetch(call=["get_accumulate"], count_class=["thousands"], window=["create", "dynamic"])
     single = wrong_fetch(call=["fetch_and_op"], window=["allocate", "shared"])
-    analysis = Analysis(in_memory(quick, either(long, single)).results)
-    longs, singles = (np.flatnonzero([bool(has(case)) for case in analysis.table.cases]) for has in (long, single))
-    grouper = Grouper(analysis.table, analysis.passed, dict.fromkeys([*longs, *singles], "wrong_fetch"))
+    table = Table([case for case in quick if case.suite not in ("open", "programs")])
+    passed = np.array([not either(long, single)(case) for case in table.cases])
+    longs, singles = (np.flatnonzero([bool(has(case)) for case in table.cases]) for has in (long, single))
+    grouper = Grouper(table, passed, dict.fromkeys([*longs, *singles], "wrong_fetch"))
     mixed = [grouper.group(np.append(longs, singles[:3])), grouper.group(singles[3:])]
     assert [list(group.rows) for group in grouper.sorted_out(mixed)] == [list(longs), list(singles)]
 
@@ -102,14 +104,14 @@ def test_a_fault_that_comes_and_goes_is_still_one_finding_with_one_key(quick):
 
 
 @pytest.mark.parametrize("name", ["mpich", "openmpi", "rdma-and-sm", "tcp", "cut-short"])
-def test_real_failures_keep_their_keys_without_experiments(recorded, name):
+def test_real_failures_keep_their_groups_without_experiments(recorded, name):
     run = load_run(recorded / name)
-    assert {each.key: set(each.cases) for each in find(run)} == {each.key: set(each.cases) for each in run.findings}
+    assert {frozenset(each.cases) for each in find(run)} == {frozenset(each.cases) for each in run.findings}
 
 
 def test_each_pair_gets_one_line_with_a_way_out(quick):
     cases = [case for case in quick if case.op == "BAND" and case.datatype in ("INT", "LONG")]
     safe, unsafe = answers(in_memory(cases, BAND))
     assert safe.startswith("BAND with INT: safe in all that was tried")
-    assert unsafe.startswith("BAND with LONG: UNSAFE on Win_create windows, with count")
+    assert unsafe.startswith("BAND with LONG: UNSAFE with at most one element, on Win_create windows")
     assert "All passed on Win_allocate" in unsafe

@@ -17,7 +17,7 @@ from rmacheck.cases.conditions import parse_conditions
 from rmacheck.cases.features import axes_features
 from rmacheck.cases.selection import Selection, select
 from rmacheck.check.problem import FAILING
-from rmacheck.diagnose.running import diagnose_new_failures
+from rmacheck.diagnose.running import diagnose_failures
 from rmacheck.launch.installation import find_installation
 from rmacheck.launch.probing import MpiUnderTest
 from rmacheck.launch.running import RunPlan, carry_out
@@ -73,7 +73,7 @@ def run_cases(cases, folder, injector=None, faults=(), *, timeout=5, diagnosing=
     settings = {"LD_PRELOAD": str(injector), "RMACHECK_FAULT": ",".join(faults)} if injector else {}
     mpi = MpiUnderTest(settings=settings, timeout=timeout)
     plan = RunPlan(Selection(), cases, mpi, Path(folder, "run"), "known", confirm=False)
-    plan.diagnose = diagnose_new_failures if diagnosing else None
+    plan.diagnose = diagnose_failures if diagnosing else None
     run = carry_out(plan, Stop(), Silence())
     if run.header["stopped"] or run.header["totals"]["error"]:
         raise click.ClickException(f"the run with {faults} broke: {run.header['stopped'] or 'a case has an error'}")

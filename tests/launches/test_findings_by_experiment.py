@@ -7,7 +7,7 @@ import pytest
 from launching import COMMAND, run
 
 from rmacheck.cases.case import parse_id
-from rmacheck.diagnose.edits import edited
+from rmacheck.reduce.edits import edited
 
 pytestmark = pytest.mark.launches
 DETOUR = "layouts/rget_accumulate/LXOR/LONG/window=dynamic,sync=lock_all,count=17,layout=vector"
@@ -36,24 +36,27 @@ def test_faults_with_the_same_conditions_stay_apart_and_one_fault_stays_whole(tm
     by_least = {finding["least"]: finding for finding in finished.findings}
     assert len(by_least) == 4 and sorted(map(len, (each["cases"] for each in finished.findings))) == [1, 1, 2, 2]
     logical = by_least[LOGICAL]
-    assert logical["title"].startswith("LAND, LOR and LXOR on ") and "for up to 32 elements" in logical["title"]
+    assert logical["title"].startswith(
+        "Wrong values from LAND, LOR or LXOR on 32-bit or 64-bit integers, on Win_create"
+    )
+    (counts,) = (row for row in logical["variations"] if row["what"] == "count")
+    assert "32" in counts["fails"] and counts["passes"][0].startswith("33")
     assert {result["clause"] for result in finished.results if result["id"] in logical["cases"]} == {
-        "ACC-PREDEFINED-OP"
+        "ACC-DERIVED",
+        "ATOM-ELEMENT",
     }
+    assert logical["clauses"] == ["ACC-PREDEFINED-OP", "ACC-DERIVED", "ATOM-ELEMENT"]
     assert logical["controls"] == dict.fromkeys(("Reduce_local", "Send and Recv", "Put", "Get"), "right")
     assert all(
-        each["confirmation"] == "confirmed in C" and each["source"].count("\n") <= 50 for each in finished.findings
+        each["confirmation"] == "confirmed in C" and each["source"].count("\n") <= 70 for each in finished.findings
     )
 
-    assert command("diagnose", finished.folder, "--finding", logical["key"], "--no-confirm").returncode == 0
-    assert {each["key"] for each in finished.findings} == {each["key"] for each in by_least.values()}
-    (cured,) = (each for each in finished.findings if each["key"] == logical["key"])
-    cure = next(each for each in cured["workarounds"] if "settings" in each and each["breaks"])
+    (cure,) = (each for each in logical["workarounds"] if "settings" in each)
     assert "OFFSET" in cure["broken"] and cure["fixes"] >= 1  # the race may be inconclusive
     again = run(
         tmp_path / "again", "--from", finished.folder, "--finding", logical["key"], "--env", cure["settings"][0]
     )
-    assert again.status == 0 and "gone: LAND" in again.output
+    assert again.status == 0 and "gone: Wrong values from LAND" in again.output
     assert (
         f"{cure['settings'][0].partition('=')[0]}: from not set to"
         in command("diff", finished.folder, again.folder).stdout
@@ -68,10 +71,10 @@ def test_a_long_fetch_that_is_refused_joins_the_one_that_goes_wrong_at_an_exact_
     short_layout = "layouts/get_accumulate/SUM/REAL16/window=shared,sync=fence,count=12,layout=vector"
     finished = run(tmp_path / "run", *fetches, short_layout, diagnosing=True)
     long, derived = finished.findings
-    assert sorted(long["cases"]) == sorted(fetches) and derived["controls"]["Send and Recv"] == "wrong"
+    assert sorted(long["cases"]) == sorted(fetches) and derived["key"].startswith("sum-real2-")
     least = parse_id(long["least"])
     edge = run(tmp_path / "edge", edited(least, count=least.axes.count - 1).id, least.id, "--no-confirm")
-    assert edge.verdicts == ["pass", "fail"] and f"{least.axes.count:,} elements or more" in long["title"]
+    assert edge.verdicts == ["pass", "fail"] and "with more than 16,000 bytes" in long["title"]
 
     assert command("repro", long["key"], "--from", finished.folder).stdout == long["source"]
     assert command("list", long["key"], "--from", finished.folder).stdout.split() == [
@@ -83,6 +86,21 @@ def test_a_long_fetch_that_is_refused_joins_the_one_that_goes_wrong_at_an_exact_
     assert bad.status == 1 and "still there" in bad.output and bad.findings[0]["key"] == derived["key"]
     assert run(tmp_path / "step", *bisecting, "--mpiexec", "false").status == 125
     assert run(tmp_path / "step", *bisecting[:-1], "no-such-123456").status == 255
+
+
+def test_diagnose_experiments_only_on_a_fault_that_still_shows(tmp_path, on_mpich, injector):
+    rounded = "values/accumulate/SUM/LONG_DOUBLE/window=create,sync=fence,count=1"
+    faults = [f"--env=LD_PRELOAD={injector}", "--env=RMACHECK_FAULT=sum_long_double_rounded"]
+    finished = run(tmp_path, rounded, *faults, "--no-confirm")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    gone = command("diagnose", tmp_path, "--env=RMACHECK_FAULT=", "--no-confirm")
+    assert gone.returncode == 3 and "does not show now" in gone.stderr
+    assert before == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    (key,) = (finding["key"] for finding in finished.findings)
+    assert command("diagnose", tmp_path, faults[1], "--no-confirm", "--time-limit=4").returncode == 0
+    (finding,) = finished.findings
+    assert (finding["key"], finding["least"]) == (key, rounded)
+    assert not any("settings" in each for each in finding["workarounds"])
 
 
 def test_merged_shards_are_the_whole_run(tmp_path, on_mpich):

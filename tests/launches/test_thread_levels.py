@@ -15,7 +15,7 @@ def test_a_fault_of_one_thread_level_fails_only_the_cases_at_that_level(tmp_path
     finished = run(tmp_path, FUNNELED, MULTIPLE, *(f"--env={setting}" for setting in sabotage("threaded")))
     assert verdicts(finished) == {FUNNELED: "pass", MULTIPLE: "fail"}
     (finding,) = finished.findings
-    assert "at the thread level multiple" in finding["sentence"]
+    assert "MPI_THREAD_MULTIPLE" in finding["sentence"]
     assert finding["confirmation"] == "confirmed in C"
 
 

@@ -1,6 +1,7 @@
 """Conditions on the features of a case, as matrices, expectations and findings write them."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from rmacheck.cases import dimensions
 from rmacheck.cases.case import LARGEST_NUMBER, Axes, Case, parse_id
 from rmacheck.cases.features import COUNT_CLASSES, Features, axes_features, data_bytes, features, item_features
+from rmacheck.cases.program_features import Test, Uses, calls_of, has_all
 from rmacheck.cases.yamlfile import as_list, located
 from rmacheck.errors import InputError, unknown_name
 from rmacheck.standard.layout import CONSTRUCTORS
@@ -58,10 +60,10 @@ def allows(allowed: list[Any], value: Any) -> bool:
 
 
 class Conditions:
-    """Each named feature must have one of its listed values."""
+    """Each named feature must have one of its listed values. A program must also have all of `uses`."""
 
-    def __init__(self, allowed: dict[str, list[Any]]) -> None:
-        self.allowed = allowed
+    def __init__(self, allowed: dict[str, list[Any]], uses: Sequence[str] = ()) -> None:
+        self.allowed, self.uses = allowed, uses
         self.on_item = cache(lambda *head: self._hold(item_features(*head)))
         self._on_axes = cache(self._hold_for_axes)
 
@@ -79,10 +81,25 @@ class Conditions:
             return False
         return "bytes" not in self.allowed or allows(self.allowed["bytes"], data_bytes(case))
 
+    def met_in(self, test: Test, uses: Uses) -> bool:
+        """Whether a test that has these uses has all of `self.uses`, and a call with the allowed features."""
+        if not has_all(uses, self.uses):
+            return False
+        calls = calls_of(test, lambda *item: self.on_item("values", *item))
+        return not self.allowed or any(map(self._hold, calls))
+
     def spelt(self) -> dict[str, Any]:
         """As YAML and JSON hold them."""
         lists = {name: [spell_value(value) for value in values] for name, values in self.allowed.items()}
         return {name: values[0] if len(values) == 1 else values for name, values in lists.items()}
+
+
+def parse_traits(text: str) -> Conditions:
+    """Reads an expectation's `traits`. Several words about the window give a choice of kinds."""
+    words = text.replace(",", " ").split()
+    kinds = [word.removeprefix("window=") for word in words if word.startswith("window=")]
+    others = [word for word in words if not word.startswith("window=")]
+    return Conditions({}, [f"window={'|'.join(kinds)}", *others] if kinds else others)
 
 
 def parse_conditions(path: Path, node: dict[str, Any]) -> Conditions:

@@ -27,10 +27,10 @@ def diagnose(folder: Path, key: str | None, time_limit: float, confirm: bool, **
     from rmacheck.results.load import load_header
 
     with closing(Console()) as console:
-        run = diagnose_stored(
+        run, gone = diagnose_stored(
             folder, key, mpi_like(load_header(folder), options), time_limit, console.doing, confirm=confirm
         )
-    for line in diagnosis_lines(run):
+    for line in diagnosis_lines(run, gone):
         say(line)
 
 

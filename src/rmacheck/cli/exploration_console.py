@@ -30,9 +30,10 @@ class ExplorationConsole:
             self._bar = tqdm(total=self._seconds, leave=False, bar_format="{l_bar}{bar}| {elapsed}{postfix}")
 
     def progress(self, explorer: Explorer) -> None:
-        elapsed, state = time.monotonic() - self._began, (len(explorer.faults), explorer.shrinking)
-        text = f"{counted(explorer.ledger.verdicts.total(), 'program')} run, {counted(len(explorer.faults), 'fault')}"
-        text += ", shrinking a failure" * explorer.shrinking
+        elapsed, state = time.monotonic() - self._began, (len(explorer.causes), explorer.shrinking)
+        text = f"{counted(explorer.recorder.verdicts.total(), 'program')} run, {counted(len(explorer.causes), 'fault')}"
+        if explorer.shrinking:
+            text += ", shrinking a failure"
         if self._bar is not None:
             self._bar.set_postfix_str(text, refresh=False)
             self._bar.update(min(elapsed, self._seconds) - self._bar.n)

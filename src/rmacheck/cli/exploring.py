@@ -25,11 +25,11 @@ def explore(seed: int | None, time_limit: float, programs: int | None, **options
 
     Without -n, the programs have 2 to 4 ranks. With it, they have up to that many, and at most 8.
     """
-    from rmacheck.cli.console import say
+    from rmacheck.cli.console import say, warn
     from rmacheck.cli.exploration_console import ExplorationConsole
     from rmacheck.explore import running
     from rmacheck.explore.coverage import coverage_lines
-    from rmacheck.report.text import closing_lines
+    from rmacheck.report.text import closing_lines, expectation_warnings
     from rmacheck.results.expectations import read_entries
     from rmacheck.results.gate import exit_status
 
@@ -45,6 +45,8 @@ def explore(seed: int | None, time_limit: float, programs: int | None, **options
     gc.enable()
     with closing(ExplorationConsole(time_limit)) as console:
         finished = running.explore(plan, console)
+    for warning in expectation_warnings(finished):
+        warn(warning)
     record = finished.header["exploration"]
     say(f"Seed {seed}: {record['generated']:,} programs, of which {record['avoided']:,} were left out to avoid faults.")
     for line in (*coverage_lines(record), *closing_lines(finished)):

@@ -31,7 +31,7 @@ def merge(folders: tuple[Path, ...], out: Path, strict: bool, require: tuple[str
     run = merged(parts)
     with RunWriter(out) as writer:
         writer.replace_with(run)
-        write_findings(writer, [finding for finding in run.findings if not finding.source], {}, None)
+        write_findings(writer, [finding for finding in run.findings if not finding.source], None)
     for line in (*closing_lines(run), *mostly_unjudged(run, required), f"Report: {out / 'report.html'}"):
         say(line)
     return exit_status(run, strict=strict, required=required)

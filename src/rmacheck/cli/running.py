@@ -53,9 +53,9 @@ def folder_from(options: Options) -> Path:
 
 
 def _diagnose(*arguments: Any) -> Any:
-    from rmacheck.diagnose.running import diagnose_new_failures
+    from rmacheck.diagnose.running import diagnose_failures
 
-    return diagnose_new_failures(*arguments)
+    return diagnose_failures(*arguments)
 
 
 def plan_from(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":

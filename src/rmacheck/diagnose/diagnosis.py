@@ -1,192 +1,229 @@
-"""The experiments on one run: sorts its failures by cause, and fills in each finding."""
+"""The experiments on one run: they sort its failures by cause, and fill in each finding."""
 
-import re
 import time
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
-from itertools import combinations
+from collections.abc import Callable, Container, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 
 from rmacheck.cases.case import Case, parse_id
 from rmacheck.cases.citing import broken_clause
+from rmacheck.cases.program_features import Test
+from rmacheck.cases.scripts import add_script
 from rmacheck.cases.selection import simplicity
-from rmacheck.check.problem import FAILING
-from rmacheck.diagnose import edits, locating, programs, workarounds
-from rmacheck.diagnose.lab import DEADLY, WRONG, Lab, OutOfTime, way_of
-from rmacheck.diagnose.least_program import as_program, rows_for, witness
-from rmacheck.diagnose.races import cause_of_race
-from rmacheck.diagnose.reduction import Reducer, identity, key_of
-from rmacheck.diagnose.switches import Setting, settings_to_try
-from rmacheck.diagnose.variations import Survey, Surveyor
-from rmacheck.exchange.errands import Errand, Experiment
-from rmacheck.launch.bench import Bench
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import JUDGED
+from rmacheck.diagnose import examples
+from rmacheck.diagnose.advising import Adviser, link
+from rmacheck.diagnose.cause import Cause
+from rmacheck.diagnose.experiments import Experiments, OutOfTime, launch_of
+from rmacheck.diagnose.probing import Prober
+from rmacheck.diagnose.settings import Setting, settings_to_try
+from rmacheck.findings.claims import OF_THE_WINDOW, Failure
+from rmacheck.findings.keys import key_of
+from rmacheck.findings.titles import table_of
 from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
-from rmacheck.program.form import Program
-from rmacheck.results import titles
-from rmacheck.results.program_findings import program_key
-from rmacheck.results.run import Finding, Link, Result, Run
+from rmacheck.launch.worker import Worker
+from rmacheck.reduce.observations import DEADLY, Observations, identity
+from rmacheck.reduce.reducer import Reducer
+from rmacheck.reduce.sameness import under_its_cures
+from rmacheck.reduce.scripts import as_stored, side_by_side, written_out
+from rmacheck.results.findings import findings_of
+from rmacheck.results.run import Example, Finding, Result, Run, VariationRow
 from rmacheck.results.store import RunWriter
-from rmacheck.standard.representation import usual_representation
+from rmacheck.script.statements import MOST_RANKS
 from rmacheck.standard.tables import SUITES
 
-_PLACE_IN_THE_SOURCE = re.compile(r"\w+\.c\w*\b.{0,12}\d+")
+Say = Callable[[str], None]
 _START_SECONDS = 4  # under settings that may keep the library from starting, beyond a few times the usual
-_SOUND = 12
-_MOST_CURES = 3  # settings for one finding
+NOT_ALONE = "It did not fail again by itself, so something that ran before or beside it may be the cause."
 
 
 class Diagnosis:
     def __init__(
-        self, setup: Setup, writer: RunWriter, timeout: float, stop: Stop, seconds: float, say: Callable[[str], None]
+        self,
+        setup: Setup,
+        writer: RunWriter,
+        timeout: float,
+        stop: Stop,
+        say: Say,
+        *,
+        thorough: bool = False,
+        allows: Callable[[Test], bool] = bool,
     ) -> None:
+        """No experiment is made on a test that `allows` rules out."""
         self._setup, self._writer, self._timeout, self._stop, self._say = setup, writer, timeout, stop, say
-        self._run, self._deadline = writer.run, min(time.monotonic() + seconds, stop.deadline)
-        binding = [result for result in self._run.results if SUITES[result.case.suite].binding]
-        self.lab = Lab(self._bench([]), self._deadline, binding, writer.expectations)
-        self._reducer = Reducer(self.lab)
-        self._least: dict[str, Case] = {}  # by the id of a failing case
-        self._surveys: dict[str, Survey] = {}  # by key
-        self._errands: dict[str, Errand] = {}
-        self.programs: dict[str, Program] = {}  # the least of each finding that has one
+        self._run, self._thorough = writer.run, thorough
+        self.experiments = Experiments(self._worker([]), stop.deadline)
+        self.seen = Observations(self.experiments)
+        self.reducer = Reducer(self.seen, allows)
+        self._recorded: dict[Case, Outcome] = {}
+        self.causes: dict[str, Cause] = {}
+        self.keys: dict[Case, str] = {}  # of each failing case's cause
+        self.not_alone: set[str] = set()  # the ids of failures that did not come again
         self.ran_out = False
 
-    def _bench(self, settings: list[Setting]) -> Bench:
-        """Its launches are not the run's own."""
+    def _worker(self, settings: list[Setting], ranks: int | None = None) -> Worker:
+        """Its launches do not count among the run's own."""
         header = self._run.header
         usual = header["seconds"].get("starting", 0) / max(header["launches"], 1)
         scratch = Run(header | {"launches": 0, "seconds": {}})
         patience = _START_SECONDS + 4 * usual if settings else None
-        return Bench(self._setup.launcher, scratch, self._timeout, self._stop, dict(settings), patience)
+        launcher = self._setup.launcher.with_exactly(ranks) if ranks else self._setup.launcher
+        return Worker(launcher, scratch, self._timeout, self._stop, dict(settings), patience)
 
-    def causes(self, failures: list[Result]) -> dict[Case, Hashable]:
-        """Without those for which the time did not last."""
-        failures = [each for each in failures if each.verdict in FAILING and not each.case.axes.program]
-        failures.sort(key=lambda result: (result.verdict != "fail", simplicity(result.case)))
-        assertions: dict[str, Case | None] = {}
-        causes: dict[Case, Hashable] = {}
+    def _experiments_with(self, settings: list[Setting]) -> Experiments:
+        self._say("trying settings")
+        return Experiments(self._worker(settings), self.experiments.deadline)
+
+    def allow(self, seconds: float) -> None:
+        self.experiments.deadline = min(time.monotonic() + seconds, self._stop.deadline)
+
+    def close(self) -> None:
+        self.experiments.close()
+
+    @contextmanager
+    def _while_time_lasts(self) -> Iterator[None]:
         try:
-            points = {
-                (*case[1:4], case.axes.window): case for case, outcome in failures if outcome["verdict"] == "fail"
-            }
-            steps = (step for case in points.values() for step in edits.first_steps(case))
-            self.lab.outcomes([step for step in steps if step and self.lab.is_safe(step)])
+            yield
+        except OutOfTime:
+            self.ran_out = True
+
+    def trust(self, results: list[Result]) -> None:
+        """These results still hold, so their cases need not be run again."""
+        self._recorded = {case: outcome for case, outcome in results if outcome["verdict"] in JUDGED}
+        for case, outcome in self._recorded.items():
+            if SUITES[case.suite].binding and not case.axes.program:
+                self.seen.note(case, outcome)
+
+    def cause_of(self, test: Test, outcome: Outcome) -> Cause | None:
+        """Returns None if the test does not fail again by itself."""
+        if not (least := self.reducer.least(test, outcome)):
+            return None
+        key = key_of(least, self.seen.way(least))
+        cause = self.causes.setdefault(key, Cause(key, self.reducer))
+        cause.ends.setdefault(identity(least), least)
+        return cause
+
+    def _behind_a_known_fault(self, test: Test, cause: Cause) -> Cause:
+        """An unexpected failure that outlives a known fault's cures only meets that fault, and has another."""
+
+        def is_known(each: Cause) -> bool:
+            return isinstance(each.least, Case) and self._writer.expectations.covering(each.least) is not None
+
+        for cured in self.seen.failing(under_its_cures(self.seen, test, cause.least)) if is_known(cause) else ():
+            if (other := self.cause_of(cured, self.seen.outcome(cured))) and not is_known(other):
+                self.reducer.reassign(test, other.least)
+                return other
+        return cause
+
+    def sort_out(self, failures: list[Result]) -> None:
+        """Finds the cause of each failure that the time allows. The slow ones, races and deaths, come last."""
+        failures = sorted(
+            failures,
+            key=lambda result: (bool(result.case.axes.contest), result.verdict != "fail", simplicity(result.case)),
+        )
+        with self._while_time_lasts():
+            self.reducer.run_ahead(case for case, outcome in failures if outcome["verdict"] == "fail")
             for number, (case, outcome) in enumerate(failures):
                 self._say(f"finding the least case of failure {number + 1:,} of {len(failures):,}")
-                self.lab.expects_deaths = outcome["verdict"] in DEADLY
-                # Crashes at one place in the library's source are one, and each try of theirs costs a launch.
-                place = _PLACE_IN_THE_SOURCE.search(outcome.get("log", "").partition("\n")[0])
-                least = assertions.get(place[0]) if place else None
-                if least := least or self._reducer.least(case, way_of(outcome) or ""):
-                    self._least[case.id], causes[case] = least, identity(least)
-                    assertions |= {place[0]: least} if place else {}
-            # Races come last, since they are slow. If the time ends among them, features group them all.
-            racing = [
-                case
-                for case, outcome in failures
-                if case not in causes and case.axes.contest and way_of(outcome) == WRONG
-            ]
-            self.lab.expects_deaths = False
-            causes |= {case: cause_of_race(self.lab, case) for case in racing}
-        except OutOfTime:
-            self.ran_out = True
-        return causes
+                if not (cause := self.cause_of(test := written_out(case), outcome)):
+                    self.not_alone.update([case.id] if self.seen.passes(test) else [])
+                    continue
+                cause = cause if outcome.get("expected") else self._behind_a_known_fault(test, cause)
+                cause.members.append(Failure(test, outcome["symptom"]))
+                self.keys[case] = cause.key
 
-    def _describe_case(self, finding: Finding, *, thorough: bool) -> None:
-        lab, least = self.lab, self._least[finding.smallest]
-        survey = self._surveys[finding.key] = Surveyor(lab, self._reducer, thorough=thorough).survey(least)
-        least, way = survey.least, lab.way(survey.least)
-        finding.least, finding.variations = least.id, titles.variations(survey.rows)
-        finding.title, finding.sentence = titles.title_and_sentence(
-            survey.rows, survey.bounds, lab.outcome(least)["symptom"]
-        )
-        finding.workarounds = list(
-            map(workarounds.described, workarounds.changes_that_cure(lab, survey, thorough=False))
-        )
-        self._errands[finding.key] = Experiment(least.id, least.axes.threaded)
-        if "element" not in finding.evidence:  # a program takes each type to have its usual size
-            # Any operands will do for a death, and the C program shows whether they do.
-            found = None if way in DEADLY else witness(lab, least)
-            if program := found.program if found else as_program(least, rows_for(least)[0]):
-                self.programs[finding.key] = program.program
-        if way in (WRONG, "refused") or (thorough and way in DEADLY):
-            finding.controls, finding.window_name = locating.controls(lab, least), locating.window_name(lab, least)
+    def describe(self, cause: Cause) -> None:
+        """Chooses its example, and probes how far it reaches."""
+        self._say(f"varying {cause.key}")
+        with self._while_time_lasts():
+            Prober(cause, self._recorded, thorough=self._thorough).probe()
+            self.experiments.drop_spare_ranks(launch_of(cause.least)[1])
+            cause.example, cause.outcome = examples.example_of(cause)
+            cause.ranks = max(launch_of(cause.example)[1], self._setup.launcher.ranks)
+            self._find_its_ranks(cause, cause.example)
 
-    def _describe_program(self, finding: Finding, *, thorough: bool) -> None:
-        smallest = Result(parse_id(finding.smallest), finding.evidence)
-        least, rows = programs.try_variations(self.lab, smallest, thorough=thorough)
-        finding.key, finding.least, finding.variations = program_key(least), least.id, titles.variations(rows)
-        cures = [(name, rows[name].passes[0]) for name in ("window",) if name in rows and rows[name].passes]
-        finding.workarounds = list(map(workarounds.described, cures))
-        self._errands[finding.key] = programs.compiled(least)
-        if thorough and least.axes.named and (shorter := programs.shrunk(self.lab, Result(least, finding.evidence))):
-            finding.least = self._writer.keep_script(shorter.script).id
-            self.programs[finding.key] = shorter.compiled.program
+    def _outcome_on(self, ranks: int, test: Test, way: str | None) -> Outcome | None:
+        """Returns how the test fails in a new launch of just so many ranks, if it does."""
+        self.close()
+        with closing(Experiments(self._worker([], ranks), self.experiments.deadline)) as experiments:
+            seen = Observations(experiments)
+            return seen.outcome(test) if seen.tries_to_fail(test, way) else None
 
-    def describe(self, findings: list[Finding], *, thorough: bool) -> None:
+    def _find_its_ranks(self, cause: Cause, example: Test) -> None:
+        """A larger launch runs copies of a test side by side. If the fault needs those, they become part of it."""
+        launcher, own = self._setup.launcher, launch_of(example)[1]
+        if launcher.spans_hosts or launcher.with_exactly(own).ranks == cause.ranks:
+            return
+        if outcome := self._outcome_on(own, example, cause.way):
+            cause.outcome, cause.ranks = outcome, own
+        elif not isinstance(example, Case) and example.is_straight and 2 * own <= min(cause.ranks, MOST_RANKS):
+            copies = as_stored(side_by_side(example, cause.ranks), cause.key)
+            if outcome := self._outcome_on(copies.ranks, copies, cause.way):
+                cause.example, cause.outcome, cause.ranks = copies, outcome, copies.ranks
+                cause.beside = ["communicator=own"]
+
+    def keep(self, test: Test) -> Case:
+        """Gives a program a file in the run's folder, in place of any earlier one of its name."""
+        if isinstance(test, Case):
+            return test
+        add_script(test)
+        self._writer.save_script(test.name)
+        return self._writer.keep_script(test)
+
+    def _cause_behind(self, finding: Finding) -> Cause | None:
+        """Returns None unless experiments have taken all of its cases to one cause."""
+        keys = {self.keys.get(parse_id(case_id), "") for case_id in finding.cases}
+        return self.causes.get(keys.pop()) if len(keys) == 1 else None
+
+    def _fill_in(self, finding: Finding, cause: Cause) -> None:
+        least = examples.exact_least(cause)
+        if cause.example and cause.outcome:
+            shown = self.keep(cause.example)
+            outcome = cause.outcome | {"clause": broken_clause(shown, cause.outcome["symptom"])}
+            finding.example = Example(id=shown.id, ranks=cause.ranks, evidence=outcome)
+            finding.least, finding.clause = shown.id, outcome["clause"]
+            finding.clauses = list(dict.fromkeys([finding.clause, *finding.clauses]))
+            finding.stack = outcome.get("stack") or finding.stack
+        if isinstance(least, Case):
+            finding.least = least.id
+        if cause.cleared is not None:
+            rows = table_of(cause.evidence(), cause.cleared, cause.failing_counts)
+            finding.variations = [VariationRow(what=what, fails=fails, passes=passes) for what, fails, passes in rows]
+
+    def _locate(self, finding: Finding, cause: Cause) -> None:
+        least = examples.exact_least(cause)
+        if isinstance(least, Case) and not least.axes.contest and cause.way not in OF_THE_WINDOW:
+            finding.window_name = examples.window_name(self.experiments, least)
+            if self._thorough or cause.way not in DEADLY:
+                finding.controls = examples.through_other_calls(self.experiments, least, self.seen.outcome(least))
+
+    def findings(self, only: Container[str] | None = None) -> list[Finding]:
+        """Makes no experiment. `only` has the ids of the failures to take."""
+        claims = {key: claims for key, cause in self.causes.items() if (claims := cause.claims())}
+        findings = findings_of(self._run.results, self.keys, only, claims)
         for finding in findings:
-            if least := self._least.get(finding.smallest):
-                finding.key, finding.least = key_of(least), least.id
-                finding.clause = broken_clause(least, self.lab.outcome(least)["symptom"])
-        for finding in sorted(findings, key=lambda finding: finding.evidence["verdict"] != "fail"):
-            self._say(f"varying {finding.key}")
-            self.lab.expects_deaths = finding.evidence["verdict"] in DEADLY
-            try:
-                if finding.smallest in self._least:
-                    self._describe_case(finding, thorough=thorough)
-                elif finding.smallest.startswith("programs/"):
-                    self._describe_program(finding, thorough=thorough)
-            except OutOfTime:
-                self.ran_out = True
+            if cause := self._cause_behind(finding):
+                self._fill_in(finding, cause)
+            if self.not_alone.issuperset(finding.cases):
+                finding.title, finding.sentence = f"{finding.title}, not by itself", f"{finding.sentence} {NOT_ALONE}"
+        return findings
 
-    def _search_settings(self, sample: list[Case]) -> dict[str, list[Setting]]:
-        plain = [case for case in sample if self.lab.is_safe(case)]
-        sound = [Experiment(case.id, False) for case in plain[:: 1 + len(plain) // _SOUND]]
-        sound = sound or [Experiment("values/accumulate/SUM/INT/window=create,sync=fence,count=0", False)]
-        deadline = (time.monotonic() + 2 * self._deadline) / 3  # the cures must still be checked
-        search = workarounds.SettingsSearch(
-            lambda settings: Lab(self._bench(settings), deadline), list(sound), lambda: self._say("trying settings")
-        )
-        self.lab.close()
-        try:
-            for settings in settings_to_try(self._setup, self._timeout, self._stop):
-                search.search(settings, self._errands)
-        except OutOfTime:
-            self.ran_out = True
-        return search.cures
+    def advise(self, findings: list[Finding], others: list[Finding]) -> None:
+        """Gives these findings their controls and their ways round, which may lead into one of the `others`."""
+        pairs = [(each, cause) for each in findings if (cause := self._cause_behind(each))]
+        adviser = Adviser(pairs, [*findings, *others], self._experiments_with, thorough=self._thorough)
+        with self._while_time_lasts():
+            for finding, cause in pairs:
+                self._locate(finding, cause)
+            self._say("looking for ways round")
+            adviser.try_changes()
+            groups = partial(settings_to_try, self._setup, self._timeout, self._stop, thorough=self._thorough)
+            adviser.try_settings(groups, self._run.results, self.close)
+        link(findings)
 
-    def cure(self, findings: list[Finding]) -> None:
-        sample = workarounds.sample_of(self._run.results)
-        cures = self._search_settings(sample)
-        labs = {setting: Lab(self._bench([setting]), self._deadline) for found in cures.values() for setting in found}
-        for finding in findings:
-            self._say(f"checking the workarounds of {finding.key}")
-            cases, settings = list(map(parse_id, finding.cases)), cures.get(finding.key, [])[:_MOST_CURES]
-            finding.workarounds[:0] = map(workarounds.described_setting, settings)
-            if not (survey := self._surveys.get(finding.key)):
-                continue
-            with suppress(OutOfTime):
-                checked = [workarounds.checked_setting(self.lab, labs[each], each, cases, sample) for each in settings]
-                for change in workarounds.changes_that_cure(self.lab, survey, thorough=True):
-                    checked.append(workarounds.checked_change(self.lab, change, survey.least, cases, sample))
-                finding.workarounds = [each for each in checked if each.get("fixes") or not each.get("of")]
-        self.ran_out |= time.monotonic() > self._deadline
-
-    def _shared_bounds(self, a: Survey, b: Survey) -> Iterator[str]:
-        if a.bounds.high and a.bounds.high == b.bounds.high and a.bounds.high > 1:
-            yield f"both end at {a.bounds.high:,} elements"
-        if min(a.bounds.low or 0, b.bounds.low or 0) > 2:
-            # A limit in bytes lies somewhere within the first element that fails.
-            sizes = [sum(part.size for part in usual_representation(each.least.datatype).parts) for each in (a, b)]
-            ends = [(each.bounds.low or 0) * size for each, size in zip((a, b), sizes)]
-            if max(end - size for end, size in zip(ends, sizes)) < min(ends):
-                yield f"both begin at about {min(ends):,} bytes"
-
-    def link(self, findings: list[Finding]) -> None:
-        """Findings that share a threshold or a cure may have one cause, which no experiment has shown."""
-        for a, b in combinations(findings, 2):
-            surveys = [self._surveys[each.key] for each in (a, b) if each.key in self._surveys]
-            shared = list(self._shared_bounds(*surveys)) if len(surveys) == 2 else []
-            ours, theirs = ([text for cure in each.workarounds for text in cure.get("settings", [])] for each in (a, b))
-            if shared := shared + [f"{text} cures both" for text in ours if text in theirs]:
-                a.links.append(Link(key=b.key, why="; ".join(shared)))
-                b.links.append(Link(key=a.key, why="; ".join(shared)))
+    def describe_all(self) -> None:
+        for cause in sorted(self.causes.values(), key=lambda cause: cause.way in DEADLY):
+            if cause.members:
+                self.describe(cause)

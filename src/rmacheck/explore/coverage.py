@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from rmacheck.explore.traits import Traits
+from rmacheck.cases.program_features import Uses
 
 _MOST_NAMED = 5
 
@@ -16,13 +16,13 @@ class Coverage:
         self._met: dict[str, set[str]] = {}
         self._generated: set[str] = set()
 
-    def generated(self, traits: Traits) -> None:
-        self._generated |= traits
+    def generated(self, uses: Uses) -> None:
+        self._generated |= uses
 
-    def judged(self, traits: Traits) -> None:
-        self._programs.update(traits)
-        for name in traits:
-            self._met.setdefault(name, set()).update(traits)
+    def judged(self, uses: Uses) -> None:
+        self._programs.update(uses)
+        for name in uses:
+            self._met.setdefault(name, set()).update(uses)
 
     def record(self) -> dict[str, Any]:
         pairs = list(combinations(sorted(self._generated), 2))

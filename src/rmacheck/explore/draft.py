@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from rmacheck.explore.dice import Dice
+from rmacheck.explore.choices import Choices
 from rmacheck.explore.window import DraftWindow
 from rmacheck.program.form import WAITS
 from rmacheck.script.syntax import Line, Part, Place, Statement
@@ -19,8 +19,8 @@ def _sync_line(window: str, rank: int, verb: str, peers: tuple[int, ...], flags:
 
 
 class Draft:
-    def __init__(self, dice: Dice, ranks: int, *, threaded: bool) -> None:
-        self.dice, self.ranks, self._threaded = dice, ranks, threaded
+    def __init__(self, rng: Choices, ranks: int, *, threaded: bool) -> None:
+        self.rng, self.ranks, self._threaded = rng, ranks, threaded
         self.lines: list[Line] = []
         self.since_barrier: set[str] = set()  # the windows that were used
         self._requesting: set[int] = set()
@@ -39,27 +39,27 @@ class Draft:
         self.since_barrier.clear()
 
     def maybe_pause(self, rank: int, probability: float = 0.15) -> None:
-        if self.dice.uses("pauses", 0.5, probability):
-            self.add(rank, Statement("pause", values=(self.dice.randint(1, 2),)))
+        if self.rng.uses("pauses", 0.5, probability):
+            self.add(rank, Statement("pause", values=(self.rng.randint(1, 2),)))
 
-    def asserted(self, *true: str) -> list[str]:
-        """Some of these assertions, leaving out empty ones."""
-        return [name for name in true if name and self.dice.uses("assertions", 0.4, 0.6)]
+    def asserted(self, *names: str, true: bool = True) -> list[str]:
+        """Returns some of these assertions, or none unless they are `true`."""
+        return [name for name in names if true and self.rng.uses("assertions", 0.4, 0.6)]
 
     def maybe_wait(self, rank: int, probability: float = 0.5) -> None:
-        if rank in self._requesting and self.dice.chance(probability):
-            self.add(rank, Statement("wait_requests", by=self.dice.choice(WAITS)))
+        if rank in self._requesting and self.rng.chance(probability):
+            self.add(rank, Statement("wait_requests", by=self.rng.choice(WAITS)))
             self._requesting.remove(rank)
 
     def _loop(self, window: DraftWindow, rank: int, target: int, *, passive: bool, in_thread: bool) -> Part | None:
-        dice = self.dice
-        times = dice.choice([70, 300]) if dice.allows("long epochs", _LONG) and not in_thread else dice.randint(2, 10)
+        rng = self.rng
+        times = rng.choice([70, 300]) if rng.allows("long epochs", _LONG) and not in_thread else rng.randint(2, 10)
         times = min(times, _MOST_UNORDERED) if "accumulate_ordering" in dict(window.info) else times
         if not (call := window.call(rank, target, passive=passive, times=times, solitary=True)):
             return None
         steps = [call]
-        if passive and times <= 10 and dice.chance(0.5):
-            steps.append(Statement(dice.choice(["flush", "flush_local"]), peers=(str(target),), on=window.name))
+        if passive and times <= 10 and rng.chance(0.5):
+            steps.append(Statement(rng.choice(["flush", "flush_local"]), peers=(str(target),), on=window.name))
         if RMA_CALLS[call.verb].request and in_thread:
             steps.append(Statement("wait_requests"))
         elif RMA_CALLS[call.verb].request:
@@ -68,16 +68,16 @@ class Draft:
 
     def calls(self, window: DraftWindow, rank: int, targets: list[int], *, passive: bool = False) -> None:
         """A few calls to these targets, in an epoch that is open."""
-        dice = self.dice
-        for _ in range(dice.choice([1, 1, 2, 3]) if targets else 0):
-            threads = dice.randint(2, 3) if self._threaded and dice.uses("threads", 0.6, 0.3) else 0
-            if threads or dice.uses("repeats", 0.15, 0.3) or dice.uses("long epochs", _LONG, 0.15):
+        rng = self.rng
+        for _ in range(rng.choice([1, 1, 2, 3]) if targets else 0):
+            threads = rng.randint(2, 3) if self._threaded and rng.uses("threads", 0.6, 0.3) else 0
+            if threads or rng.uses("repeats", 0.15, 0.3) or rng.uses("long epochs", _LONG, 0.15):
                 loops = [
-                    self._loop(window, rank, dice.choice(targets), passive=passive, in_thread=bool(threads))
+                    self._loop(window, rank, rng.choice(targets), passive=passive, in_thread=bool(threads))
                     for _ in range(threads or 1)
                 ]
                 self.lines += [Line((rank,), tuple(filter(None, loops)))] if any(loops) else []
-            elif call := window.call(rank, dice.choice(targets), passive=passive):
+            elif call := window.call(rank, rng.choice(targets), passive=passive):
                 self.add(rank, call)
                 self._requesting |= {rank} if RMA_CALLS[call.verb].request else set()
 
@@ -93,4 +93,4 @@ class Draft:
             self.add(rank, Statement("free", on=window.name), *loads)
 
     def targets(self, rank: int, among: list[int]) -> list[int]:
-        return [target for target in among if target != rank or self.dice.allows("self", 0.4)]
+        return [target for target in among if target != rank or self.rng.allows("self", 0.4)]

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rmacheck.explore import active, passive
-from rmacheck.explore.dice import Dice
+from rmacheck.explore.choices import Choices
 from rmacheck.explore.draft import Draft
 from rmacheck.explore.window import DraftWindow
 from rmacheck.script.syntax import Script
@@ -12,7 +12,7 @@ _MODES = ("fence", "pscw", "locks", "relay")
 _ACTIVE = ("fence", "pscw")
 
 
-class Company(NamedTuple):
+class LaunchKind(NamedTuple):
     """What the programs of one launch have in common."""
 
     ranks: int
@@ -20,14 +20,14 @@ class Company(NamedTuple):
 
 
 class _Generator:
-    def __init__(self, dice: Dice, company: Company) -> None:
-        self._dice, self._draft = dice, Draft(dice, company.ranks, threaded=company.threaded)
-        modes = dice.allowed(_MODES, 0.5) or [dice.choice(_MODES)]
-        names = "abc"[: dice.randint(2, 3) if dice.allows("several windows", 0.2) else 1]
+    def __init__(self, rng: Choices, launch: LaunchKind) -> None:
+        self._rng, self._draft = rng, Draft(rng, launch.ranks, threaded=launch.threaded)
+        modes = rng.allowed(_MODES, 0.5) or [rng.choice(_MODES)]
+        names = "abc"[: rng.randint(2, 3) if rng.allows("several windows", 0.2) else 1]
         # For each window, the modes that it has yet to go through.
-        self._ahead = {name: dice.choices(modes, k=dice.randint(1, 3 if len(names) == 1 else 2)) for name in names}
+        self._ahead = {name: rng.choices(modes, k=rng.randint(1, 3 if len(names) == 1 else 2)) for name in names}
         self._windows = {
-            name: DraftWindow(dice, name, company.ranks, locked=not set(ahead) <= set(_ACTIVE))
+            name: DraftWindow(rng, name, launch.ranks, locked=not set(ahead) <= set(_ACTIVE))
             for name, ahead in self._ahead.items()
         }
         self._behind: dict[str, list[str]] = {name: [] for name in names}
@@ -38,25 +38,25 @@ class _Generator:
 
     def _meanwhile(self) -> None:
         """Inside an epoch that holds nobody up, another window may take a turn."""
-        if self._waiting() and self._dice.chance(0.5):
-            self._turn(self._dice.choice(self._waiting()))
+        if self._waiting() and self._rng.chance(0.5):
+            self._turn(self._rng.choice(self._waiting()))
 
     def _settle(self, window: DraftWindow) -> None:
         if window.name in self._draft.since_barrier:
             self._draft.barrier()
-        window.claims.open.clear()
+        window.accesses.open.clear()
 
     def _turn(self, name: str) -> None:
-        dice, draft, window = self._dice, self._draft, self._windows[name]
+        rng, draft, window = self._rng, self._draft, self._windows[name]
         ahead, behind = self._ahead[name], self._behind[name]
         mode = ahead.pop(0)
         self._busy.append(name)
         if behind and not (mode in _ACTIVE and behind[-1] in _ACTIVE):
             self._settle(window)
-            if behind[-1] not in _ACTIVE and dice.uses("stores", 0.7):
+            if behind[-1] not in _ACTIVE and rng.uses("stores", 0.7):
                 passive.owners_turn(draft, window)
                 self._settle(window)
-        elif dice.uses("spare barriers", 0.3):
+        elif rng.uses("spare barriers", 0.3):
             draft.barrier()
         if mode == "fence":
             after, before = (bool(side) and side != ["fence"] for side in (behind[-1:], ahead[:1]))
@@ -69,17 +69,17 @@ class _Generator:
             passive.relay(draft, window, self._meanwhile)
         window.stale |= set() if mode in _ACTIVE else set(window.members)
         behind.append(mode)
-        if not ahead and window.kind in ("create", "dynamic") and dice.uses("free", 0.3):
+        if not ahead and window.kind in ("create", "dynamic") and rng.uses("free", 0.3):
             draft.free(window)
         self._busy.pop()
 
-    def script(self, company: Company) -> Script:
+    def script(self, launch: LaunchKind) -> Script:
         while waiting := self._waiting():
-            self._turn(self._dice.choice(waiting))
+            self._turn(self._rng.choice(waiting))
         plans = tuple(window.plan() for window in self._windows.values())
-        return Script("draft", company.ranks, plans, tuple(self._draft.lines), multiple=company.threaded)
+        return Script("draft", launch.ranks, plans, tuple(self._draft.lines), multiple=launch.threaded)
 
 
-def generate(seed: int, number: int, company: Company) -> Script:
+def generate(seed: int, number: int, launch: LaunchKind) -> Script:
     """The same arguments give the same program. Each of its lines is one step of one rank, a loop, or a barrier."""
-    return _Generator(Dice(f"{seed}/{number}"), company).script(company)
+    return _Generator(Choices(f"{seed}/{number}"), launch).script(launch)

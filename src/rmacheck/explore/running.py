@@ -1,24 +1,30 @@
 """A whole exploration: from a seed to a published folder."""
 
 import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from rmacheck.cases.selection import Selection
+from rmacheck.diagnose.diagnosis import Diagnosis
 from rmacheck.errors import RunError
 from rmacheck.explore.explorer import Explorer
-from rmacheck.launch.bench import Bench, Interrupted
+from rmacheck.explore.steering import Steering
 from rmacheck.launch.confirming import Confirmer
 from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
 from rmacheck.launch.stopping import Stop
+from rmacheck.launch.worker import Interrupted, Worker
 from rmacheck.report.publish import publish
 from rmacheck.results.expectations import load_expectations
+from rmacheck.results.findings import note_deaths
 from rmacheck.results.run import EXPLORING, Run, new_header
 from rmacheck.results.store import RunWriter
 from rmacheck.script.statements import MOST_RANKS
 
 _USUAL_RANKS = 4
+_SECONDS_TO_ADVISE = 20
 
 
 class Listener(Protocol):
@@ -40,6 +46,14 @@ class ExplorationPlan:
     confirm: bool = True
 
 
+def _find(diagnosis: Diagnosis, run: Run, stop: Stop) -> None:
+    run.findings = diagnosis.findings()
+    note_deaths(run)
+    diagnosis.allow(_SECONDS_TO_ADVISE)
+    with closing(diagnosis), suppress(Interrupted, RunError):
+        diagnosis.advise([] if stop.signal else run.findings, [])
+
+
 def explore(plan: ExplorationPlan, listener: Listener) -> Run:
     began, stop = time.monotonic(), Stop()
     with stop.on_signals(), RunWriter(plan.folder) as writer:
@@ -53,8 +67,9 @@ def explore(plan: ExplorationPlan, listener: Listener) -> Run:
         listener.starting(setup, run)
         if plan.expect and not expectations.entries:
             listener.note(f"--expect {plan.expect} has no entry for {run.title}, so every failure is unexpected")
-        bench = Bench(setup.launcher, run, plan.mpi.timeout, stop)
-        explorer, reason = Explorer(bench, writer, plan.seed, listener.progress), None
+        worker, steering, reason = Worker(setup.launcher, run, plan.mpi.timeout, stop), Steering(expectations), None
+        diagnosis = Diagnosis(setup, writer, plan.mpi.timeout, stop, lambda _: None, allows=steering.is_news)
+        explorer = Explorer(worker, diagnosis, steering, writer, plan.seed, listener.progress)
         try:
             explorer.explore(most_ranks, began + plan.seconds, plan.most_programs)
         except Interrupted:
@@ -62,11 +77,12 @@ def explore(plan: ExplorationPlan, listener: Listener) -> Run:
         except RunError as error:
             reason = str(error)
         finally:
-            bench.clear()
+            worker.close()
+            diagnosis.close()
         run.header["seconds"]["launches"] = time.monotonic() - began - run.header["seconds"]["probing"]
         run.header["exploration"] |= {name: explorer.tally[name] for name in ("generated", "avoided")}
         run.header["exploration"] |= explorer.coverage.record()
-        explorer.ledger.read_back()
+        explorer.recorder.read_back()
         confirm = Confirmer(setup, plan.mpi.timeout, stop) if plan.confirm else None
-        publish(writer, [], reason or "", confirm, cut=reason is not None)
+        publish(writer, [], reason or "", confirm, partial(_find, diagnosis, run, stop), cut=reason is not None)
     return run

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from rmacheck.explore.claims import Claim, Claims
-from rmacheck.explore.dice import Dice
+from rmacheck.explore.accesses import Access, Accesses
+from rmacheck.explore.choices import Choices
 from rmacheck.explore.layouts import random_layout
 from rmacheck.explore.operands import Operands
 from rmacheck.script.info import Info, checked_info
@@ -19,19 +19,19 @@ _MOST_SPANNED = 6_000  # elements of a local buffer
 _MOST_TOUCHED = 3_000  # elements of all turns of a repeated call
 
 
-def _info(dice: Dice, kind: str, *, locked: bool) -> Info:
-    if not dice.allows("info", 0.3):
+def _info(rng: Choices, kind: str, *, locked: bool) -> Info:
+    if not rng.allows("info", 0.3):
         return ()
     keys = {
-        "accumulate_ops": dice.choice(["same_op", "same_op_no_op"]),
-        "accumulate_ordering": ",".join(name for name in _ORDERINGS if dice.chance(0.4)) or "none",
-        "mpi_accumulate_granularity": dice.choice(["8", "64"]),
+        "accumulate_ops": rng.choice(["same_op", "same_op_no_op"]),
+        "accumulate_ordering": ",".join(name for name in _ORDERINGS if rng.chance(0.4)) or "none",
+        "mpi_accumulate_granularity": rng.choice(["8", "64"]),
         **({} if locked else {"no_locks": "true"}),
         **({} if kind == "dynamic" else {"same_size": "true", "same_disp_unit": "true"}),
         **({"alloc_shared_noncontig": "true"} if kind == "shared" else {}),
         **({"mpi_minimum_memory_alignment": "256"} if kind in ("allocate", "shared") else {}),
     }
-    return checked_info({key: value for key, value in keys.items() if dice.chance(0.35)})
+    return checked_info({key: value for key, value in keys.items() if rng.chance(0.35)})
 
 
 @cache
@@ -48,18 +48,18 @@ def _able(calls: tuple[str, ...], op: str, *, single: bool, passive: bool) -> li
 
 
 class DraftWindow:
-    def __init__(self, dice: Dice, name: str, ranks: int, *, locked: bool) -> None:
-        self._dice, self.name, self.kind = dice, name, dice.choice(WINDOW_KINDS)
+    def __init__(self, rng: Choices, name: str, ranks: int, *, locked: bool) -> None:
+        self._rng, self.name, self.kind = rng, name, rng.choice(WINDOW_KINDS)
         everyone = list(range(ranks))
-        self.members = dice.some(everyone, 2) if dice.uses("communicators", 0.15, 0.7) else everyone
+        self.members = rng.some(everyone, 2) if rng.uses("communicators", 0.15, 0.7) else everyone
         self._group = None if self.members == everyone else tuple(self.members)
-        self.info, self.unified = _info(dice, self.kind, locked=locked), dice.uses("unified", 0.15, 0.8)
+        self.info, self.unified = _info(rng, self.kind, locked=locked), rng.uses("unified", 0.15, 0.8)
         self._operands = {
-            variable: Operands(dice, variable)
-            for variable in (name + letter for letter in "xyz"[: dice.choice([1, 1, 2, 3])])
+            variable: Operands(rng, variable)
+            for variable in (name + letter for letter in "xyz"[: rng.choice([1, 1, 2, 3])])
         }
         self.same_op = ("accumulate_ops", "same_op") in self.info
-        self.claims = Claims(same_op=self.same_op)
+        self.accesses = Accesses(same_op=self.same_op)
         self.stored = set(self.members)  # since their last synchronisation
         self.stale: set[int] = set()  # those that may not yet see the updates of a passive epoch
         self._detached: set[tuple[int, str]] = set()
@@ -77,41 +77,41 @@ class DraftWindow:
 
     def _verb(self, op: str | None, count: int, *, plain: bool, passive: bool) -> str | None:
         if op is None:
-            return "compare_and_swap" if plain and count == 1 and self._dice.allows("compare_and_swap", 0.6) else None
-        self._calls = self._calls or ("accumulate", *self._dice.allowed(_BESIDE_ACCUMULATE, 0.55))
+            return "compare_and_swap" if plain and count == 1 and self._rng.allows("compare_and_swap", 0.6) else None
+        self._calls = self._calls or ("accumulate", *self._rng.allowed(_BESIDE_ACCUMULATE, 0.55))
         verbs = _able(self._calls, op, single=plain and count == 1, passive=passive)
-        return self._dice.choice(verbs) if verbs else None
+        return self._rng.choice(verbs) if verbs else None
 
     def _extent(self, length: int) -> tuple[int, int, str]:
         """The first element, the count and the layout of a target buffer."""
-        dice = self._dice
-        count = dice.choice([1, 1, length, dice.randint(1, length)]) if dice.chance(0.98) else 0
-        for _ in range(_ATTEMPTS * dice.uses("layouts", 0.3)):
-            name, held = random_layout(dice), dice.randint(1, max(length // 3, 1))
+        rng = self._rng
+        count = rng.choice([1, 1, length, rng.randint(1, length)]) if rng.chance(0.98) else 0
+        for _ in range(_ATTEMPTS * rng.uses("layouts", 0.3)):
+            name, held = random_layout(rng), rng.randint(1, max(length // 3, 1))
             if layout.span_at_most(name, held) <= _MOST_SPANNED:
                 low, high = layout.shape(name, held).bounds
                 if high - low <= length:
-                    return dice.randint(-low, length - high), held, name
-        return dice.choice([0, length - max(count, 1), dice.randint(0, length - max(count, 1))]), count, "plain"
+                    return rng.randint(-low, length - high), held, name
+        return rng.choice([0, length - max(count, 1), rng.randint(0, length - max(count, 1))]), count, "plain"
 
     def _local_layout(self, count: int, *, origin: bool) -> str:
-        if not (count and self._dice.uses("layouts", 0.3, 0.3)):
+        if not (count and self._rng.uses("layouts", 0.3, 0.3)):
             return "plain"
-        name = random_layout(self._dice, may_repeat=origin)
+        name = random_layout(self._rng, may_repeat=origin)
         return name if layout.span_at_most(name, count) <= _MOST_SPANNED else "plain"
 
     def _draw(self, target: int, *, passive: bool) -> Statement | None:
-        dice = self._dice
-        earlier = [claim.statement for claim in self.claims.open if claim.target == target]
-        if earlier and dice.chance(0.6):  # calls that meet, or follow each other, on one location
-            model = dice.choice(earlier)
+        rng = self._rng
+        earlier = [access.statement for access in self.accesses.open if access.target == target]
+        if earlier and rng.chance(0.6):  # calls that meet, or follow each other, on one location
+            model = rng.choice(earlier)
             assert model.place
             operands = self._operands[model.place.variable]
             first, count, shape = model.place.first, 1 if model.count is None else model.count, model.layout
-            op = model.op if model.op and dice.chance(0.5) else dice.choice([*operands.ops, "NO_OP"])
+            op = model.op if model.op and rng.chance(0.5) else rng.choice([*operands.ops, "NO_OP"])
         else:
-            operands = dice.choice(list(self._operands.values()))
-            (first, count, shape), op = self._extent(operands.variable.length), dice.choice(operands.ops)
+            operands = rng.choice(list(self._operands.values()))
+            (first, count, shape), op = self._extent(operands.variable.length), rng.choice(operands.ops)
         verb = self._verb(op, count, plain=shape == "plain", passive=passive)
         if not verb or (target, operands.variable.name) in self._detached:
             return None
@@ -128,18 +128,18 @@ class DraftWindow:
             layout=shape,
             origin_layout=origin,
             result_layout=result,
-            compare=dice.choice(operands.written[-2:]) if op is None else None,
+            compare=rng.choice(operands.written[-2:]) if op is None else None,
         )
 
-    def _claim(self, rank: int, target: int, statement: Statement, *, solitary: bool = False) -> Claim | None:
+    def _claim(self, rank: int, target: int, statement: Statement, *, solitary: bool = False) -> Access | None:
         assert statement.place
         first, count = statement.place.first or 0, 1 if statement.count is None else statement.count
         if statement.layout == "plain":
             elements = (1 << count) - 1 << first
         else:
             elements = sum(1 << first + offset for offset in layout.shape(statement.layout, count).offsets.tolist())
-        claim = Claim(rank, target, statement, elements, solitary)
-        return claim if self.claims.admits(claim) else None
+        access = Access(rank, target, statement, elements, solitary)
+        return access if self.accesses.admits(access) else None
 
     def call(
         self, rank: int, target: int, *, passive: bool, times: int = 1, solitary: bool = False
@@ -158,34 +158,34 @@ class DraftWindow:
                 continue
             # The validator takes any doubt about a pair's value for such a change.
             doubtful = operands.element.form == "pair" and statement.op == "REPLACE"
-            claim = self._claim(rank, target, statement, solitary=solitary or torn or doubtful or times > 1)
-            if claim and operands.reserve(statement.op, times):
-                self.claims.open.append(claim)
+            access = self._claim(rank, target, statement, solitary=solitary or torn or doubtful or times > 1)
+            if access and operands.reserve(statement.op, times):
+                self.accesses.open.append(access)
                 operands.written += statement.values[:1] if statement.op in (None, "REPLACE") else ()
                 return statement
         return None
 
     def local_access(self, rank: int, verb: str) -> Statement | None:
         """A load or store that meets no call, mostly of what a call has reached."""
-        dice, reached = self._dice, [claim.variable for claim in self.claims.open if claim.target == rank]
-        operands = self._operands[dice.choice(reached or list(self._operands))]
+        rng, reached = self._rng, [access.variable for access in self.accesses.open if access.target == rank]
+        operands = self._operands[rng.choice(reached or list(self._operands))]
         name, _, length, _ = operands.variable
         values = (operands.value(),) if verb == "store" else ()
         whole = Statement(verb, Place(name, 0), values=values, count=length)
-        if not (claim := self._claim(rank, rank, whole)):
+        if not (access := self._claim(rank, rank, whole)):
             return None
-        claim.over_for.add(rank)
-        self.claims.open.append(claim)
+        access.over_for.add(rank)
+        self.accesses.open.append(access)
         operands.written += values
         self.stored |= {rank} if values else set()
         return Statement(verb, Place(name), values=values)
 
     def attachments(self, rank: int) -> list[Statement]:
         """For a point at which no call can reach this rank."""
-        if self.kind != "dynamic" or not self._dice.uses("attach", 0.6):
+        if self.kind != "dynamic" or not self._rng.uses("attach", 0.6):
             return []
-        name, steps = self._dice.choice(list(self._operands)), []
-        for _ in range(self._dice.randint(1, 2)):
+        name, steps = self._rng.choice(list(self._operands)), []
+        for _ in range(self._rng.randint(1, 2)):
             steps.append(Statement("attach" if (rank, name) in self._detached else "detach", Place(name)))
             self._detached ^= {(rank, name)}
         self.stored.add(rank)

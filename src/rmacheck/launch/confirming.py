@@ -68,7 +68,9 @@ class Confirmer:
         with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
             return list(pool.map(self._build, sources))
 
-    def __call__(self, wanted: Sequence[CProgram | tuple[Case, Path, bool]]) -> list[tuple[str, str]]:
+    def __call__(
+        self, wanted: Sequence[CProgram | tuple[Case, Path, bool] | tuple[Case, Path, bool, int]]
+    ) -> list[tuple[str, str]]:
         """Returns, for each program, whether it showed the fault and what it printed."""
         programs = [CProgram(*each) for each in wanted]
         obstacles = self._build_all([program.source for program in programs])

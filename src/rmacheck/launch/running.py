@@ -16,7 +16,6 @@ from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
 from rmacheck.launch.resuming import checksum, resumed
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.supervisor import Supervisor
-from rmacheck.program.form import Program
 from rmacheck.report.publish import publish
 from rmacheck.results.expectations import load_expectations
 from rmacheck.results.run import Run, new_header
@@ -33,7 +32,7 @@ class Listener(Protocol):
     def doing(self, text: str) -> None: ...
 
 
-Diagnose = Callable[[Setup, RunWriter, float, Stop, Callable[[str], None]], dict[str, Program]]
+Diagnose = Callable[[Setup, RunWriter, float, Stop, Callable[[str], None]], None]
 
 
 @dataclass

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from rmacheck.findings.words import listing
 from rmacheck.results.run import Finding, Workaround
 
 _NOTABLE_SLOWDOWN = 1.1
@@ -15,7 +16,7 @@ def is_cure(workaround: Workaround) -> bool:
 def checked(workaround: Workaround) -> str:
     """How far a workaround was tried, and what came of it."""
     if "fixes" not in workaround or "of" not in workaround:
-        return "tried on the least case only"
+        return "tried on the least case only"  # in a run that an earlier release stored
     fixes, cases = workaround["fixes"], workaround["of"]
     parts = [f"fixes {fixes:,} of the {cases:,} failing cases tried"]
     if workaround.get("sampled"):
@@ -23,6 +24,8 @@ def checked(workaround: Workaround) -> str:
         parts.append(f"breaks {workaround.get('breaks') or 'none'} of {workaround['sampled']:,} that passed{which}")
     if (slowdown := workaround.get("slowdown", 1)) >= _NOTABLE_SLOWDOWN:
         parts.append(f"takes {slowdown:.1f} times as long")
+    if workaround.get("meets"):
+        parts.append(f"but can lead into {listing(workaround['meets'], 'or')}")
     return ", ".join(parts)
 
 
@@ -31,8 +34,9 @@ def workaround_in_words(workaround: Workaround) -> str:
 
 
 def best_first(workarounds: Iterable[Workaround]) -> list[Workaround]:
-    def drawbacks(workaround: Workaround) -> tuple[bool, bool, bool]:
-        return bool(workaround.get("breaks")), "of" in workaround and not is_cure(workaround), "of" not in workaround
+    def drawbacks(workaround: Workaround) -> tuple[bool, ...]:
+        in_part = "of" in workaround and not is_cure(workaround)
+        return bool(workaround.get("breaks")), bool(workaround.get("meets")), in_part, "of" not in workaround
 
     return sorted(workarounds, key=drawbacks)
 

@@ -9,13 +9,13 @@ from rmacheck.cases.case import LAYOUT_AXES, Case, parse_id
 from rmacheck.cases.scripts import known_script
 from rmacheck.check.problem import FAILING, SYMPTOMS
 from rmacheck.compile.script import open_points
+from rmacheck.findings.titles import on_windows
+from rmacheck.findings.words import listing, word
 from rmacheck.report.wording import counted
 from rmacheck.results.deaths import Death, is_the_librarys
+from rmacheck.results.findings import conditions_in_words, findings_of
 from rmacheck.results.harm import Effect, effect_of
-from rmacheck.results.matrix_findings import Analysis
-from rmacheck.results.program_findings import program_findings
 from rmacheck.results.run import Result, Run
-from rmacheck.results.sentence import conditions_in_words, listing, phrase
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import SUITES, clauses
 
@@ -66,22 +66,20 @@ def _alternative(results: list[Result], nearest: Case | None = None) -> str:
         doubtful = {value_of(result.case) for result in results if result.verdict not in ("pass", "unsupported")}
         passed = dict.fromkeys(value_of(result.case) for result in results if result.verdict == "pass")
         if safe := [value for value in passed if value not in doubtful]:
-            return f"All passed {phrase(feature, safe)}."
+            calls = listing([word("call", value) for value in safe], "or")
+            return f"All passed {on_windows(safe)}." if feature == "window" else f"All passed through {calls}."
     nearest = nearest or next((result.case for result in results if result.verdict == "pass"), None)
     return f"The nearest case that passed is {nearest.id}." if nearest else "No case passed."
 
 
 def _unsafe(results: list[Result]) -> str:
+    findings = findings_of(results)
     if results[0].case.axes.program:
-        sentences = " ".join(finding.sentence for finding in program_findings(results))
-        return f"UNSAFE. {sentences} {_alternative(results)}"
-    analysis = Analysis(results)
-    groups = analysis.groups({})
-    in_words = (conditions_in_words(analysis.conditions(rows)) or "in all that was tried" for rows in groups)
-    conditions = list(dict.fromkeys(in_words))
+        return f"UNSAFE. {' '.join(finding.sentence for finding in findings)} {_alternative(results)}"
+    conditions = list(dict.fromkeys(words or "in all that was tried" for words in conditions_in_words(results)))
     if len(conditions) > _MOST_CONDITIONS:
         conditions[_MOST_CONDITIONS:] = [f"under {counted(len(conditions) - _MOST_CONDITIONS, 'more condition')}"]
-    nearest = analysis.finding(groups[0]).nearest_pass
+    nearest = findings[0].nearest_pass
     return f"UNSAFE {'; and '.join(conditions)}. {_alternative(results, parse_id(nearest) if nearest else None)}"
 
 

@@ -9,7 +9,7 @@ import jinja2
 from rmacheck.folders import REPORTS
 from rmacheck.report import text
 from rmacheck.report.advice import best_first, workaround_in_words
-from rmacheck.report.finding_text import controls_in_words, interpretations, values_in_words
+from rmacheck.report.finding_text import controls_in_words, example_of, interpretations, stack_lines, values_in_words
 from rmacheck.report.wording import counted, printable
 from rmacheck.results.gate import stale_entries
 from rmacheck.results.harm import by_harm
@@ -41,6 +41,7 @@ def _environment() -> jinja2.Environment:
     )
     made.filters |= {"text": escaped, "fenced": fenced, "example": text.describe_example, "counted": counted}
     made.filters |= {"workaround": workaround_in_words, "controls": controls_in_words, "best_first": best_first}
+    made.filters |= {"shown": example_of, "stack_lines": stack_lines}
     return made
 
 
@@ -55,13 +56,13 @@ def bug_report(finding: Finding, run: Run) -> str:
         run,
         finding=finding,
         settings=effective_settings(run.environment),
-        rerun=rerun_command(run, finding.smallest),
+        rerun=rerun_command(run, example_of(finding)[0]),
         withheld=withheld_settings(run),
     )
 
 
 def summary(run: Run) -> str:
-    notes = [*text.gap_lines(run), *text.width_warnings(run)]
+    notes = [*text.gap_lines(run), *text.expectation_warnings(run)]
     return _render(
         "summary.md.j2",
         run,

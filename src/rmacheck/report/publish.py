@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 
 from rmacheck.cases.case import Case
-from rmacheck.program.form import Program
 from rmacheck.report import markdown
 from rmacheck.report.finding_reproducers import Confirm, write_reproducers
 from rmacheck.report.html import html_report
@@ -13,7 +12,7 @@ from rmacheck.report.junit import junit
 from rmacheck.results.build_facts import build_facts
 from rmacheck.results.findings import find
 from rmacheck.results.gate import settle
-from rmacheck.results.run import Finding, Result, Run
+from rmacheck.results.run import Finding
 from rmacheck.results.store import RunWriter
 
 
@@ -31,27 +30,11 @@ def close_results(writer: RunWriter, planned: list[Case], reason: str, *, cut: b
     settle(run, writer.expectations)
 
 
-def _cite_alike(run: Run) -> bool:
-    """Charges each failing case with the rule of its finding. Returns whether any changed."""
-    rules = {case_id: finding.clause for finding in run.findings for case_id in finding.cases}
-    changed = False
-    for position, (case, outcome) in enumerate(run.results):
-        if "clause" in outcome and (rule := rules.get(case.id, outcome["clause"])) != outcome["clause"]:
-            run.results[position], changed = Result(case, outcome | {"clause": rule}), True
-    for finding in run.findings:
-        finding.evidence = finding.evidence | {"clause": finding.clause}
-    return changed
-
-
-def write_findings(
-    writer: RunWriter, findings: list[Finding], least: dict[str, Program], confirm: Confirm | None
-) -> None:
-    """`findings` are those of the run's that are yet to get a program, and `least` has their least ones by key."""
+def write_findings(writer: RunWriter, findings: list[Finding], confirm: Confirm | None) -> None:
+    """`findings` are those of the run's that are yet to get a program."""
     run = writer.run
     seconds, began = run.header["seconds"], time.monotonic()
-    if _cite_alike(run):
-        writer.save_results()
-    write_reproducers(writer, findings, least, confirm)
+    write_reproducers(writer, findings, confirm)
     for finding in (finding for finding in run.findings if finding.source):
         writer.write(f"repro/{finding.key}.c", [finding.source])
         writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run)])
@@ -71,18 +54,19 @@ def publish(
     planned: list[Case],
     reason: str,
     confirm: Confirm | None = None,
-    diagnose: Callable[[], dict[str, Program]] | None = None,
+    diagnose: Callable[[], None] | None = None,
     *,
     cut: bool = False,
 ) -> None:
-    """`diagnose` gives the run its findings, and returns their least programs."""
+    """`diagnose` gives the run its findings."""
     run, began = writer.run, time.monotonic()
     close_results(writer, planned, reason, cut=cut)
     writer.save_header()
-    least = diagnose() if diagnose else {}
-    if not diagnose:
+    if diagnose:
+        diagnose()
+    else:
         run.findings = find(run)
     if run.findings:
         run.environment["build"] = build_facts(run.environment["library"])
     run.header["seconds"]["findings"] = time.monotonic() - began
-    write_findings(writer, [finding for finding in run.findings if not finding.source], least, confirm)
+    write_findings(writer, [finding for finding in run.findings if not finding.source], confirm)

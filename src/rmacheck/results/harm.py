@@ -58,7 +58,8 @@ class Harm(NamedTuple):
 
     @property
     def words(self) -> str:
-        return f"{self.effect.words} on {self.rarity.words}{', in special use' * self.special}"
+        words = f"{self.effect.words} on {self.rarity.words}"
+        return f"{words}, in special use" if self.special else words
 
 
 def effect_of(outcome: Outcome) -> Effect:

@@ -1,20 +1,17 @@
 """Makes one run of its shards."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
-from rmacheck.cases.case import parse_id
 from rmacheck.cases.selection import in_run_order
 from rmacheck.errors import InputError
+from rmacheck.findings.words import listing
 from rmacheck.results.diff import differing_conditions
-from rmacheck.results.findings import find, note_deaths
-from rmacheck.results.run import Finding, Result, Run
-from rmacheck.results.sentence import listing
+from rmacheck.results.findings import regrouped
+from rmacheck.results.run import Result, Run
 
 # An expectation stands in the whole as in the shard that comes first here.
 _STATES = ("fails", "not judged", "not seen this time", "now passes", "not in this profile", "matches nothing")
-_OF_THE_CASES = ("cases", "verdicts", "hosts", "held_back", "conditions", "nearest_pass", "expected")
 
 
 def _whole(run: Run) -> dict[str, Any]:
@@ -73,30 +70,11 @@ def _header(parts: list[Run]) -> dict[str, Any]:
     }
 
 
-def _with_its_diagnosis(finding: Finding, known: dict[str, Finding]) -> Finding:
-    """Experiments and C programs hold for the whole, while what the cases' features say is drawn anew."""
-    earlier = known.get(finding.smallest)
-    if earlier and earlier.least:
-        return replace(earlier, **{name: getattr(finding, name) for name in _OF_THE_CASES})
-    if earlier and earlier.key == finding.key:
-        return replace(
-            finding,
-            source=earlier.source,
-            program=earlier.program,
-            confirmation=earlier.confirmation,
-            confirmation_detail=earlier.confirmation_detail,
-        )
-    return finding
-
-
 def merged(parts: list[Run]) -> Run:
     _check(parts)
     parts = sorted(parts, key=lambda part: part.header["selection"]["shard"]["part"])
     outcomes = dict(result for part in parts for result in part.results)
     run = Run(_header(parts), [Result(case, outcomes[case]) for case in in_run_order(outcomes)])
     run.header["totals"] = run.totals()
-    known = {case_id: finding for part in parts for finding in part.findings for case_id in finding.cases}
-    causes = {parse_id(case_id): finding.key for case_id, finding in known.items() if finding.least}
-    run.findings = [_with_its_diagnosis(finding, known) for finding in find(run, causes)]
-    note_deaths(run)
+    run.findings = regrouped(run, [finding for part in parts for finding in part.findings])
     return run

@@ -1,0 +1,60 @@
+"""One fault, with all that experiments have shown of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rmacheck.cases.program_features import Test
+from rmacheck.check.outcome import Outcome
+from rmacheck.findings.claims import Claims, Evidence, Failure, claims_of
+from rmacheck.findings.keys import key_of
+from rmacheck.reduce.observations import identity, way_of
+from rmacheck.reduce.order import sort_key
+from rmacheck.reduce.reducer import Reducer
+
+
+@dataclass
+class Cause:
+    key: str
+    reducer: Reducer
+    ends: dict[object, Test] = field(default_factory=dict)  # the least tests that have this key
+    members: list[Failure] = field(default_factory=list)  # the run's own failures
+    # What the probes showed. A value is cleared if the fault did not show with it.
+    cleared: dict[str, list[Any]] | None = None
+    failing_counts: list[int] = field(default_factory=list)
+    # The one test that the finding shows.
+    example: Test | None = None
+    outcome: Outcome | None = None
+    ranks: int = 0
+    beside: list[str] = field(default_factory=list)  # the uses that copies of a case add when they run side by side
+
+    @property
+    def least(self) -> Test:
+        return min(self.ends.values(), key=sort_key)
+
+    @property
+    def way(self) -> str | None:
+        return self.reducer.seen.way(self.least)
+
+    def takes_in(self, test: Test) -> bool:
+        """Whether a test fails of this fault. If so, it is evidence from now on."""
+        seen = self.reducer.seen
+        least = self.reducer.least(test, seen.outcome(test)) if seen.way(test) else None
+        if least and key_of(least, seen.way(least)) == self.key:
+            self.ends.setdefault(identity(least), least)
+            return True
+        return False
+
+    def evidence(self) -> Evidence:
+        seen = self.reducer.seen
+        outcomes = [(test, seen.outcome(test)) for end in self.ends.values() for test in self.reducer.failures_of(end)]
+        failures = {identity(test): Failure(test, outcome["symptom"]) for test, outcome in outcomes if way_of(outcome)}
+        failures |= {identity(member.test): member for member in self.members}
+        return Evidence(self.least, list(failures.values()))
+
+    def claims(self) -> Claims | None:
+        """Returns None if it was not probed."""
+        if self.cleared is None:
+            return None
+        claims = claims_of(self.evidence(), self.cleared, probed=True)
+        claims.uses += self.beside
+        return claims

@@ -1,0 +1,85 @@
+"""Runs the tests that the reducer and the probes ask for, on a worker."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import takewhile
+
+from rmacheck.cases.case import Case
+from rmacheck.cases.program_features import Test
+from rmacheck.check.outcome import Outcome, not_run
+from rmacheck.compile.script import InvalidProgram, compile_script
+from rmacheck.exchange.tasks import CaseTask, ProgramTask, Task
+from rmacheck.launch.worker import Worker
+from rmacheck.reduce.observations import WRONG, way_of
+from rmacheck.reduce.scripts import named
+from rmacheck.script.syntax import Script
+
+# Shares of the timeout. A hang here charges nobody, and most are of programs whose few steps take no time.
+_FOR_A_CASE, _FOR_A_PROGRAM = 0.4, 0.08
+_MOST_REFUSALS = 200  # in a launch; each may leave a window that cannot be freed
+
+
+class OutOfTime(Exception):
+    pass
+
+
+def launch_of(test: Test) -> tuple[bool, int]:
+    """Returns whether the test needs threads, and how many ranks."""
+    return (test.axes.threaded, 2) if isinstance(test, Case) else (test.threaded, test.ranks)
+
+
+@lru_cache(maxsize=16)
+def _program_task(script: Script) -> ProgramTask | None:
+    with suppress(InvalidProgram):
+        script = script if script.file.startswith(script.name) else named(script)[0]
+        return ProgramTask(script, compile_script(script, {}, strict=script.is_straight).program)
+    return None
+
+
+def _task(test: Test) -> Task | None:
+    return CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else _program_task(test)
+
+
+class Experiments:
+    def __init__(self, worker: Worker, deadline: float) -> None:
+        self._worker, self.deadline = worker, deadline
+        self._wrong = self._refusals = self._ranks = 0  # of the present launch
+
+    def close(self) -> None:
+        self._worker.close()
+        self._wrong = self._refusals = self._ranks = 0
+
+    def drop_spare_ranks(self, ranks: int) -> None:
+        """Ends a launch that was widened for a larger program, since its timing differs."""
+        if self._ranks > ranks:
+            self.close()
+
+    def run_tasks(self, tasks: Sequence[Task], *, keep_going: bool = False) -> list[Outcome]:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+        self._ranks = max(self._ranks, tasks[0].ranks)
+        brief = isinstance(tasks[0], ProgramTask) and not tasks[0].script.trials
+        outcomes = self._worker.run(
+            tasks, self._worker.timeout * (_FOR_A_PROGRAM if brief else _FOR_A_CASE), keep_going=keep_going
+        )
+        self._wrong += sum(way_of(outcome) == WRONG for outcome in outcomes)
+        self._refusals += sum(outcome.get("symptom") == "refused" for outcome in outcomes)
+        died, last = "log" in outcomes[-1] or outcomes[-1]["verdict"] == "error", tasks[len(outcomes) - 1]
+        # A call that gave wrong data may have corrupted the heap. A program that hangs does so by its steps.
+        doubtful = died and self._wrong and (outcomes[-1]["verdict"] != "hang" or isinstance(last, CaseTask))
+        if died or self._refusals > _MOST_REFUSALS:
+            self.close()
+        if doubtful:
+            outcomes[-1:] = self.run_tasks([last])
+        return outcomes
+
+    def __call__(self, tests: Sequence[Test], keep_going: bool) -> list[Outcome]:
+        """Runs the first tests, as many as are valid and suit one launch."""
+        if isinstance(tests[0], Case):
+            self.drop_spare_ranks(2)
+        alike = takewhile(lambda test: launch_of(test) == launch_of(tests[0]), tests)
+        if tasks := list(filter(None, takewhile(bool, map(_task, alike)))):
+            return self.run_tasks(tasks, keep_going=keep_going)
+        return [not_run("this program is not valid", "rmacheck")]

@@ -1,0 +1,1 @@
+"""Names a fault, and says of it only what all of its failures bear out."""

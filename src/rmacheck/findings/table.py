@@ -1,0 +1,115 @@
+"""The features of many cases as columns, and regions: conditions on features, which pick rows."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rmacheck.cases.case import AXES, LARGEST_NUMBER, Axes, Case
+from rmacheck.cases.features import axes_features, item_features
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Region = dict[str, frozenset[int]]  # for each feature, the codes of the values that it allows
+
+OF_THE_OPERATOR = ("op", "family", "updates")
+OF_THE_TYPE = ("datatype", "unnamed", "padded_pair", "padded", "integer", "kind", "size", "group")
+# Of two features that tell the same story, a finding names the earlier.
+_IN_ORDER = (
+    *OF_THE_OPERATOR,
+    *OF_THE_TYPE,
+    *("window", "racing", "call", "fetches", "single", "request", "derived", "noncontiguous", "count", "bytes"),
+    *("layout", "origin_layout", "result_layout", "layout_by", "origin_layout_by", "result_layout_by"),
+    *("target", "order", "race", "overlap", "arguments", "address", "memory", "info", "entry"),
+    *("completion", "pending", "operands", "sync", "epoch", "passive"),
+)
+FEATURES = tuple(dict.fromkeys([*_IN_ORDER, *(name for name in AXES if name not in ("point", "misuse"))]))
+NUMERIC = ("count", "bytes", "pending")
+# How far apart two cases are that differ in a feature. The nearest pass should be one that a user could turn to.
+_DISTANCES = {"window": 1.0, "count": 1.1, "call": 1.3, "datatype": 2.5, "op": 3.0, "racing": 2.0}
+_MINOR_DISTANCE = 0.6  # for any other feature
+
+
+class Table:
+    def __init__(self, cases: list[Case]) -> None:
+        self.cases = cases
+        self.values: dict[str, list[Any]] = {}  # by code; numbers are in rising order
+        self.codes: dict[str, NDArray[np.uint16]] = {}
+        heads, axes = dict[tuple[Any, ...], int](), dict[Axes, int]()
+        head_of = np.array([heads.setdefault(case[:4], len(heads)) for case in cases], np.intp)
+        axes_of = np.array([axes.setdefault(case.axes, len(axes)) for case in cases], np.intp)
+        sides = [([item_features(*head) for head in heads], head_of), (list(map(axes_features, axes)), axes_of)]
+        for described, number_of in sides:
+            for feature in (feature for feature in FEATURES if feature in described[0]):
+                self._add(feature, [features[feature] for features in described], number_of)
+        counts, sizes = (np.array(self.values[feature])[self.codes[feature]] for feature in ("count", "size"))
+        distinct, number_of = np.unique(counts * sizes, return_inverse=True)
+        self._add("bytes", distinct.tolist(), number_of)
+        self.racing = self.having("racing", True)
+        self._allowing = lru_cache(maxsize=max(64, (1 << 27) // len(cases)))(self._allow)
+
+    def _add(self, feature: str, values: list[Any], number_of: Rows) -> None:
+        distinct = list(dict.fromkeys(values))
+        self.values[feature] = sorted(distinct) if isinstance(distinct[0], int) else distinct
+        code_of = {value: code for code, value in enumerate(self.values[feature])}
+        self.codes[feature] = np.array([code_of[value] for value in values], np.uint16)[number_of]
+
+    def _allow(self, feature: str, allowed: frozenset[int]) -> NDArray[np.uint8]:
+        """One bit for each row."""
+        lookup = np.zeros(len(self.values[feature]), bool)
+        lookup[list(allowed)] = True
+        return np.packbits(lookup[self.codes[feature]])
+
+    def having(self, feature: str, value: Any) -> Mask:
+        values = self.values[feature]
+        return np.equal(self.codes[feature], values.index(value) if value in values else len(values))
+
+    def tally(self, feature: str, rows: Rows | Mask) -> Rows:
+        """How many of these rows have each value."""
+        return np.bincount(self.codes[feature][rows], minlength=len(self.values[feature]))
+
+    def covered(self, region: Region, among: Mask) -> Mask:
+        bits = np.packbits(among)
+        for feature, allowed in region.items():
+            bits &= self._allowing(feature, allowed)
+        return np.unpackbits(bits, count=len(among)).view(bool)
+
+    def count(self, region: Region, among: Mask) -> int:
+        return int(np.count_nonzero(self.covered(region, among)))
+
+    def _narrowing(self, present: dict[str, frozenset[int]]) -> Region:
+        spans = {
+            name: frozenset(range(min(present[name]), max(present[name]) + 1)) for name in present if name in NUMERIC
+        }
+        return {name: codes for name, codes in (present | spans).items() if len(codes) < len(self.values[name])}
+
+    def shared(self, rows: Rows) -> Region:
+        """The narrowest region that covers these rows."""
+        return self._narrowing({name: frozenset(np.flatnonzero(self.tally(name, rows)).tolist()) for name in FEATURES})
+
+    def joined(self, a: Region, b: Region) -> Region:
+        return self._narrowing({name: a[name] | b[name] for name in a if name in b})
+
+    def _values(self, feature: str, codes: frozenset[int]) -> list[Any]:
+        values = self.values[feature]
+        if feature not in NUMERIC:
+            return [values[code] for code in sorted(codes)]
+        if len(codes) == 1 and (feature != "pending" or not min(codes)):
+            return [values[min(codes)]]
+        low = values[min(codes)] if min(codes) else 0
+        return [range(low, (values[max(codes)] if max(codes) < len(values) - 1 else LARGEST_NUMBER) + 1)]
+
+    def allowed(self, region: Region) -> dict[str, list[Any]]:
+        """Returns the region in values, and not in their codes."""
+        return {feature: self._values(feature, region[feature]) for feature in FEATURES if feature in region}
+
+    def nearest(self, row: int, among: Mask) -> Case | None:
+        if not among.any():
+            return None
+        distance = np.where(among, 0, np.inf).astype(np.float32)
+        for feature, codes in self.codes.items():
+            distance += np.float32(_DISTANCES.get(feature, _MINOR_DISTANCE)) * (codes != codes[row])
+        counts = self.codes["count"].astype(np.float32)
+        distance += np.abs(counts - counts[row]) / 100  # only breaks ties
+        return self.cases[int(distance.argmin())]

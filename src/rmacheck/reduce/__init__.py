@@ -1,0 +1,1 @@
+"""Takes a failing test to the simplest one that fails in the same way."""

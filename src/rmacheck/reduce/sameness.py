@@ -1,0 +1,115 @@
+"""Decides whether a simpler test fails of the same fault.
+
+Leaving something out is safe: if the test still fails in the same way, it was not needed. Putting in another window,
+type or operator may lead to another fault, and so may a change in the way of failing, so those take more evidence.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from rmacheck.cases.case import Case
+from rmacheck.cases.features import datatype_features
+from rmacheck.cases.program_features import Test
+from rmacheck.reduce import edits
+from rmacheck.reduce.edits import aspects, changed, edited, made, value_of, varied
+from rmacheck.reduce.observations import DEADLY, WRONG, Observations, crash_site
+from rmacheck.reduce.one_call import give_the_same_answer
+from rmacheck.reduce.order import needs
+from rmacheck.standard.representation import usual_representation
+from rmacheck.standard.tables import OPERATORS
+
+# What may make a case pass. A padded type seldom does, and is apt to crash.
+_CURES: dict[str, list[Any]] = {
+    "window": edits.WINDOWS,
+    "datatype": [name for name in edits.UNLIKE_TYPES if not usual_representation(name).padded],
+    "op": edits.OPS,
+}
+_FEW_TYPES = 3  # a fault that needs more than its type is seldom cured by another
+_INNERMOST = 3  # frames; those further out differ with the synchronisation
+
+
+def under_its_cures(seen: Observations, test: Test, simpler: Test, names: Iterable[str] = _CURES) -> Iterator[Test]:
+    """Yields `test` with each window, type and operator that is the first to make `simpler` pass."""
+    if not isinstance(simpler, Case):
+        return
+    for name in names:
+        values = _CURES[name][:_FEW_TYPES] if name == "datatype" and needs(simpler) else _CURES[name]
+        others = (other for other in varied(simpler, name, values) if name == "op" or not seen.may_die(other))
+        cured = next(filter(seen.passes, others), None)
+        if cured and (like_it := changed(test, name, value_of(cured, name))):
+            yield like_it
+
+
+def is_masked(seen: Observations, test: Test, other: Test) -> bool:
+    """Whether `other` is on another window, where even the plainest call fails, so that it could show nothing."""
+    if (
+        not (isinstance(test, Case) and isinstance(other, Case) and needs(other))
+        or test.axes.window == other.axes.window
+    ):
+        return False
+    plainest = made(other.op, other.datatype, other.axes.window, 1, {})
+    return bool(plainest and plainest[1:] != other[1:] and seen.way(plainest))
+
+
+def _are_padded_pairs(*cases: Case) -> bool:
+    return all(datatype_features(case.datatype)["padded_pair"] for case in cases)
+
+
+def _without_each_need(case: Case, fewer: int) -> Iterator[Case | None]:
+    own = aspects(case)
+    for gone in own:
+        rest = {name: value for name, value in own.items() if name != gone}
+        yield made(case.op, case.datatype, case.axes.window, case.axes.count, rest)
+    if ("count", "many") in needs(case):
+        yield edited(case, count=fewer)
+
+
+def _agree_along(seen: Observations, case: Case, other: Case, name: str, values: list[Any]) -> bool:
+    """Whether no value of a third thing makes one of them pass while the other still fails."""
+    pairs = [
+        (ours, theirs)
+        for ours in varied(case, name, values)
+        if not seen.may_die(ours) and (theirs := edited(other, **{name: value_of(ours, name)}))
+    ]
+    seen.outcomes([each for pair in pairs for each in pair])
+    way = seen.way(case)
+    return not any(seen.way(a) == way and seen.passes(b) for pair in pairs for a, b in (pair, pair[::-1]))
+
+
+def _stands_in_for(seen: Observations, case: Case, other: Case) -> bool:
+    """`other` fails too, with another window, type or operator than `case`, which has no more than it needs."""
+    if _are_padded_pairs(case, other) and case.datatype != other.datatype:
+        return True  # how many elements it takes depends on where the padding lies
+    if needs(other) < needs(case):
+        return give_the_same_answer(seen, case, other)
+    fewer = 1 if case.datatype == other.datatype else other.axes.count // 2  # so that both begin at about one size
+    if any(seen.failing(each for each in _without_each_need(other, fewer) if each and each != other)):
+        return case.op == "NO_OP" != other.op  # an update may go wrong without being fetched
+    if needs(case) or seen.way(case) in DEADLY:
+        return True
+    # Unlike operators and unlike types run unlike code, so their faults are one only if they strike alike.
+    if OPERATORS[case.op or "SUM"].family != OPERATORS[other.op or "SUM"].family:
+        return _agree_along(seen, case, other, "datatype", edits.UNLIKE_TYPES)
+    alike = all(datatype_features(each.datatype)["integer"] for each in (case, other))
+    alike |= usual_representation(case.datatype) == usual_representation(other.datatype)
+    return alike or _agree_along(seen, case, other, "op", edits.OPS)
+
+
+def fails_alike(seen: Observations, test: Test, simpler: Test, *, substitutes: bool, any_way: bool) -> bool:
+    """Both fail. With `any_way`, the simpler one may fail in another way, if what cures it cures the other too."""
+    way, sites = seen.way(test), [crash_site(seen.outcome(each))[:_INNERMOST] for each in (test, simpler)]
+    if isinstance(test, Case) and isinstance(simpler, Case):
+        if test.axes.contest and not simpler.axes.contest:
+            return True  # what else goes wrong in a race shows nothing while one origin alone fails
+        if substitutes and not _stands_in_for(seen, test, simpler):
+            return False
+    if seen.way(simpler) != way:
+        return any_way and all(seen.way(cured) != way for cured in under_its_cures(seen, test, simpler))
+    if all(sites) and sites[0] != sites[1] and isinstance(simpler, Case):
+        # A cure says nothing if it merely overwrites what the two differ in.
+        shared = [
+            name for name in _CURES if not isinstance(test, Case) or value_of(test, name) == value_of(simpler, name)
+        ]
+        cured = list(under_its_cures(seen, test, simpler, shared))
+        return bool(cured) and all(seen.way(each) != way for each in cured)
+    return isinstance(simpler, Case) or way != WRONG or seen.fails_steadily(simpler, way)
