@@ -18,23 +18,26 @@ CASE = parse_id("values/accumulate/SUM/DOUBLE/window=allocate,sync=fence,count=8
 
 def recorded(files, prefix="/opt/mpi", **more):
     made = copy.deepcopy(environment()) | {"preloads": {}} | more
-    files = {name if "/" in name else f"{prefix}/lib/{name}": checksum for name, checksum in files.items()}
+    files = {name if name.startswith("/") else f"{prefix}/lib/{name}": checksum for name, checksum in files.items()}
     made["library"] |= {"file": f"{prefix}/lib/libmpi.so.0", "checksum": "1", "files": files}
     return made
 
 
 def test_any_changed_file_of_the_library_is_named():
-    old = recorded({"libmpi.so.0": "1", "libopen-pal.so.0": "2", "openmpi": "3", "/usr/lib/libucp.so": "4"})
-    new = recorded({"libmpi.so.0": "1", "libopen-pal.so.0": "5", "/usr/lib/libucp.so": "6"})
+    same = {"libmpi.so.0": "1", "openmpi/mca_osc_rdma.so": "7"}
+    old = recorded(same | {"libopen-pal.so.0": "2", "openmpi/mca_osc_sm.so": "3", "/usr/lib/libucp.so": "4"})
+    new = recorded(same | {"libopen-pal.so.0": "5", "/usr/lib/libucp.so": "6"})
     assert list(map(str, changes(old, new))) == [
         "checksum of libopen-pal.so.0: from 2 to 5",
         "checksum of libucp.so: from 4 to 6",
-        "checksum of openmpi: from 3 to not loaded",
+        "checksum of mca_osc_sm.so: from 3 to not loaded",
     ]
 
 
 def test_the_same_build_in_another_folder_or_on_another_host_is_no_change():
-    elsewhere = recorded({"libmpi.so.0": "1", "/usr/lib/libudev.so": "2"}, "/scratch")
+    elsewhere = recorded(
+        {"libmpi.so.0": "1", "/usr/lib/libudev.so": "2", "libibverbs.so": "3", "ucx/ib.so": "4"}, "/scratch"
+    )
     assert changes(recorded({"libmpi.so.0": "1"}), elsewhere) == []
 
 

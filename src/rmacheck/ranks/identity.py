@@ -50,6 +50,13 @@ def _code_files() -> set[str]:
     }
 
 
+def _with_other_modules(mapped: set[str]) -> set[str]:
+    """Which modules of a folder such as lib/openmpi or lib/ucx are mapped can vary between launches, so all count."""
+    home = Path(_library_file() or "/").parent
+    folders = {folder for file in mapped if home in (folder := Path(file).parent).parents}
+    return mapped | {str(file.resolve()) for folder in folders for file in folder.glob("*.so*") if file.is_file()}
+
+
 class _LinkMap(ctypes.Structure):
     _fields_ = (("address", ctypes.c_size_t), ("file", ctypes.c_char_p))
 
@@ -81,7 +88,7 @@ def _describe_files() -> dict[str, Any]:
     mapped = _code_files()
     preloads = set(filter(None, _preloads().values())) - {_library_file()}
     return {
-        "files": _checksums(mapped - preloads),
+        "files": _checksums(_with_other_modules(mapped - preloads) - preloads),
         "preloads": _checksums(preloads),
         "read_by_preloads": _variables_named_in(preloads),
     }

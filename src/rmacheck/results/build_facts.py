@@ -58,6 +58,6 @@ def build_facts(library: dict[str, Any]) -> dict[str, str]:
         facts |= _of_open_mpi(file) if library["name"] == "Open MPI" else {}
         facts["installed"] = _installed(file.resolve())
         # MPICH tells only its compiler's command.
-        if not re.search(r" \d+\.\d+$", facts.get("compiler", "")) and (stamped := _stamped_compilers(file)):
+        if not re.search(r" \d+\.[\d.]+$", facts.get("compiler", "")) and (stamped := _stamped_compilers(file)):
             facts["compiler"] = f"{facts.get('compiler') or 'not told'} (the library's file names {stamped})"
     return {name: value for name, value in facts.items() if value}

@@ -25,9 +25,20 @@ def _by_name(files: dict[str, str]) -> dict[str, str]:
     return {Path(path).name: checksum for path, checksum in files.items()}
 
 
-def _own_files(library: dict[str, Any]) -> set[str]:
-    folder = Path(library["file"] or "/").parent
-    return {Path(path).name for path in library["files"] if Path(path).is_relative_to(folder)}
+def _modules(library: dict[str, Any]) -> dict[Path, set[str]]:
+    """The names in each folder below the library's own. Such a folder is recorded whole, or not at all."""
+    home, found = Path(library["file"] or "/").parent, dict[Path, set[str]]()
+    for file in map(Path, library["files"]):
+        if home in file.parent.parents:
+            found.setdefault(file.parent.relative_to(home), set()).add(file.name)
+    return found
+
+
+def _comparable_files(old: dict[str, Any], new: dict[str, Any]) -> set[str]:
+    """What else gets loaded depends on the host and the moment, so only a module counts by its mere absence."""
+    before, after = _modules(old), _modules(new)
+    modules = {name for folder in before.keys() & after.keys() for name in before[folder] | after[folder]}
+    return modules | (_by_name(old["files"]).keys() & _by_name(new["files"]).keys())
 
 
 def _library_changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:
@@ -36,8 +47,7 @@ def _library_changes(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Chang
         yield Change("library", "library", *titles)
     elif "files" in old and "files" in new:
         before, after = _by_name(old["files"]), _by_name(new["files"])
-        # Which of the system's libraries get loaded depends on the host, so their mere presence does not count.
-        for name in sorted((before.keys() & after.keys()) | _own_files(old) | _own_files(new)):
+        for name in sorted(_comparable_files(old, new)):
             if before.get(name) != after.get(name):
                 yield Change("file", f"checksum of {name}", before.get(name, _ABSENT), after.get(name, _ABSENT))
     elif old.get("checksum") and new.get("checksum"):
