@@ -79,4 +79,5 @@ def test_a_window_is_unsafe_only_if_it_is_misaligned_for_the_type_in_question():
     assert suited.startswith("safe in all that was tried (2 cases")
     assert "The library breaks WIN-ALIGN in 1 case whose values were right" in suited
     assert answer(PAIR, misaligned(PAIR[-1], 4)).startswith("UNSAFE")
-    assert answer(PROGRAM, misaligned(PROGRAM[-1], 8)).startswith("UNSAFE")
+    assert answer(PROGRAM, misaligned(PROGRAM[-1], 4)).endswith("which still suits INT.")
+    assert answer(PROGRAM, misaligned(PROGRAM[-1], 2)).startswith("UNSAFE")

@@ -14,7 +14,7 @@ from rmacheck.findings.words import listing, word
 from rmacheck.report.wording import counted
 from rmacheck.results.deaths import Death, is_the_librarys
 from rmacheck.results.findings import conditions_in_words, findings_of
-from rmacheck.results.harm import Effect, effect_of
+from rmacheck.results.harm import Effect, effect_of, types_of
 from rmacheck.results.run import Result, Run
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import SUITES, clauses
@@ -89,12 +89,13 @@ def _is_harmless_breach(result: Result) -> bool:
     An example is a window that is aligned for the case's doubles, but not for every type as the standard promises.
     """
     case, outcome = result
-    if result.verdict != "fail" or effect_of(outcome) != Effect.OTHER or case.axes.program:
+    if result.verdict != "fail" or effect_of(outcome) != Effect.OTHER:
         return False
     if outcome["symptom"] != "misaligned":
         return True
     skews = _SKEW.findall(outcome["detail"])
-    return bool(skews) and all(int(skew) % usual_representation(case.datatype).alignment == 0 for skew in skews)
+    needed = max((usual_representation(name).alignment for name in types_of(case)), default=0)
+    return bool(skews and needed) and all(int(skew) % needed == 0 for skew in skews)
 
 
 def _reasons(results: list[Result]) -> str:
@@ -111,7 +112,8 @@ def _breach_sentences(breaches: list[Result]) -> Iterator[str]:
     for clause, times in Counter(result.outcome["clause"] for result in breaches).items():
         first = next(result for result in breaches if result.outcome["clause"] == clause)
         detail = first.outcome["detail"].partition("; ")[0]
-        suits = f", which still suits {first.case.datatype}" if first.outcome["symptom"] == "misaligned" else ""
+        types = listing(list(dict.fromkeys(types_of(first.case))))
+        suits = f", which still suits {types}" if first.outcome["symptom"] == "misaligned" else ""
         yield f"The library breaks {clause} in {counted(times, 'case')} whose values were right: {detail}{suits}."
 
 
