@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
 
 import jinja2
 
@@ -12,7 +11,7 @@ from rmacheck.cases.citing import is_circumstantial, leading_clauses
 from rmacheck.check.verdict import own_clause
 from rmacheck.report import markdown
 from rmacheck.report.advice import best_first
-from rmacheck.report.finding_text import interpretations
+from rmacheck.report.finding_text import example_of, interpretations
 from rmacheck.report.html_uses import uses_of
 from rmacheck.results.deaths import Death
 from rmacheck.results.harm import Ranked, types_of
@@ -43,10 +42,8 @@ class ShownFinding:
     @cached_property
     def example(self) -> Result:
         """The case whose evidence and rerun command are shown. A run of release 0.1.0 has only its smallest."""
-        example = self.finding.example
-        if example:
-            return Result(parse_id(example["id"]), example["evidence"])
-        return Result(parse_id(self.finding.smallest), self.finding.evidence)
+        case_id, outcome = example_of(self.finding)
+        return Result(parse_id(case_id), outcome)
 
     @cached_property
     def reduced(self) -> Case:
@@ -84,7 +81,7 @@ class ShownFinding:
     @cached_property
     def stacks(self) -> list[list[str]]:
         """Where each rank waited, in the first of its hangs that recorded it."""
-        outcomes: list[dict[str, Any]] = [{**outcome} for _, outcome in (self.example, *self.members)]
+        outcomes = (outcome for _, outcome in (self.example, *self.members))
         return next((outcome["stacks"] for outcome in outcomes if outcome.get("stacks")), [])
 
     @cached_property
