@@ -268,6 +268,15 @@ def test_a_rule_stays_broken_if_every_case_of_a_finding_is_about_it():
     assert standing(outcomes, "SYNC-PSCW", [finding]).mark == "fail"
 
 
+def test_a_rule_that_only_a_findings_least_case_breaks_is_broken():
+    finding = make_finding(least=BAD.replace("SUM", "REPLACE"), clause="ACC-REPLACE")
+    assert standing({BAD: FAIL}, "ACC-REPLACE", [finding])[:3] == (
+        "fail",
+        "Broken in an experiment, though by no case of the run",
+        (1,),
+    )
+
+
 def test_progress_is_not_said_to_hold_while_anything_hangs():
     overwritten = FAIL | {"verdict": "hang", "symptom": "hang"}
     assert standing({GOOD: PASS, BAD: overwritten}, "PROG-COMPLETE").words == "Broken in 1 case; 1 passed"

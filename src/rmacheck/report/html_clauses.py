@@ -194,6 +194,12 @@ def _of_program_rule(tally: _Tally) -> Standing:
 def _standing(clause: Clause, tally: _Tally, overview: Overview) -> Standing:
     if clause.binds == "program":
         return _of_program_rule(tally)
+    by_experiment = tuple(
+        shown.number for shown in overview.findings if shown.finding.least and shown.clauses.get(clause.key) == 0
+    )
+    if by_experiment and not tally.broken.number:
+        counts = _counts((tally.checking_with("pass"), "passed"), (tally.unjudged, "not judged"))
+        return Standing("fail", ["Broken in an experiment, though by no case of the run", *counts], by_experiment)
     if not tally.checking and not tally.charged:
         return Standing("untested", [_why_untested(clause)])
     return _of_open_point(tally, overview) if clause.binds == "open" else _of_library_rule(tally, overview)
