@@ -5,7 +5,7 @@ versions: "5.0.2"
 expected:
   - reason: A fetch of padded pairs goes wrong, or is refused, once the data no longer fits one message.
     symptoms: [refused, no_fetch, wrong_fetch]
-    match: {padded_pair: true, window: [create, dynamic], fetches: true, target: [peer, remote], bytes: 16384..}
+    match: {padded_pair: true, atomic: true, window: [create, dynamic], fetches: true, target: [peer, remote], bytes: 16384..}
 
   - reason: Fetch_and_op on SHORT_INT fetches a wrong index wherever the target is reached directly.
     symptoms: [wrong_fetch, torn_fetch]
@@ -16,7 +16,7 @@ expected:
 
   - reason: A long fetch of 32-byte complex numbers fails an assertion in typerep_yaksa_pack.c, or else goes wrong.
     symptoms: [crash, refused, no_fetch, wrong_fetch]
-    match: {kind: complex, size: 32, window: [create, dynamic], fetches: true, target: [peer, remote], count: 500..}
+    match: {kind: complex, size: 32, atomic: true, window: [create, dynamic], fetches: true, target: [peer, remote], count: 500..}
     outcome: crash
     example: values/get_accumulate/SUM/C_LONG_DOUBLE_COMPLEX/window=create,sync=fence,count=5003
 
@@ -71,5 +71,5 @@ expected:
 
   - reason: A result buffer with room to spare fails an assertion in mpidig_rma_callbacks.c, or else is written past the data.
     symptoms: [crash, stray_write]
-    match: {arguments: large_result, window: [create, dynamic], target: [peer, remote]}
+    match: {arguments: large_result, atomic: true, window: [create, dynamic], target: [peer, remote]}
     outcome: crash

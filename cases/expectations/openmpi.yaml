@@ -45,7 +45,7 @@ expected:
     upstream: https://github.com/open-mpi/ompi/issues/1666
     symptoms: [unchanged, wrong_value, wrong_fetch, torn, torn_fetch, lost_update, no_serial_order, crash, hang]
     match:
-      - &pairs {datatype: SHORT_INT, window: [create, dynamic], target: [peer, remote], count: 1..}
+      - &pairs {datatype: SHORT_INT, atomic: true, window: [create, dynamic], target: [peer, remote], count: 1..}
       - &twelve {<<: *pairs, datatype: [DOUBLE_INT, LONG_INT], count: 2..341, derived: false}
       - &twenty {<<: *pairs, datatype: LONG_DOUBLE_INT, count: 2..204, derived: false}
       - {<<: *twelve, op: NO_OP, derived: true, layout: plain, result_layout: plain}
@@ -59,17 +59,33 @@ expected:
       - &derived {family: location, datatype: SHORT_INT, noncontiguous: true, count: 1.., window: [allocate, shared], target: [peer, remote, self]}
       - {<<: *derived, window: [create, dynamic], target: self}
 
-  # `rmacheck explore` finds these three, and no profile has a case for them.
-  - reason: Under Win_lock, Win_flush_all and Win_flush_local_all return before a Get has delivered its result.
+  # A short Put is copied at once, and a longer one goes wrong only if the target is slow to take it.
+  - reason: Under Win_lock, Win_flush_all and Win_flush_local_all return before a Get or a Put is complete.
+    symptoms: [no_fetch, wrong_fetch, wrong_value, unchanged]
+    match:
+      - &early {call: get, sync: [lock_flush_all, lock_flush_local_all], window: [create, dynamic], target: [peer, remote], count: 1..}
+      - {<<: *early, call: put, bytes: 4096..}
     traits:
       - window=create|dynamic sync=lock call=get flush_all
       - window=create|dynamic sync=lock call=get flush_local_all
 
   - reason: After an earlier exposure epoch, the Win_wait that follows a Win_post with MPI_MODE_NOCHECK goes wrong.
+    symptoms: unchanged
+    match: {sync: [pscw_nocheck_second, pscw_nocheck_twice], window: [allocate, shared], updates: true, count: 1.., target: [peer, remote]}
     traits: window=allocate|shared post=NOCHECK post=again
 
   - reason: A vector whose stride is minus one byte reaches the wrong elements.
+    symptoms: [unchanged, wrong_value, wrong_fetch, no_fetch]
+    match:
+      - {size: 1, count: 2.., layout: &reversed [reversed_vector, reversed_hvector]}
+      - {size: 1, count: 2.., origin_layout: *reversed}
+      - {size: 1, count: 2.., result_layout: *reversed}
     traits: [order=backward type=signed8, order=backward type=unsigned8, order=backward type=logical8]
+
+  - reason: A Get into a contiguous buffer with room to spare fills all of it, from beyond the target buffer.
+    symptoms: stray_write
+    match:
+      {call: [get, rget], arguments: large_result, window: [create, dynamic], target: [peer, remote], count: 1.., layout: plain, result_layout: [plain, contiguous]}
 
   # `rmacheck explore` finds these on the ucx code path.
   - reason: The first address of a derived origin datatype is ignored.

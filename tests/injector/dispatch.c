@@ -23,9 +23,11 @@ bool intercept(const struct call *call, int *error)
     if (!window)
         return false;
 
-    bool overtakes = release_ahead_of(call);
+    bool overtakes = (call->kind & ATOMIC) && release_ahead_of(call);
     const struct fault *fault = triggered_fault(call, window);
-    note_call(window, call);
+    if (call->kind & ATOMIC)
+        note_call(window, call);
+    window->history.has_put |= call->kind == PUT;
     if (!fault || (fault->deferral && overtakes))
         return false;
     if (fault->instead) {

@@ -599,3 +599,89 @@
   clauses: [PROG-COMPLETE, ACC-PREDEFINED-OP, GACC-FETCH]
   racy: false
   condition: {op: [MAXLOC], datatype: [LONG_DOUBLE_INT], window: [allocate], count: "2048.."}
+
+# Put and Get
+
+- name: put_tail_skipped
+  kind: tail
+  summary: Put of SHORT skips what is left after whole blocks of 16 elements.
+  clauses: [PUT-DATA]
+  racy: false
+  condition: {call: [put], datatype: [SHORT], count: "17.."}
+
+- name: get_stops_after_chunk
+  kind: tail
+  summary: Get of INT on a dynamic window fetches only the first 2,048 elements.
+  clauses: [GET-DATA]
+  racy: false
+  condition: {call: [get], datatype: [INT], window: [dynamic], count: "2049.."}
+
+- name: rput_chunk_repeated
+  kind: tail
+  summary: Rput of 2INT on an allocated window sends its first 2,048 elements again and again.
+  clauses: [PUT-DATA]
+  racy: false
+  condition: {call: [rput], datatype: [2INT], window: [allocate], count: "2049.."}
+
+- name: rget_result_padded_to_word
+  kind: stray-write
+  summary: Rget of SIGNED_CHAR writes on to the end of a word.
+  clauses: [ACC-FOOTPRINT]
+  racy: false
+  condition: {call: [rget], datatype: [SIGNED_CHAR]}
+
+- name: put_origin_start_ignored
+  kind: layout
+  summary: Put ignores where an indexed origin starts.
+  clauses: [PUT-GET-SIGNATURE]
+  racy: false
+  condition: {call: [put], layout: [indexed]}
+
+- name: get_result_written_densely
+  kind: layout
+  summary: Get ignores the gaps of an hvector as its local buffer.
+  clauses: [PUT-GET-SIGNATURE]
+  racy: false
+  condition: {call: [get], layout: [hvector]}
+
+- name: rput_target_sorted
+  kind: layout
+  summary: Rput fills an hindexed target in the order of its addresses.
+  clauses: [PUT-GET-SIGNATURE]
+  racy: false
+  condition: {call: [rput], layout: [hindexed]}
+
+- name: rget_target_start_ignored
+  kind: layout
+  summary: Rget ignores where a subarray starts in the target.
+  clauses: [PUT-GET-SIGNATURE]
+  racy: false
+  condition: {call: [rget], layout: [subarray]}
+
+- name: put_pending_after_flush
+  kind: early-completion
+  summary: Under Win_lock on a dynamic window, a flush leaves a Put pending.
+  clauses: [SYNC-FLUSH]
+  racy: false
+  condition: {call: [put], window: [dynamic], sync: [lock]}
+
+- name: get_late_after_flush_local
+  kind: early-completion
+  summary: Under Win_lock_all on a Win_create window, a local flush returns before a Get's data is there.
+  clauses: [SYNC-FLUSH]
+  racy: false
+  condition: {call: [get], window: [create], sync: [lock_all]}
+
+- name: rput_done_before_origin_read
+  kind: early-completion
+  summary: The request of a long Rput completes before the origin buffer has been read.
+  clauses: [REQ-LOCAL]
+  racy: false
+  condition: {call: [rput], count: "1024.."}
+
+- name: rget_done_before_result
+  kind: early-completion
+  summary: On a Win_create window, Rget's request completes before its data is there.
+  clauses: [REQ-LOCAL]
+  racy: false
+  condition: {call: [rget], window: [create]}

@@ -120,7 +120,7 @@ void keep_scratch(struct window *window, int target, void *bytes);
 struct scratch *detach_scratch(struct window *window, int target);
 void free_scratch(struct scratch *list);
 
-/* The arguments of any of the six calls. */
+/* The arguments of any RMA call. */
 
 enum call_kind {
     ACCUMULATE = 1 << 0,
@@ -129,12 +129,17 @@ enum call_kind {
     COMPARE_AND_SWAP = 1 << 3,
     RACCUMULATE = 1 << 4,
     RGET_ACCUMULATE = 1 << 5,
+    PUT = 1 << 6,
+    GET = 1 << 7,
+    RPUT = 1 << 8,
+    RGET = 1 << 9,
 };
 enum {
     NON_FETCHING = ACCUMULATE | RACCUMULATE,
     FETCHING_ARRAYS = GET_ACCUMULATE | RGET_ACCUMULATE,
     FETCHING_WITH_OP = FETCHING_ARRAYS | FETCH_AND_OP,
     WITH_OP = NON_FETCHING | FETCHING_WITH_OP,
+    ATOMIC = WITH_OP | COMPARE_AND_SWAP,
 };
 enum entry { INT_ENTRY = 1, LARGE_COUNT_ENTRY };
 
@@ -151,7 +156,7 @@ struct call {
     const void *compare;
     int rank;
     MPI_Aint disp;
-    MPI_Op op; /* REPLACE for Compare_and_swap */
+    MPI_Op op; /* REPLACE for Compare_and_swap and Put, NO_OP for Get */
     MPI_Win win;
     MPI_Request *request;
 };

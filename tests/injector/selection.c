@@ -110,7 +110,7 @@ static bool data_matches(const struct trigger *when, const struct call *call)
 
 const struct fault *triggered_fault(const struct call *call, const struct window *window)
 {
-    long earlier_calls = calls_made++;
+    long earlier_calls = call->kind & ATOMIC ? calls_made++ : calls_made;
     for (size_t i = 0; i < faults_on_count; i++) {
         const struct trigger *when = &faults_on[i]->when;
         if (faults_on[i]->stage != ACCUMULATE_CALL || earlier_calls < when->after_calls)

@@ -30,7 +30,7 @@ struct transfer *flatten(const struct call *call, struct window *window, const s
         .target_offsets = element_offsets(call->target.count, call->target.type, &element),
         .compare = call->compare,
     };
-    bool updates = call->op != MPI_NO_OP, fetches = !(call->kind & NON_FETCHING);
+    bool updates = call->op != MPI_NO_OP, fetches = !(call->kind & (NON_FETCHING | PUT | RPUT));
     if (!transfer->target_offsets ||
         (updates && !flatten_buffer(&transfer->origin, call->origin, transfer)) ||
         (fetches && !flatten_buffer(&transfer->result, call->result, transfer))) {

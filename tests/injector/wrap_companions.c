@@ -1,22 +1,7 @@
-/* Calls that programs make beside accumulates. */
+/* Calls that programs make beside RMA calls. */
 #include "injector.h"
 
 #include <string.h>
-
-#define WRAP_PUT(name, Count)                                                                  \
-    int name(const void *origin, Count origin_count, MPI_Datatype origin_type, int rank,       \
-             MPI_Aint disp, Count count, MPI_Datatype type, MPI_Win win)                       \
-    {                                                                                          \
-        struct window *window = find_window(win);                                              \
-        if (window)                                                                            \
-            window->history.has_put = true;                                                    \
-        return P##name(origin, origin_count, origin_type, rank, disp, count, type, win);       \
-    }
-
-WRAP_PUT(MPI_Put, int)
-#if HAS_LARGE_COUNT
-WRAP_PUT(MPI_Put_c, MPI_Count)
-#endif
 
 int MPI_Improbe(int source, int tag, MPI_Comm comm, int *found, MPI_Message *message,
                 MPI_Status *status)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rmacheck.emit.c.naming import Naming
 from rmacheck.emit.c.text import counting, under
 from rmacheck.emit.c.values import Spelling, packed
-from rmacheck.program.contents import Contents, Fill, Table
+from rmacheck.program.contents import Contents, Fill
 from rmacheck.program.form import Array, Load
 from rmacheck.program.formula import INDEX, offset, substituted
 
@@ -28,7 +28,7 @@ def initialiser(texts: list[str]) -> str:
 class DataPrinter:
     def __init__(self, naming: Naming, *, brief: bool) -> None:
         self._naming, self._brief = naming, brief
-        self._tables: dict[tuple[str, Table], str] = {}
+        self._tables: dict[tuple[str, str], str] = {}  # each name, by its datatype and its values
         self.definitions: list[Definition] = []
         loads = [step for step in naming.steps if isinstance(step, Load)]
         # Noise is checked in the cells that no fill has marked.
@@ -37,14 +37,14 @@ class DataPrinter:
             self.marks = max(load.at + load.expected.length for load in loads)
 
     def _value(self, spelling: Spelling, fill: Fill, row: str) -> str:
-        table, key = fill.table, (spelling.datatype, fill.table)
+        table = fill.table
         if row.isdigit():
             value = spelling.expression(table.values[int(row)])
         else:
-            if key not in self._tables:
-                earlier = sum(other.name == table.name for _, other in self._tables)
+            values = initialiser(list(map(spelling.literal, table.values)))
+            if (key := (spelling.datatype, values)) not in self._tables:
+                earlier = sum(other.rstrip("0123456789") == table.name for other in self._tables.values())
                 name = self._tables[key] = f"{table.name}{earlier + 1 if earlier else ''}"
-                values = initialiser(list(map(spelling.literal, table.values)))
                 self.definitions.append(Definition(name, f"static const {spelling.name} {name}[] = {values};"))
             value = f"{self._tables[key]}[{row}]"
         if not fill.inverted:
