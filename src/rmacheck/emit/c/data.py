@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rmacheck.emit.c.naming import Naming
 from rmacheck.emit.c.text import counting, under
 from rmacheck.emit.c.values import Spelling, packed
-from rmacheck.program.contents import Contents, Fill
+from rmacheck.program.contents import Contents, Fill, Table
 from rmacheck.program.form import Array, Load
 from rmacheck.program.formula import INDEX, offset, substituted
 
