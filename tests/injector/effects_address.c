@@ -185,7 +185,7 @@ int clear_first_target_gap(struct transfer *transfer)
 
 int pad_result_to_word(struct transfer *transfer)
 {
-    char *end = element_at(transfer->result, 0) + transfer->element.size;
+    char *end = element_at(transfer->result, transfer->count - 1) + transfer->element.size;
     memset(end, 0, -(uintptr_t)end % WORD);
     return issue(transfer);
 }
