@@ -448,6 +448,9 @@ def test_accumulate_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Accumulate(c.origin, c.rank, c.target, c.op)
@@ -477,6 +480,9 @@ def test_accumulate_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Accumulate(c.origin, c.rank, c.target, c.op)
@@ -505,14 +511,16 @@ def test_accumulate_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 win.Accumulate(c.origin, c.rank, c.target, c.op)
             win.Flush_local_all()
         trial.check()
-        if trial.plays("origin"):
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -1195,6 +1203,9 @@ def test_get_accumulate_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
@@ -1226,6 +1237,9 @@ def test_get_accumulate_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
@@ -1256,14 +1270,16 @@ def test_get_accumulate_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
             win.Flush_local_all()
         trial.check()
-        if trial.plays("origin"):
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -1789,6 +1805,9 @@ def test_fetch_and_op_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
@@ -1820,6 +1839,9 @@ def test_fetch_and_op_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
@@ -1850,14 +1872,16 @@ def test_fetch_and_op_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 win.Fetch_and_op(c.origin, c.result, c.rank, c.disp, c.op)
             win.Flush_local_all()
         trial.check()
-        if trial.plays("origin"):
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -2383,6 +2407,9 @@ def test_compare_and_swap_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
@@ -2414,6 +2441,9 @@ def test_compare_and_swap_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
@@ -2444,14 +2474,16 @@ def test_compare_and_swap_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 win.Compare_and_swap(c.origin, c.compare, c.result, c.rank, c.disp)
             win.Flush_local_all()
         trial.check()
-        if trial.plays("origin"):
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -2955,6 +2987,9 @@ def test_raccumulate_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 requests.append(win.Raccumulate(c.origin, c.rank, c.target, c.op))
@@ -2989,6 +3024,9 @@ def test_raccumulate_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 requests.append(win.Raccumulate(c.origin, c.rank, c.target, c.op))
@@ -3022,15 +3060,18 @@ def test_raccumulate_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 requests.append(win.Raccumulate(c.origin, c.rank, c.target, c.op))
             trial.wait(requests)
         trial.check()
         if trial.plays("origin"):
             win.Flush_local_all()
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -3444,6 +3485,9 @@ def test_rget_accumulate_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
@@ -3480,6 +3524,9 @@ def test_rget_accumulate_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
@@ -3515,15 +3562,18 @@ def test_rget_accumulate_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 requests.append(win.Rget_accumulate(c.origin, c.result, c.rank, c.target, c.op))
             trial.wait(requests)
         trial.check()
         if trial.plays("origin"):
             win.Flush_local_all()
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -3943,6 +3993,9 @@ def test_put_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Put(c.origin, c.rank, c.target)
@@ -3974,6 +4027,9 @@ def test_put_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Put(c.origin, c.rank, c.target)
@@ -4004,14 +4060,16 @@ def test_put_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 win.Put(c.origin, c.rank, c.target)
             win.Flush_local_all()
         trial.check()
-        if trial.plays("origin"):
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -4595,6 +4653,9 @@ def test_get_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Get(c.result, c.rank, c.target)
@@ -4626,6 +4687,9 @@ def test_get_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 win.Get(c.result, c.rank, c.target)
@@ -4656,14 +4720,16 @@ def test_get_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 win.Get(c.result, c.rank, c.target)
             win.Flush_local_all()
         trial.check()
-        if trial.plays("origin"):
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -5329,6 +5395,9 @@ def test_rput_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 requests.append(win.Rput(c.origin, c.rank, c.target))
@@ -5365,6 +5434,9 @@ def test_rput_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 requests.append(win.Rput(c.origin, c.rank, c.target))
@@ -5400,15 +5472,18 @@ def test_rput_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 requests.append(win.Rput(c.origin, c.rank, c.target))
             trial.wait(requests)
         trial.check()
         if trial.plays("origin"):
             win.Flush_local_all()
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)
@@ -5826,6 +5901,9 @@ def test_rget_lock_flush(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 requests.append(win.Rget(c.result, c.rank, c.target))
@@ -5862,6 +5940,9 @@ def test_rget_lock_flush_all(rma, op, datatype):
         win.Unlock(trial.peer())
         trial.comm.Barrier()
         win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
             for c in trial.calls():
                 requests.append(win.Rget(c.result, c.rank, c.target))
@@ -5897,15 +5978,18 @@ def test_rget_lock_flush_local_all(rma, op, datatype):
         trial.store()
         win.Unlock(trial.peer())
         trial.comm.Barrier()
+        win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
+        trial.comm.Barrier()
+        if trial.plays("target"):
+            time.sleep(0.0005)
         if trial.plays("origin"):
-            win.Lock(trial.peer("target"), MPI.LOCK_SHARED)
             for c in trial.calls():
                 requests.append(win.Rget(c.result, c.rank, c.target))
             trial.wait(requests)
         trial.check()
         if trial.plays("origin"):
             win.Flush_local_all()
-            win.Unlock(trial.peer("target"))
+        win.Unlock(trial.peer("target"))
         trial.comm.Barrier()
         win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
         trial.check(2)

@@ -48,3 +48,14 @@
   op: all
   datatype: all
   spread: [call, sync, count, target]
+- name: an order that Win_set_info restores
+  suite: ordering
+  profiles: [quick, full]
+  op: REPLACE
+  datatype: INT
+  window: all
+  sync: [fence, lock_all]
+  count: [1, 8]
+  order: [raw, war, waw]
+  info: order_again
+  spread: [call, sync, count]

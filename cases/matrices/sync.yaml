@@ -83,3 +83,31 @@
   name: each pairing of a lock and a flush, with each call, window kind and count class
   call: [all, transfers]
   sync: flushes
+- &asking
+  <<: *sync
+  name: the window's attributes, with each size and displacement unit
+  profiles: [quick, full, site]
+  call: put
+  datatype: DOUBLE
+  sync: fence
+  count: 8
+  inquiry: attributes
+  address: [inner, odd_unit, odd_size, odd_base, empty_origin]
+  spread: []
+- <<: *asking
+  name: stores and loads through Win_shared_query, around each sort of call
+  call: [accumulate, put, get]
+  where: {op: [SUM, "-"]}
+  inquiry: shared_query
+  address: [inner, last, odd_unit]
+  target_rank: all
+  spread: [call, op]
+- <<: *asking
+  name: hints that Win_set_info changes
+  call: [get_accumulate, put]
+  where: {op: [SUM, "-"]}
+  inquiry: none
+  address: inner
+  info: [locks_again, order_again, any_op_again]
+  sync: [fence, lock_shared, lock_all]
+  spread: [call, op]

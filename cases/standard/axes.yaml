@@ -108,6 +108,31 @@ info:
     order_rar_war_waw: {keys: {accumulate_ordering: "rar,war,waw"}}
     order_raw_war_waw: {keys: {accumulate_ordering: "raw,war,waw"}}
     order_rar_raw_war_waw: {keys: {accumulate_ordering: "rar,raw,war,waw"}}
+    # The window is made with the keys of `after`, and Win_set_info then gives it `keys`. `all` leaves these out.
+    locks_again:
+      says: no_locks taken back by Win_set_info
+      after: {no_locks: "true"}
+      keys: {no_locks: "false"}
+      clauses: [WIN-INFO]
+    order_again:
+      says: accumulate_ordering restored by Win_set_info
+      after: {accumulate_ordering: none}
+      keys: {accumulate_ordering: "rar,raw,war,waw"}
+      clauses: [WIN-INFO]
+    any_op_again:
+      says: accumulate_ops widened by Win_set_info
+      after: {accumulate_ops: same_op}
+      keys: {accumulate_ops: same_op_no_op}
+      clauses: [WIN-INFO]
+inquiry:  # what the program asks its window before the first step
+  default: none
+  values:
+    none: {says: no question to the window}
+    attributes: {says: "the window's predefined attributes", clauses: [WIN-ATTRIBUTES]}
+    shared_query:
+      says: stores and loads through the address from Win_shared_query
+      clauses: [WIN-QUERY]
+      only: {window: [create, allocate, shared], sync: [fence], target: [peer], address: [inner, last, unit, odd_unit]}
 completion:
   default: waitall
   values:

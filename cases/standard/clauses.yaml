@@ -116,6 +116,15 @@ library:  # a library can fail on these
   WIN-MODEL:
     in: [win-attributes]
     says: A window's MPI_WIN_MODEL attribute is either MPI_WIN_UNIFIED or MPI_WIN_SEPARATE.
+  WIN-ATTRIBUTES:
+    in: [win-attributes]
+    says: A window's predefined attributes give the base, size and displacement unit that it was made with, and the call that made it.
+  WIN-QUERY:
+    in: [win-shared]
+    says: Win_shared_query gives a rank's size, its displacement unit and an address through which loads and stores reach its memory. Since MPI-4.1 it also takes created and allocated windows, for which a size of 0 says that there is no such address.
+  WIN-INFO:
+    in: [win-info]
+    says: Win_get_info gives the hints that are in use. Once it confirms a change by Win_set_info, the window behaves as the new hint says.
   WIN-ALIGN:
     in: [win-allocate, alloc-mem]
     says: Since MPI-4.0, memory from Win_allocate or Alloc_mem suits the alignment of every predefined type.

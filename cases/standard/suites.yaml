@@ -14,7 +14,7 @@ layouts:
 sync:
   says: Every synchronisation mode, address and info key delivers the data when it should.
   clauses: [MEM-PUBLISH, MEM-OBSERVE, ACC-ADDRESS]
-  about: [address, memory, info, thread_level]
+  about: [address, memory, info, inquiry, thread_level]
   also: *general
 requests:
   says: A completed request frees the origin and delivers the result.

@@ -77,14 +77,15 @@ flush_local_all:
 lock_flush:
   <<: &flushes {epoch: lock, group: flushes, clauses: [SYNC-FLUSH]}
   steps:
-    - [*fill, all: lock SHARED, origin: calls, origin: flush, origin: collect]
+    - &target_away [*fill, all: lock SHARED, all: barrier, target: pause]  # so only the flush can finish the calls
+    - [origin: calls, origin: flush, origin: collect]
     - &read_shared [all: barrier, all: sync, all: load, all: barrier, all: unlock]
 lock_flush_all:
   <<: *flushes
-  steps: [*fill, all: lock SHARED, origin: calls, origin: flush_all, origin: collect, *read_shared]
+  steps: [*target_away, origin: calls, origin: flush_all, origin: collect, *read_shared]
 lock_flush_local_all:
   <<: *flushes
-  steps: [*fill, origin: lock SHARED, origin: calls, origin: flush_local_all, origin: collect, origin: unlock, *read]
+  steps: [*target_away, origin: calls, origin: flush_local_all, origin: collect, all: unlock, *read]
 exclusive_flush:
   <<: *flushes
   steps: [*fill, origin: lock EXCLUSIVE, origin: calls, origin: flush, origin: collect, origin: unlock, *read]

@@ -28,6 +28,7 @@ class AxisValue:
     only: dict[str, list[Any]] = field(default_factory=dict)
     synonyms: list[str] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)
+    after: dict[str, str] = field(default_factory=dict)  # the window is made with these, and then given `keys`
     race: str | None = None
     algorithm: bool = False
 
@@ -95,6 +96,7 @@ class Axes:
     address: str
     memory: str
     info: str
+    inquiry: str
     completion: str
     pending: int
     operands: str

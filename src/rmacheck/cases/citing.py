@@ -13,7 +13,7 @@ Keys = tuple[str, ...]
 _OF_EVERY_MATRIX_CASE = ("ACC-FOOTPRINT", "MEM-PUBLISH", "MEM-OBSERVE", "WIN-FLAVORS", "PROG-COMPLETE", "ERR-SUCCESS")
 _OF_EVERY_PROGRAM = ("ACC-FOOTPRINT", "WIN-FLAVORS", "WIN-ALIGN", "PROG-COMPLETE", "ERR-SUCCESS")
 # Some axis values check these clauses, but a wrong value does not break them.
-_NEVER_LEADING = ("WIN-DYNAMIC", "WIN-ALIGN", "WIN-MODEL", "OPEN-CALL-MIX")
+_NEVER_LEADING = ("WIN-DYNAMIC", "WIN-ALIGN", "WIN-MODEL", "WIN-ATTRIBUTES", "OPEN-CALL-MIX")
 # What a call and its operator must leave in the target and in the result.
 _ABOUT_THE_CALL = {
     *(key for operator in OPERATORS.values() for key in operator.clauses),
@@ -131,6 +131,8 @@ def broken_clause(case: Case, symptom: str) -> str:
         return checked[0]
     if _BY_SYMPTOM.get(symptom) in checked:
         return _BY_SYMPTOM[symptom]
+    if symptom == "wrong_answer" and "WIN-ATTRIBUTES" in checked:
+        return "WIN-ATTRIBUTES"
     if leading_clauses(case) or case.op == "NO_OP":
         return checked[0]
     call = CALLS[case.call]
@@ -143,7 +145,7 @@ def is_circumstantial(key: str) -> bool:
 
     A broken operator fails under a fence too, and such a case is charged to SYNC-FENCE though the fence works.
     """
-    return key not in (*_ABOUT_THE_CALL, "ACC-FOOTPRINT", "PROG-COMPLETE", "WIN-ALIGN", "WIN-MODEL")
+    return key not in (*_ABOUT_THE_CALL, "ACC-FOOTPRINT", "PROG-COMPLETE", "WIN-ALIGN", "WIN-MODEL", "WIN-ATTRIBUTES")
 
 
 def may_refuse_locks(case: Case, edition: Edition) -> bool:

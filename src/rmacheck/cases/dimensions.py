@@ -41,7 +41,9 @@ GROUPS: dict[str, dict[str, list[Any]]] = {
         **tables.read_table("datatype_sets"),
     },
     **{
-        name: {"all": [value for value in axis.values if value != "none"]} if axis.values else {}
+        name: {"all": [value for value, about in axis.values.items() if value != "none" and not about.after]}
+        if axis.values
+        else {}
         for name, axis in AXES.items()
     },
     "sync": _grouped((mode.group, name) for name, mode in SYNC_MODES.items()),

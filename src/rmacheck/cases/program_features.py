@@ -39,7 +39,17 @@ _NAMED_BY_THEIR_VERB = (
 )
 _LEAST_COUNTS = {"count=several": 2, "count=many": 33, "count=hundreds": 200}
 _MANY_TURNS = 33
-_AXES_USED = ("target_rank", "entry", "arguments", "address", "memory", "completion", "overlap", "thread_level")
+_AXES_USED = (
+    "target_rank",
+    "entry",
+    "arguments",
+    "address",
+    "memory",
+    "inquiry",
+    "completion",
+    "overlap",
+    "thread_level",
+)
 
 
 def parts_by_rank(script: Script) -> Iterator[tuple[int, Part]]:

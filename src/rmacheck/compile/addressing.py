@@ -2,7 +2,7 @@
 
 from functools import lru_cache, partial
 
-from rmacheck.cases.case import Axes, info_keys
+from rmacheck.cases.case import AXES, Axes, AxisValue, info_keys
 from rmacheck.program.form import WIDEST_ALIGNMENT, Segment, Window
 from rmacheck.standard.tables import SYNC_MODES
 
@@ -46,8 +46,10 @@ _equal_windows_as_one = lru_cache(maxsize=4096)(partial(Window, WINDOW))
 def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], ...]) -> Window:
     mode, keys = SYNC_MODES[axes.sync], info_keys(axes.info)
     reuse: str | None = "passive" if mode.passive else mode.epoch
-    # A library that remembers the assertion would hang a later, innocent case.
-    if axes.address == "small" or any("NOCHECK" in step.arguments for step in mode.steps):
+    changed = AXES["info"].values.get(axes.info, AxisValue()).after
+    # A library that remembers an assertion or a hint would hang a later, innocent case.
+    asked = changed or axes.inquiry != "none"
+    if asked or axes.address == "small" or any("NOCHECK" in step.arguments for step in mode.steps):
         reuse = None
     else:
         size = max(size, SMALLEST_WINDOW)
@@ -66,6 +68,8 @@ def _window(axes: Axes, size: int, extent: int, regions: tuple[tuple[int, int], 
         axes.window,
         tuple(dict.fromkeys([Segment(size, unit, regions), Segment(origin_size, origin_unit)])),
         info=tuple(keys.items()),
+        first_info=tuple(changed.items()),
+        inquiry=axes.inquiry,
         memory=axes.memory,
         lead=extent if axes.address == "odd_base" else 0,
         shifts=axes.window in ("allocate", "shared") and unit == 1 and not window_edge(axes),

@@ -1,5 +1,6 @@
 """Compiles a matrix case that is no race. Cases are many, so each part of a program is made once and shared."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -107,6 +108,14 @@ def _parts(transfers: Transfers, call: str, origins: Ranks, peer: int, completio
     return {**data, "calls": (Repeat(transfers.slots, calls, ranks=origins),), "wait": (wait,)}
 
 
+def _through_queried_memory(transfers: Transfers, origins: Ranks) -> dict[str, tuple[Step, ...]]:
+    """The origin stores the target's contents itself, and both ranks load what the calls leave."""
+    before, after = transfers.before["target"], transfers.after["target"]
+    seen = Load("target", 0, after, before, ranks=TARGET)
+    stored = Store("target", 0, before, queried=True, ranks=origins)
+    return {"store": (stored,), "load": (seen, replace(seen, queried=True, ranks=origins))}
+
+
 def compile_calls(case: Case, element: Representation, by: str | None = None) -> Program:
     """`by` is Put or Get, to take the place of an Accumulate of REPLACE or a fetch with NO_OP."""
     _, call, _, datatype, axes = case
@@ -122,6 +131,8 @@ def compile_calls(case: Case, element: Representation, by: str | None = None) ->
         )
     if (parts := kept.get(key := (by or call, origins, peer, axes.completion))) is None:
         parts = kept[key] = _parts(transfers, *key)
+    if axes.inquiry == "shared_query":
+        parts = parts | _through_queried_memory(transfers, origins)
     roles = ("target", TARGET), ("origin", origins)
     return Program(
         origins[0] + 1, (window,), arrays, filled(steps, parts), (), None, axes.teams, roles, entry, axes.threaded

@@ -54,7 +54,7 @@ class _Notes:
 
 class Arrays:
     def __init__(self, program: Program, rank: int | None, windows: dict[str, OpenWindow], memory: LocalMemory) -> None:
-        self._program, self._rank, self._memory = program, rank or 0, memory
+        self._program, self._rank, self._memory, self._windows = program, rank or 0, memory, windows
         self.held: dict[str, memoryview] = {}
         for name, _, element, length, window, offset, holders, _ in program.arrays.values():
             if holders is not None and rank not in holders:
@@ -74,13 +74,20 @@ class Arrays:
         if self._notes:
             self._notes.loads, self._notes.notes = {}, []
 
+    def _reached_by(self, step: Store | Load) -> memoryview | None:
+        if not step.queried:
+            return self.held.get(step.array)
+        array = self._program.arrays[step.array]
+        memory = self._windows[array.window or ""].queried
+        return memory and memory[array.offset : array.offset + array.size]
+
     def store(self, step: Store) -> None:
-        if (memory := self.held.get(step.array)) is not None:
+        if (memory := self._reached_by(step)) is not None:
             image, start = step.contents.image(self._rank), step.at * step.contents.element.extent
             memory[start : start + len(image)] = image
 
     def load(self, step: Load) -> list[Problem]:
-        if (memory := self.held.get(step.array)) is None:
+        if (memory := self._reached_by(step)) is None:
             return []
         extent = step.expected.element.extent
         seen: Any = memory

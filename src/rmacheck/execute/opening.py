@@ -6,6 +6,7 @@ from mpi4py import MPI
 
 from rmacheck.check.outcome import MISALIGNED
 from rmacheck.check.problem import Problem
+from rmacheck.execute import inquiries
 from rmacheck.execute.direct import symbol
 from rmacheck.execute.errors import Unavailable, describe_error
 from rmacheck.execute.windows import OpenWindow, WindowPool
@@ -30,6 +31,8 @@ def role_in(program: Program, world: World) -> Role:
     for step in flattened(program.steps) if may_have_messages else ():
         if isinstance(step, Message) and step.poll == "parrived":
             raise Unavailable("unsupported", "partitioned messages came with MPI-4.0")
+    if world.edition < (4, 1) and any(w.inquiry == "shared_query" and w.kind != "shared" for w in program.windows):
+        raise Unavailable("unsupported", "Win_shared_query takes only shared windows before MPI-4.1")
     shared = "shared" in [window.kind for window in program.windows]
     return world.role(program.teams, program.ranks, shared=shared, joint=bool(program.checks))
 
@@ -53,6 +56,26 @@ def _told(error: MPI.Exception, world: World) -> str:
     return refusal
 
 
+def _inquire(window: OpenWindow, role: Role, world: World) -> None:
+    """Raises CannotStart or Unavailable, on all ranks alike."""
+    wanted, refusal, wrong = window.wanted, "", list[str]()
+    queries = wanted.inquiry == "shared_query" and role.rank is not None
+    try:
+        if wanted.first_info:
+            inquiries.change_info(window)
+        if wanted.inquiry == "attributes":
+            wrong = inquiries.wrong_attributes(window, role.rank)
+        elif queries:
+            wrong = inquiries.query_memory(window, role.peers[0])
+    except MPI.Exception as error:
+        refusal = _told(error, world)
+    refusal, wrong, unreached = map(max, zip(*world.comm.allgather((refusal, wrong, queries and not window.queried))))
+    if refusal or wrong:
+        raise CannotStart("refused" if refusal else "wrong_answer", refusal or "; ".join(wrong))
+    if unreached:
+        raise Unavailable("unsupported", "Win_shared_query says that loads and stores cannot reach this memory")
+
+
 def _common_window(program: Program, role: Role, world: World, pool: WindowPool) -> dict[str, OpenWindow]:
     (wanted,) = program.windows
     try:
@@ -63,6 +86,8 @@ def _common_window(program: Program, role: Role, world: World, pool: WindowPool)
     # Each host has a shared window of its own, so the ranks have to ask each other.
     if may_be_skewed and (skew := max(world.comm.allgather(_skew(program, window)))):
         raise _misaligned(skew, world)
+    if wanted.first_info or wanted.inquiry != "none":
+        _inquire(window, role, world)
     return {wanted.name: window}
 
 

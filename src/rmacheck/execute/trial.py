@@ -19,6 +19,7 @@ from rmacheck.execute import completion, messages
 from rmacheck.execute.arrays import Arrays
 from rmacheck.execute.binding import Binder, BoundCall, OutOfRange
 from rmacheck.execute.errors import describe_error
+from rmacheck.execute.inquiries import model_and_alignment
 from rmacheck.execute.interpreter import take_steps
 from rmacheck.execute.memory import Integers, LocalMemory
 from rmacheck.execute.timing import Stopwatch, in_threads
@@ -52,7 +53,7 @@ class Trial:
         self._issuing: list[BoundCall] = []
         self._loads = [step for step in program.steps if type(step) is Load and self.takes(step)]
         for window in windows.values():
-            self.problems += window.inspect() if window.wanted.inspected else ()
+            self.problems += model_and_alignment(window) if window.wanted.inspected else ()
         # All that can be made ready is, so that nothing comes between a synchronisation and the calls or the check.
         for load in self._loads:
             if load.array in self._arrays.held:

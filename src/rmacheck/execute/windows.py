@@ -1,14 +1,12 @@
 """Makes windows, and keeps them for the cases that follow."""
 
-import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Protocol
 from weakref import ref
 
 import numpy as np
 from mpi4py import MPI
 
-from rmacheck.check.problem import Problem
 from rmacheck.execute.direct import DirectWindow
 from rmacheck.execute.errors import Unavailable
 from rmacheck.execute.room import SHARED_MEMORY, shared_bytes
@@ -18,7 +16,6 @@ from rmacheck.standard.tables import RMA_CALLS
 
 MOST_WINDOWS = 24
 MOST_BYTES = 96 << 20
-_PROMISED = ctypes.alignment(ctypes.c_longdouble)  # the widest alignment that a predefined type needs
 
 
 def aligned_bytes(size: int) -> memoryview:
@@ -65,9 +62,10 @@ class OpenWindow:
         self.wanted, self.comm, self.rank = wanted, comm, comm.Get_rank()
         self.largest, self.shared = _largest(wanted), shared_bytes(wanted.kind, _largest(wanted))
         size, unit, regions = wanted.segment(rank)
-        info = MPI.Info.Create(dict(wanted.info)) if wanted.info else MPI.INFO_NULL
+        info = MPI.Info.Create(dict(wanted.first_info or wanted.info)) if wanted.info else MPI.INFO_NULL
         self._allocation: MPI.buffer | None = None
         self._attached: list[memoryview] = []
+        self.queried: memoryview | None = None  # the `memory` of the program's rank 0, through Win_shared_query
         self._views: dict[str, NotingWindow] = {}
         if wanted.kind in ("allocate", "shared"):
             self.win = (MPI.Win.Allocate if wanted.kind == "allocate" else MPI.Win.Allocate_shared)(
@@ -104,17 +102,6 @@ class OpenWindow:
             view = self._views[entry] = NotingWindow(self.win, entry)
         view.taker = ref(taker)
         return view
-
-    def inspect(self) -> Iterator[Problem]:
-        if (model := self.win.Get_attr(MPI.WIN_MODEL)) not in (MPI.WIN_UNIFIED, MPI.WIN_SEPARATE):
-            yield Problem("no_model", f"MPI_WIN_MODEL is {model}")
-        rank = self.rank
-        if (
-            self.wanted.kind == "allocate"
-            and MPI.Get_version() >= (4, 0)
-            and (skew := self.addresses[rank] % _PROMISED)
-        ):
-            yield Problem("misaligned", f"rank {rank}'s memory starts {skew} bytes past a multiple of {_PROMISED}")
 
     def free_memory(self) -> None:
         if self._allocation is not None:

@@ -20,7 +20,7 @@ from rmacheck.standard.tables import CALLS, OPERATORS, SYNC_MODES
 Values = Mapping[str, Sequence[Any]]  # by feature
 _ORDERS: Values = {"op": OPS, "datatype": TYPES, "window": WINDOWS, "call": list(CALLS)}
 _CLAIMED_BY_VALUE = ("call=", "op=", "type=", "count=", "sync=", "window=")
-OF_THE_WINDOW = ("misaligned", "no_model", "no_window")
+OF_THE_WINDOW = ("misaligned", "no_model", "wrong_answer", "no_window")
 _MOST_OPERATORS, _MOST_LISTED_TYPES = 4, 3
 
 

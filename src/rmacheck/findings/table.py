@@ -21,7 +21,7 @@ _IN_ORDER = (
     *OF_THE_TYPE,
     *("window", "racing", "call", "fetches", "single", "request", "derived", "noncontiguous", "count", "bytes"),
     *("layout", "origin_layout", "result_layout", "layout_by", "origin_layout_by", "result_layout_by"),
-    *("target", "order", "race", "overlap", "arguments", "address", "memory", "info", "entry"),
+    *("target", "order", "race", "overlap", "arguments", "address", "memory", "info", "inquiry", "entry"),
     *("completion", "pending", "operands", "sync", "epoch", "passive"),
 )
 FEATURES = tuple(dict.fromkeys([*_IN_ORDER, *(name for name in AXES if name not in ("point", "misuse"))]))

@@ -44,7 +44,7 @@ _USES = {
     "datatype=derived": "with a derived datatype",
     **{
         f"{axis}={name}": f"with {about.says or f'MPI_{name.capitalize()}'}"
-        for axis in ("arguments", "address", "memory", "completion", "overlap", "entry", "thread_level")
+        for axis in ("arguments", "address", "memory", "inquiry", "completion", "overlap", "entry", "thread_level")
         for name, about in AXES[axis].values.items()
     },
     "info=": "with the info key {}",

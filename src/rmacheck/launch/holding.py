@@ -15,7 +15,7 @@ from rmacheck.results.run import Result
 
 FeatureSet = frozenset[tuple[str, object]]  # names and values, as cases.features gives them
 _RECENT_DEATHS = 12
-_OF_THE_WINDOW = ("program", "window", "memory", "info", "address", "thread_level")
+_OF_THE_WINDOW = ("program", "window", "memory", "info", "inquiry", "address", "thread_level")
 _OF_THE_BUFFERS = (*LAYOUT_AXES, "arguments")
 _PAST_TENSE = {"crash": "crashed", "hang": "hung"}
 _known_features: dict[tuple[object, ...], FeatureSet] = {}

@@ -40,6 +40,8 @@ class Window:
     segments: tuple[Segment, ...]  # by rank; the last one also stands for any further ranks
     ranks: Ranks | None = None  # of its communicator, in order; by default the program's own
     info: tuple[tuple[str, str], ...] = ()
+    first_info: tuple[tuple[str, str], ...] = ()  # if it is made with these, Win_set_info gives it `info` at once
+    inquiry: str = "none"  # or what else is asked of it and checked then: attributes, or shared_query for rank 0
     memory: str = "alloc_mem"  # or heap
     lead: int = 0  # bytes of its allocation that come before it
     shifts: bool = False  # the arrays start at the first aligned byte, since MPI-3.1 promises no alignment
@@ -192,6 +194,7 @@ class Store(_Step):
     array: str
     at: int
     contents: Contents
+    queried: bool = False  # it reaches rank 0's array, through the address from Win_shared_query
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,6 +206,7 @@ class Load(_Step):
     expected: Contents
     before: Contents | None = None  # for evidence: what they held before the calls
     untouched: bool = False  # no call may write any of them, so every byte counts
+    queried: bool = False  # as in a store
 
 
 @dataclass(frozen=True, eq=False)

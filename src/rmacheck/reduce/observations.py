@@ -18,7 +18,7 @@ from rmacheck.standard.tables import CALLS
 Run = Callable[[Sequence[Test], bool], list[Outcome]]
 DEADLY = ("crash", "hang")
 WRONG = "wrong"
-_OWN_WAYS = (*DEADLY, "refused", "no_window", "misaligned", "no_model", "callbacks")
+_OWN_WAYS = (*DEADLY, "refused", "no_window", "misaligned", "no_model", "wrong_answer", "callbacks")
 _ASSERTION = re.compile(r"\w+\.c\w*\b.{0,12}\d+")
 _CASES_AT_ONCE, _PROGRAMS_AT_ONCE = 48, 6
 _MOST_TRIES, _TRIES_AT_ONCE, _SECONDS_TO_RECUR = 200, 10, 2.0

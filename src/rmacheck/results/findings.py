@@ -26,7 +26,7 @@ from rmacheck.script.syntax import VARIED
 from rmacheck.standard.tables import SUITES
 
 Causes = Mapping[Case, str]  # for a failing case, the key of its cause
-_OF_THE_WINDOW = ("misaligned", "no_model")
+_OF_THE_WINDOW = ("misaligned", "no_model", "wrong_answer")
 _OF_THE_CASES = (
     "cases",
     "verdicts",

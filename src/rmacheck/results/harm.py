@@ -16,7 +16,7 @@ RANKING = (
     "Within each, common types come before rare ones, and plain calls before special ones."
 )
 _COMMON_TYPES = ("BYTE", "FLOAT", "DOUBLE", "INTEGER", "REAL", "DOUBLE_PRECISION")  # besides C's integers
-_SPECIAL_AXES = {*LAYOUT_AXES, "arguments", "address", "info", "entry"}
+_SPECIAL_AXES = {*LAYOUT_AXES, "arguments", "address", "info", "inquiry", "entry"}
 
 
 class Effect(IntEnum):
@@ -45,7 +45,7 @@ class Rarity(IntEnum):
 _EFFECTS = {
     **dict.fromkeys(("crash", "hang"), Effect.DEATH),
     **dict.fromkeys(("refused", "no_window"), Effect.REFUSAL),
-    **dict.fromkeys(("misaligned", "no_model", "callbacks"), Effect.OTHER),
+    **dict.fromkeys(("misaligned", "no_model", "wrong_answer", "callbacks"), Effect.OTHER),
 }
 
 

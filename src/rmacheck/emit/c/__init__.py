@@ -38,7 +38,7 @@ def _less_strict(program: Program) -> Program:
     def tells(step: Step) -> bool:
         if isinstance(step, form.Load):
             aside = known and program.arrays[step.array].window and step.ranks and peers.isdisjoint(step.ranks)
-            return not (step.untouched or (aside and not program.checks))
+            return step.queried or not (step.untouched or (aside and not program.checks))
         return not isinstance(step, form.Reuse)
 
     steps = [replace(s, origin=None, result=None) if isinstance(s, form.Wait) else s for s in program.steps if tells(s)]

@@ -46,7 +46,9 @@ class Naming:
     def spelling(self, array: str) -> Spelling:
         return self.spellings[self.program.arrays[array].datatype]
 
-    def array(self, name: str) -> str:
+    def array(self, name: str, *, queried: bool = False) -> str:
+        if queried:
+            return f"queried_{name}"
         return f"var_{name}" if self.program.arrays[name].window and name not in _SAFE_NAMES else name
 
     def variable(self, name: str) -> str:
