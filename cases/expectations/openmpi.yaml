@@ -87,6 +87,11 @@ expected:
     match:
       {call: [get, rget], arguments: large_result, window: [create, dynamic], target: [peer, remote], count: 1.., layout: plain, result_layout: [plain, contiguous]}
 
+  - reason: Win_lock is refused after Win_set_info has taken back no_locks, although Win_get_info confirms the change.
+    upstream: https://github.com/open-mpi/ompi/issues/6506
+    symptoms: refused
+    match: {info: locks_again, passive: true, window: [create, dynamic]}
+
   # `rmacheck explore` finds these on the ucx code path.
   - reason: The first address of a derived origin datatype is ignored.
     settings: &ucx OMPI_MCA_osc=ucx
