@@ -16,7 +16,11 @@ OF_THE_CALL = {
     "GACC-FETCH": ("get_accumulate", "rget_accumulate"),
     "FOP-FETCH": ("fetch_and_op",),
     "CAS-SWAP": ("compare_and_swap",),
-    "REQ-LOCAL": ("raccumulate", "rget_accumulate"),
+    "REQ-LOCAL": ("raccumulate", "rget_accumulate", "rput", "rget"),
+    "PUT-DATA": ("put", "rput"),
+    "GET-DATA": ("get", "rget"),
+    "PUT-GET-SIGNATURE": ("put", "get", "rput", "rget"),
+    "ACC-DERIVED": ("accumulate", "get_accumulate", "raccumulate", "rget_accumulate", "fetch_and_op"),
 }
 
 

@@ -24,7 +24,8 @@ def test_plainer_cases_are_legal_have_one_origin_and_start_with_the_plainest(qui
     for case in (case for case in quick[::97] if case.suite not in ("programs", "open")):
         plainer = list(filter(None, fewer_aspects(case)))
         assert not any(why_illegal(each) or each.axes.contest for each in plainer)
-        assert (edits.aspects(plainer[0]), plainer[0].axes.count) == ({}, 1)
+        assert edits.aspects(plainer[0]).keys() <= ({"call"} if case.op is None else set())
+        assert plainer[0].axes.count == 1
 
 
 @pytest.mark.parametrize(

@@ -30,8 +30,13 @@ def test_the_required_c_and_multi_language_types_make_307_pairs():
 def test_quick_crosses_every_pair_with_every_call_window_and_count_class(quick):
     seen = {(*case[1:4], case.axes.window, count_class(case.axes.count)) for case in quick if case.suite == "values"}
     for call, op, datatype in product(CALLS, [*OPERATORS, None], DATATYPES):
-        if not pair_problem(call, op, datatype):
-            classes = ["one"] if CALLS[call].single else ["one", "few", "thousands"]
+        if pair_problem(call, op, datatype):
+            continue
+        classes = ["one"] if CALLS[call].single else ["one", "few", "thousands"]
+        # Put and Get only copy, so each kind of element stands for the types that are held alike.
+        if not CALLS[call].atomic and datatype not in [*GROUPS["datatype"]["kinds"], *GROUPS["datatype"]["struct"]]:
+            assert all(any((call, op, datatype, window, each) in seen for each in classes) for window in WINDOWS)
+        else:
             assert {(call, op, datatype, *rest) for rest in product(WINDOWS, classes)} <= seen
 
 

@@ -4,12 +4,19 @@
   suite: values
   profiles: [quick, full]
   call: transfers
-  datatype: [all, character, struct]
+  datatype: [all, character_types, struct]
   window: all
   sync: [fence, pscw, lock_exclusive, lock_all]
   count: [1, 8, 5003]
   spread: [sync, count]
-- {<<: *values, name: every datatype with each count class, profiles: [full], spread: [sync]}
+- &every
+  <<: *values
+  name: every datatype with each count class, and around the usual limits
+  profiles: [full]
+  count: [0, 1, 2, 8, 1023, 1025, 5003, 65537]
+  spread: [sync]
+- {<<: *every, name: every datatype with each kind of target, count: [1, 8], target: [self, proc_null], spread: [sync, count]}
+- {<<: *every, name: every datatype with each layout, suite: layouts, count: [1, 12, 301], layout: derived, spread: [sync, count]}
 - &kinds
   <<: *values
   name: every kind of element with each call, window kind and count class
@@ -138,6 +145,14 @@
   origin_layout: [plain, offset_block]
   result_layout: [plain, offset_block]
   spread: [sync, datatype, window]
+- {<<: *site, name: a result with room to spare, suite: layouts, datatype: DOUBLE, count: 12, arguments: large_result}
+- <<: *site
+  name: strides and extents of -1 and 1
+  suite: layouts
+  datatype: INT8_T
+  count: 12
+  layout: unit_steps
+  spread: [sync, call, window, target]
 - <<: *site
   name: each synchronisation mode
   suite: sync

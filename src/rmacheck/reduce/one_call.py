@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rmacheck.cases.case import LAYOUT_AXES, Case, info_keys
+from rmacheck.cases.case import AXES, LAYOUT_AXES, Case, info_keys
 from rmacheck.cases.program_features import calls_of
 from rmacheck.program.operands import Row, misfit, own_rows, telling_rows
 from rmacheck.reduce import cuts
@@ -23,7 +23,7 @@ _AROUND_THE_STEPS = ("store", "collect", "load", "lock_own", "unlock_own")  # a 
 
 def rows_for(case: Case) -> list[Row]:
     """Returns rows of operands, the simplest first."""
-    element, op = usual_representation(case.datatype), case.op
+    element, op = usual_representation(case.datatype), CALLS[case.call].effect(case.op)
     simple = [own_rows(text, op, element)[0] for text in _SIMPLE_ROWS if not misfit(text, op, element)]
     if op and element.kind in ("signed", "unsigned"):
         simple.append(Row(0, 1 + (1 << 8 * element.extent - 2)))  # shows whether both ends of an element arrive
@@ -47,7 +47,7 @@ def _statements(case: Case, row: Row, step: ModeStep, origin: str, target: str) 
         case.call,
         Place("x", -layout.shape(axes.layout, axes.count).bounds[0], None, target),
         case.op,
-        () if case.op == "NO_OP" else (written(row.origin),),
+        () if CALLS[case.call].effect(case.op) == "NO_OP" else (written(row.origin),),
         count=axes.count,
         layout=axes.layout,
         origin_layout=axes.origin_layout,
@@ -63,6 +63,8 @@ def as_program(case: Case, row: Row) -> Script | None:
     """Returns None if a program cannot say the case."""
     axes, element = case.axes, usual_representation(case.datatype)
     if any(name not in _SAYABLE and (name, value) not in _SAYABLE_VALUES for name, value in aspects(case).items()):
+        return None
+    if axes.info in AXES["info"].values and AXES["info"].values[axes.info].after:
         return None
     target = int(axes.target_rank == "higher")
     origin = target if axes.target == "self" else 1 - target
