@@ -168,7 +168,7 @@ def test_a_bound_in_bytes_and_a_crash_on_another_type_are_found_from_one_case():
     reducer = library(in_a_call("wrong_fetch", long_fetch("FLOAT")), in_a_call("crash", long_fetch("LONG_DOUBLE")))
     cause = probed(reducer, "values/rget_accumulate/SUM/FLOAT/window=shared,sync=lock_all,count=5003")
     assert title_of(cause.claims()) == (
-        "Wrong values or crashes from fetching calls on FLOAT or LONG_DOUBLE, with more than 4,000 bytes"
+        "Wrong values, or a crash or hang, from fetching calls on FLOAT or LONG_DOUBLE, with more than 4,000 bytes"
     )
     table = {
         name: (fails, passes) for name, fails, passes in table_of(cause.evidence(), cause.cleared, cause.failing_counts)

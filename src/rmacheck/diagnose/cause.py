@@ -44,12 +44,15 @@ class Cause:
             return True
         return False
 
-    def evidence(self) -> Evidence:
+    def failures(self) -> list[Failure]:
         seen = self.reducer.seen
         outcomes = [(test, seen.outcome(test)) for end in self.ends.values() for test in self.reducer.failures_of(end)]
         failures = {identity(test): Failure(test, outcome["symptom"]) for test, outcome in outcomes if way_of(outcome)}
         failures |= {identity(member.test): member for member in self.members}
-        return Evidence(self.least, list(failures.values()))
+        return list(failures.values())
+
+    def evidence(self) -> Evidence:
+        return Evidence(self.least, self.failures())
 
     def claims(self) -> Claims | None:
         """Returns None if it was not probed."""

@@ -24,7 +24,7 @@ from rmacheck.findings.titles import table_of
 from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.worker import Worker
-from rmacheck.reduce.observations import DEADLY, Observations, identity
+from rmacheck.reduce.observations import DEADLY, Observations, identity, way_of
 from rmacheck.reduce.reducer import Reducer
 from rmacheck.reduce.sameness import under_its_cures
 from rmacheck.reduce.scripts import as_stored, side_by_side, written_out
@@ -105,16 +105,21 @@ class Diagnosis:
         cause.ends.setdefault(identity(least), least)
         return cause
 
-    def _behind_a_known_fault(self, test: Test, cause: Cause) -> Cause:
-        """An unexpected failure that outlives a known fault's cures only meets that fault, and has another."""
+    def _behind_another_fault(self, test: Test, outcome: Outcome, cause: Cause) -> Cause:
+        """A failure that outlives the cures of its least case has another fault, which that case only hid.
 
-        def is_known(each: Cause) -> bool:
-            return isinstance(each.least, Case) and self._writer.expectations.covering(each.least) is not None
-
-        for cured in self.seen.failing(under_its_cures(self.seen, test, cause.least)) if is_known(cause) else ():
-            if (other := self.cause_of(cured, self.seen.outcome(cured))) and not is_known(other):
-                self.reducer.reassign(test, other.least)
-                return other
+        This is tried where it matters most: if a new failure seems to have a known fault, or if it lost its target.
+        """
+        least = cause.least
+        if not isinstance(least, Case):
+            return cause
+        seems_known = not outcome.get("expected") and self._writer.expectations.covering(least)
+        if seems_known or (isinstance(test, Case) and test.axes.target != least.axes.target):
+            for cured in self.seen.failing(under_its_cures(self.seen, test, least)):
+                other = self.seen.way(cured) == way_of(outcome) and self.cause_of(cured, self.seen.outcome(cured))
+                if other and other is not cause:
+                    self.reducer.reassign(test, other.least)
+                    return other
         return cause
 
     def sort_out(self, failures: list[Result]) -> None:
@@ -130,7 +135,7 @@ class Diagnosis:
                 if not (cause := self.cause_of(test := written_out(case), outcome)):
                     self.not_alone.update([case.id] if self.seen.passes(test) else [])
                     continue
-                cause = cause if outcome.get("expected") else self._behind_a_known_fault(test, cause)
+                cause = self._behind_another_fault(test, outcome, cause)
                 cause.members.append(Failure(test, outcome["symptom"]))
                 self.keys[case] = cause.key
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 
-from rmacheck.cases.case import Case
+from rmacheck.cases.case import Case, parse_id
 from rmacheck.cases.program_features import Test
 from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.compile.script import InvalidProgram, compile_script
@@ -17,7 +17,8 @@ from rmacheck.reduce.scripts import named
 from rmacheck.script.syntax import Script
 
 # Shares of the timeout. A hang here charges nobody, and most are of programs whose few steps take no time.
-_FOR_A_CASE, _FOR_A_PROGRAM = 0.4, 0.08
+_FOR_A_RACE, _FOR_A_CASE, _FOR_A_PROGRAM = 0.5, 0.2, 0.08
+_MOST_AMONG_PROGRAMS = 4  # turns of matrix cases that are not worth a smaller launch
 _MOST_REFUSALS = 200  # in a launch; each may leave a window that cannot be freed
 
 
@@ -42,14 +43,28 @@ def _task(test: Test) -> Task | None:
     return CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else _program_task(test)
 
 
+def _datatypes(task: Task) -> set[str | None]:
+    if isinstance(task, CaseTask):
+        return {parse_id(task.case_id).datatype}
+    return {variable.datatype for window in task.script.windows for variable in window.variables}
+
+
+def _share_of_the_timeout(task: Task) -> float:
+    if isinstance(task, CaseTask):
+        return _FOR_A_RACE if parse_id(task.case_id).axes.contest else _FOR_A_CASE
+    return _FOR_A_RACE if task.script.trials else _FOR_A_PROGRAM
+
+
 class Experiments:
     def __init__(self, worker: Worker, deadline: float) -> None:
         self._worker, self.deadline = worker, deadline
-        self._wrong = self._refusals = self._ranks = 0  # of the present launch
+        self._cases_in_a_row = 0
+        self._refusals = self._ranks = 0  # of the present launch
+        self._wrong: list[set[str | None]] = []  # and the datatypes of each task that gave wrong data in it
 
     def close(self) -> None:
         self._worker.close()
-        self._wrong = self._refusals = self._ranks = 0
+        self._wrong, self._refusals, self._ranks = [], 0, 0
 
     def drop_spare_ranks(self, ranks: int) -> None:
         """Ends a launch that was widened for a larger program, since its timing differs."""
@@ -60,15 +75,14 @@ class Experiments:
         if time.monotonic() > self.deadline:
             raise OutOfTime
         self._ranks = max(self._ranks, tasks[0].ranks)
-        brief = isinstance(tasks[0], ProgramTask) and not tasks[0].script.trials
-        outcomes = self._worker.run(
-            tasks, self._worker.timeout * (_FOR_A_PROGRAM if brief else _FOR_A_CASE), keep_going=keep_going
-        )
-        self._wrong += sum(way_of(outcome) == WRONG for outcome in outcomes)
+        timeout = self._worker.timeout * max(map(_share_of_the_timeout, tasks))
+        outcomes = self._worker.run(tasks, timeout, keep_going=keep_going)
         self._refusals += sum(outcome.get("symptom") == "refused" for outcome in outcomes)
+        self._wrong += [_datatypes(task) for task, outcome in zip(tasks, outcomes) if way_of(outcome) == WRONG]
         died, last = "log" in outcomes[-1] or outcomes[-1]["verdict"] == "error", tasks[len(outcomes) - 1]
-        # A call that gave wrong data may have corrupted the heap. A program that hangs does so by its steps.
-        doubtful = died and self._wrong and (outcomes[-1]["verdict"] != "hang" or isinstance(last, CaseTask))
+        # Wrong data of another type may have corrupted the heap. A program that hangs does so by its steps.
+        doubtful = died and self._wrong and self._wrong[-1] != _datatypes(last)
+        doubtful = doubtful and (outcomes[-1]["verdict"] != "hang" or isinstance(last, CaseTask))
         if died or self._refusals > _MOST_REFUSALS:
             self.close()
         if doubtful:
@@ -77,7 +91,8 @@ class Experiments:
 
     def __call__(self, tests: Sequence[Test], keep_going: bool) -> list[Outcome]:
         """Runs the first tests, as many as are valid and suit one launch."""
-        if isinstance(tests[0], Case):
+        self._cases_in_a_row = self._cases_in_a_row + 1 if isinstance(tests[0], Case) else 0
+        if self._cases_in_a_row > _MOST_AMONG_PROGRAMS:
             self.drop_spare_ranks(2)
         alike = takewhile(lambda test: launch_of(test) == launch_of(tests[0]), tests)
         if tasks := list(filter(None, takewhile(bool, map(_task, alike)))):

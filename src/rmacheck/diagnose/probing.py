@@ -51,8 +51,18 @@ def _detours(case: Case, name: str) -> Iterator[Case | None]:
             else None
         )
         yield edited(case, count=_SEVERAL) if count == 1 else None
+    elif name in ("datatype", "op", "call", "window") and count < SEVERAL_BLOCKS:
+        yield edited(case, count=SEVERAL_BLOCKS)
     if name == "window":
         yield from (edited(case, target="self"), edited(case, count=max(count, edits.LONG + 1)))
+
+
+def _in_other_buffers(least: Case) -> Iterator[Case | None]:
+    """Yields the case with its derived datatype as the target's, the origin's and the result's."""
+    for name in {value_of(least, axis) for axis in LAYOUT_AXES} - {"plain"}:
+        for axis in LAYOUT_AXES:
+            call = "get_accumulate" if axis == "result_layout" else least.call
+            yield edited(least, call=call, **dict.fromkeys(LAYOUT_AXES, "plain") | {axis: name})
 
 
 class Prober:
@@ -70,12 +80,15 @@ class Prober:
         while untried := [test for test in tests if not self._seen.seen(test) and self._is_worth_a_try(test)]:
             self._seen.try_some(untried)
 
+    def _bases(self) -> list[Case]:
+        """Returns the simplest failure of each call, operator and type, the simplest first."""
+        cases = (test for test, _ in self._cause.failures() if isinstance(test, Case) and not test.axes.contest)
+        bases = {case[1:4]: case for case in sorted(cases, key=sort_key, reverse=True)}
+        return sorted(bases.values(), key=sort_key)
+
     def _probes(self, name: str, values: Sequence[Any]) -> dict[Any, Case]:
         """For each value that no failure has yet: the simplest failure that can take it, with that value."""
-        evidence = self._cause.evidence()
-        cases = (test for test, _ in evidence.failures if isinstance(test, Case) and not test.axes.contest)
-        bases = {case[1:4]: case for case in sorted(cases, key=sort_key, reverse=True)}
-        simplest, known = sorted(bases.values(), key=sort_key), {*evidence.values(name), *self._cleared.get(name, ())}
+        simplest, known = self._bases(), {*self._cause.evidence().values(name), *self._cleared.get(name, ())}
         probes = {}
         for value in (value for value in values if value not in known):
             if probe := next(filter(None, (self._with_value(base, name, value) for base in simplest)), None):
@@ -139,7 +152,8 @@ class Prober:
         below = [count for count in edits.counts_up_to(own)[:-1] if fails(count) is False]
         if below and cheap:
             self._edge(fails, own, below[-1])
-        for power in (power for power in edits.POWERS_OF_TWO if power > own > 0 and cheap):
+        may_grow = self._thorough or not any(symptom in DEADLY for _, symptom in self._cause.failures())
+        for power in (power for power in edits.POWERS_OF_TWO if power > own > 0 and may_grow):
             if (failed := fails(power)) is False:
                 self._edge(fails, max(failing), power)
             if not failed or self._seen.way(edited(least, count=power) or least) in DEADLY:
@@ -148,9 +162,10 @@ class Prober:
     def _probe_case(self, least: Case) -> None:
         way, plainest = self._cause.way, {"datatype": edits.TYPES[0], "op": edits.OPS[0]}
         rows = [row for row in _rows(least) if way not in OF_THE_WINDOW or row[0] not in ("datatype", "op", "call")]
-        if not edits.is_derived(least) and way not in OF_THE_WINDOW:
-            self._vary_count(least)
+        has_a_size = not edits.is_derived(least) and way not in OF_THE_WINDOW
         if way in DEADLY:
+            if has_a_size:
+                self._vary_count(least)
             for name, values in rows:
                 particular = name in aspects(least) or plainest.get(name, value_of(least, name)) != value_of(
                     least, name
@@ -164,6 +179,11 @@ class Prober:
         # A value that the least case cannot take may suit a failure that a later row finds, so there are two rounds.
         for name, values in (*rows, *rows[:3]):
             self._vary(name, values)
+        for probe in filter(None, _in_other_buffers(least)):
+            if self._is_worth_a_try(probe) and any("layout=" in use for use in self._cause.evidence().shared_uses()):
+                self._cause.takes_in(probe)
+        if has_a_size:
+            self._vary_count(least)
 
     def _probe_program(self, least: Script) -> None:
         """Tries the other kinds of window, and the shipped programs that share its most telling use."""

@@ -14,6 +14,7 @@ from rmacheck.cases.program_features import INCIDENTAL, Test, calls_of, uses_of
 from rmacheck.check.problem import SYMPTOMS
 from rmacheck.findings.type_classes import described, type_classes
 from rmacheck.reduce.edits import OPS, TYPES, WINDOWS, data_size, value_of
+from rmacheck.reduce.observations import DEADLY, identity
 from rmacheck.script.statements import CALL_VERBS
 from rmacheck.standard.tables import CALLS, OPERATORS, SYNC_MODES
 
@@ -35,6 +36,7 @@ class Claims:
 
     symptoms: list[str]
     of_a_call: bool = True  # or else the fault needs no call
+    grows_deadly: bool = False  # its least test ends, but others crash or hang
     ops: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=list)  # names of datatypes, and of classes of them
     calls: list[str] = field(default_factory=list)
@@ -146,6 +148,8 @@ def claims_of(evidence: Evidence, cleared: Values, *, probed: bool) -> Claims:
     least, cleared = evidence.least, evidence.without_failing(cleared)
     shown = {symptom for _, symptom in evidence.failures}
     claims = Claims([symptom for symptom in SYMPTOMS if symptom in shown], uses=evidence.shared_uses())
+    least_dies = any(symptom in DEADLY and identity(test) == identity(least) for test, symptom in evidence.failures)
+    claims.grows_deadly = not least_dies and not shown.isdisjoint(DEADLY)
     if cleared.get("window"):
         claims.right_windows = list(cleared["window"])
         claims.windows = (

@@ -8,7 +8,7 @@ from rmacheck.check.problem import SYMPTOMS
 from rmacheck.findings.claims import Claims, Evidence, Values
 from rmacheck.findings.words import EPOCHS, full_listing, use_in_words, word
 
-LONGEST = 170
+LONGEST = 190
 _EFFECTS = {
     "crash": "crashes",
     "hang": "hangs",
@@ -22,10 +22,13 @@ _EFFECTS = {
 _ROW_NAMES = {"op": "operator", "sync": "synchronisation", "layout": "target layout"}
 
 
-def _effects(symptoms: Sequence[str]) -> str:
+def _effects(claims: Claims) -> str:
     """Names wrong data and the ending of the job wherever a case has them. An error is told only if it is the worst."""
+    symptoms = claims.symptoms
     astray = set(symptoms) - _EFFECTS.keys() == {"stray_write"}
     wrong = [] if set(symptoms) <= _EFFECTS.keys() else ["stray writes" if astray else "wrong values"]
+    if wrong and claims.grows_deadly:  # whether corrupted memory ends in the one or the other is chance
+        return f"{wrong[0].capitalize()}, or a crash or hang,"
     deaths = [_EFFECTS[symptom] for symptom in ("crash", "hang") if symptom in symptoms][:1]
     return " or ".join([*wrong, *deaths] or [_EFFECTS[symptom] for symptom in symptoms]).capitalize()
 
@@ -68,7 +71,7 @@ def conditions_of(claims: Claims) -> list[str]:
 
 def title_of(claims: Claims) -> str:
     """Conditions that do not fit are left out, which leaves it true."""
-    title, conditions = _effects(claims.symptoms), conditions_of(claims)
+    title, conditions = _effects(claims), conditions_of(claims)
     if claims.of_a_call or not conditions:
         title += f" from {_subject(claims, plural=True) if claims.of_a_call else 'making or using a window'}"
     for number, condition in enumerate(conditions):

@@ -13,6 +13,7 @@ from rmacheck.reduce.sameness import fails_alike, is_masked
 from rmacheck.script.statements import SYNC_VERBS
 from rmacheck.script.syntax import Script
 
+_STEPS_AHEAD = 8
 _OF_A_CALL = ("call=", "op=", "type=", "count=", "made_by=", "datatype=", "target=")
 
 
@@ -175,11 +176,25 @@ class Reducer:
             return least if isinstance(least, Script) and of_its_calls <= uses_of(test) else None
         return least
 
-    def run_ahead(self, cases: Iterable[Case]) -> None:
-        """Runs the first steps of many failures in few turns."""
-        points = {(*case[1:4], case.axes.window): case for case in cases if not case.axes.program}
+    def _first_untried(self, case: Case) -> Case | None:
+        """Returns the candidate that the case's first pass would run first."""
+        for each in filter(None, case_passes.fewer_aspects(case)):
+            if not (outcome := self.seen.seen(each)):
+                return None if self.seen.may_die(each) else each
+            if way_of(outcome):
+                break
+        return None
+
+    def run_ahead(self, failures: Iterable[Case]) -> None:
+        """Runs the first steps of many failures together, since each exchange with the ranks takes time."""
+        cases = [case for case in failures if not case.axes.program]
+        points = {(*case[1:4], case.axes.window): case for case in cases}
         steps = (step for case in points.values() for step in case_passes.first_steps(case))
         self.seen.outcomes([step for step in steps if step and not self.seen.may_die(step)])
+        for _ in range(_STEPS_AHEAD):
+            untried = {case: each for case in cases if (each := self._first_untried(case))}
+            cases = [case for case, each in untried.items() if not each.axes.threaded]
+            self.seen.outcomes([untried[case] for case in cases])
 
     def least(self, test: Test, outcome: Outcome) -> Test | None:
         """Returns None if the test, which had this outcome, does not fail again by itself."""

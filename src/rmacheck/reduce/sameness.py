@@ -35,7 +35,7 @@ def under_its_cures(seen: Observations, test: Test, simpler: Test, names: Iterab
     for name in names:
         values = _CURES[name][:_FEW_TYPES] if name == "datatype" and needs(simpler) else _CURES[name]
         others = (other for other in varied(simpler, name, values) if name == "op" or not seen.may_die(other))
-        cured = next(filter(seen.passes, others), None)
+        cured = next((other for other in others if not is_masked(seen, simpler, other) and seen.passes(other)), None)
         if cured and (like_it := changed(test, name, value_of(cured, name))):
             yield like_it
 
