@@ -20,21 +20,6 @@ EPOCHS = {
     "Win_lock_all": "lock_all|flush",
 }
 OPS = list(yaml.safe_load((CASES / "standard/operators.yaml").read_text()))
-    "REPLACE",
-    "NO_OP",
-    "SUM",
-    "PROD",
-    "MAX",
-    "MIN",
-    "LAND",
-    "LOR",
-    "LXOR",
-    "BAND",
-    "BOR",
-    "BXOR",
-    "MAXLOC",
-    "MINLOC",
-]
 FETCHING = {"get_accumulate", "rget_accumulate", "fetch_and_op", "compare_and_swap"}
 NOT_DATA = {"crash", "hang", "refused", "no_window", "misaligned", "no_model", "callbacks"}
 TYPES = {
@@ -132,6 +117,11 @@ CONDITIONS = {
     "with a lock that follows one with MPI_MODE_NOCHECK": lambda case: re.match("lock.*after_nocheck", case["sync"]),
     "with Win_start on different groups in turn": lambda case: len(set(re.findall(r"start([\w ]*)", steps(case)))) > 1,
     r"with Win_(flush\w*)": lambda case, verb: case["sync"] == verb or verb in steps(case),
+    r"with a (r|w)\w+ after a (r|w)\w+": lambda case, second, first: (
+        case.get("order") in (f"{second}a{first}", "chain")
+    ),
+    "through the entry point with int counts": lambda case: case.get("entry") == "int",
+    "with several calls on one location": lambda case: "order" in case,
     "under contention": lambda case: "race" in case or case.get("order") == "rar",
     "aimed at the origin's own rank": lambda case: case.get("target") == "self" or "race" in case,
     "aimed at MPI_PROC_NULL": lambda case: case.get("target") == "proc_null",

@@ -24,7 +24,8 @@ CAUSES = {
             "Win_create or Win_create_dynamic windows"
         ),
         "replace-short_int-a5995a": (
-            "Wrong values, or a crash or hang, from calls on pair types with padding, on Win_create or Win_create_dynamic windows"
+            "Wrong values, or a crash or hang, from calls on pair types with padding, "
+            "on Win_create or Win_create_dynamic windows"
         ),
         "max-offset-78a435": "Wrong values from MAX or MIN on OFFSET",
         "maxloc-short_int-f31b28": "Wrong values from MAXLOC or MINLOC on SHORT_INT, with a derived datatype",

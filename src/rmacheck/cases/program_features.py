@@ -187,6 +187,7 @@ def _used_by_axes(axes: Axes) -> Uses:
     flags = {
         "datatype=derived": axes_features(axes)["noncontiguous"],
         f"calls={axes.order}": axes.order != "none",
+        "calls=in_turn": axes.order != "none",
         "calls=pending": axes.pending,
         "contention": axes.contest,
         "threads": axes.contest == "threads",

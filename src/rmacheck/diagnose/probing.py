@@ -25,7 +25,6 @@ from rmacheck.reduce.scripts import written_out
 from rmacheck.script.syntax import Script
 from rmacheck.standard.tables import CALLS
 
-_USUAL_MODES = ("fence", "pscw", "lock_exclusive", "lock_shared", "lock_all")
 _ONE_TYPE_OF_EACH_KIND = list(
     {(datatype_features(name)["kind"], datatype_features(name)["padded"]): name for name in edits.TYPES[::-1]}.values()
 )
@@ -35,7 +34,7 @@ _MOST_RELATED = 80  # cases of shipped programs
 
 def _rows(least: Case) -> Iterator[tuple[str, Sequence[Any]]]:
     yield from (("datatype", edits.TYPES), ("op", edits.OPS), ("call", list(CALLS)), ("window", edits.WINDOWS))
-    yield from (("sync", _USUAL_MODES), ("target", ("peer", "self")))
+    yield from (("sync", edits.USUAL_MODES), ("target", ("peer", "self")))
     for name in aspects(least).keys() - {"call", "sync", "target"}:
         yield name, ["plain", *edits.LAYOUTS] if name in LAYOUT_AXES else [AXES[name].default]
 

@@ -13,7 +13,7 @@ from rmacheck.cases.features import Features
 from rmacheck.cases.program_features import INCIDENTAL, Test, calls_of, uses_of
 from rmacheck.check.problem import SYMPTOMS
 from rmacheck.findings.type_classes import described, type_classes
-from rmacheck.reduce.edits import OPS, TYPES, WINDOWS, data_size, value_of
+from rmacheck.reduce.edits import OPS, TYPES, USUAL_MODES, WINDOWS, data_size
 from rmacheck.reduce.observations import DEADLY, identity
 from rmacheck.script.statements import CALL_VERBS
 from rmacheck.standard.tables import CALLS, OPERATORS, SYNC_MODES
@@ -101,7 +101,7 @@ class Evidence:
     def shared_uses(self) -> list[str]:
         shared = uses_of(self.least).intersection(*(uses_of(test) for test, _ in self.failures))
         if isinstance(self.least, Case):
-            return sorted(word for word in shared if not word.startswith(_CLAIMED_BY_VALUE))
+            return sorted(word for word in shared if word == "count=0" or not word.startswith(_CLAIMED_BY_VALUE))
         return sorted(word for word in shared - INCIDENTAL if not word.startswith("window="))
 
     def cleared_by(self, passes: Iterable[Case]) -> Values:
@@ -169,8 +169,10 @@ def claims_of(evidence: Evidence, cleared: Values, *, probed: bool) -> Claims:
         counting = {call for call in CALLS if CALLS[call].fetches and not CALLS[call].single}
         claims.fetching = counting <= set(calls) and all(CALLS[call].fetches for call in calls)
         claims.calls = [] if claims.fetching or len(calls) > 2 else calls
-    if {SYNC_MODES[mode].epoch for mode in cleared.get("sync", ())} - set(epochs := evidence.values("epoch")):
-        claims.epochs = [] if CALLS[value_of(least, "call")].request and "lock" in epochs else epochs
+    # Other epochs may have passed only because the modes that were tried in them lack a flush or an assertion.
+    epochs, other_epochs = evidence.values("epoch"), {SYNC_MODES[mode].epoch for mode in cleared.get("sync", ())}
+    if least.axes.sync in USUAL_MODES and other_epochs - set(epochs):
+        claims.epochs = epochs
     if probed:
         _claim_a_size(claims, evidence, least, cleared.get("count", ()))
     else:

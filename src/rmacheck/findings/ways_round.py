@@ -11,11 +11,22 @@ from rmacheck.reduce import cuts
 from rmacheck.reduce.edits import changed, edited
 from rmacheck.reduce.observations import Observations
 from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import CALLS, SYNC_MODES
+from rmacheck.standard.tables import CALLS, DATATYPES, SYNC_MODES
 
 _PLAIN_MODES = {"fence": "fence", "pscw": "pscw", "lock": "lock_exclusive", "lock_all": "lock_all"}
 _HINTS = [name for name in AXES["info"].values if name != "default" and ("order_" not in name or name == "order_none")]
 _OF_ONE_KIND_OF_WINDOW = {"memory": "alloc_mem", "address": "inner", "info": "default"}
+
+
+def _holds_the_same(new: str, old: str) -> bool:
+    """A type that every library has is not given up for an optional one."""
+    return usual_representation(new) == usual_representation(old) and DATATYPES[new].optional <= DATATYPES[old].optional
+
+
+def _does_the_same(new: str, old: str) -> bool:
+    """Compare_and_swap has no operator, and a request needs a lock and a wait."""
+    ours, theirs = CALLS[new], CALLS[old]
+    return not (ours.groups or theirs.groups) and ours.fetches >= theirs.fetches and ours.request <= theirs.request
 
 
 class Change(NamedTuple):
@@ -44,9 +55,9 @@ class Change(NamedTuple):
             if self.name != "assertions":
                 return changed(test, *self)
             return cuts.changed(test, lambda _, step: step._replace(flags=tuple({"EXCLUSIVE"} & set(step.flags))))
-        if self.name == "datatype" and usual_representation(test.datatype) != usual_representation(self.value):
+        if self.name == "datatype" and not _holds_the_same(self.value, test.datatype):
             return None
-        if self.name == "call" and not (test.op and CALLS[self.value].fetches >= CALLS[test.call].fetches):
+        if self.name == "call" and not _does_the_same(self.value, test.call):
             return None
         if self.name == "window":
             return edited(test, window=self.value) or edited(test, window=self.value, **_OF_ONE_KIND_OF_WINDOW)

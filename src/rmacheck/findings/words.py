@@ -26,6 +26,7 @@ _USES = {
     "calls=raw": "with a read after a write",
     "calls=war": "with a write after a read",
     "calls=waw": "with a write after a write",
+    "calls=in_turn": "with several calls on one location",
     **{verb: f"with Win_{verb}" for verb in ("flush_local_all", "flush_all", "flush_local", "flush", "test", "attach")},
     "free": "with an early Win_free",
     "poll": "while a rank polls with Fetch_and_op",
@@ -44,9 +45,12 @@ _USES = {
     "datatype=derived": "with a derived datatype",
     **{
         f"{axis}={name}": f"with {about.says or f'MPI_{name.capitalize()}'}"
-        for axis in ("arguments", "address", "memory", "inquiry", "completion", "overlap", "entry", "thread_level")
+        for axis in ("arguments", "address", "memory", "inquiry", "completion", "overlap", "thread_level")
         for name, about in AXES[axis].values.items()
     },
+    "entry=int": "through the entry point with int counts",
+    "entry=large": "through the _c entry point",
+    "entry=pmpi": "through the PMPI_ name",
     "info=": "with the info key {}",
     "target=self": "aimed at the origin's own rank",
     "target=remote": "aimed at another host",
@@ -75,6 +79,7 @@ _IMPLIED_BY = {
     "lock=again": ("lock=after",),
     "start=again": ("start=changing",),
     "post=again": ("post=changing",),
+    "calls=in_turn": ("calls=chain", "calls=ra", "calls=wa"),
     "made_by=struct": ("made_by=empty",),
     "datatype=derived": ("made_by=", "order=", "layout=", "origin_layout=", "result_layout="),
     "thread_level=multiple": ("threads",),

@@ -31,6 +31,7 @@ TYPES = [
     if DATATYPES[name].group != "character"
 ]
 UNLIKE_TYPES = [name for name in TYPES if name in {usual_representation(each): each for each in TYPES[::-1]}.values()]
+USUAL_MODES = ["fence", "pscw", "lock_exclusive", "lock_shared", "lock_all"]
 LAYOUTS = [name for name in layout.NAMED if name != "plain"]
 
 
@@ -112,7 +113,8 @@ def value_of(case: Case, name: str) -> Any:
 
 
 def counts_up_to(count: int) -> list[int]:
-    return [*(power for power in POWERS_OF_TWO if power < count), count]
+    """Returns the powers of two, and one more than each, since a fault may lie in what whole blocks leave over."""
+    return sorted({min(power + more, count) for power in POWERS_OF_TWO for more in (0, 1)} | {count})
 
 
 def before(own: Any, values: Iterable[Any]) -> list[Any]:

@@ -26,6 +26,8 @@ def needs(case: Case) -> frozenset[tuple[str, Any]]:
     found = {("derived", True) if name in LAYOUT_AXES else (name, value) for name, value in aspects(case).items()}
     if case.op == "NO_OP":
         found.add(("call", case.call))
+    if case.axes.order != "none":  # most orders take a call that fetches
+        found.discard(("call", "get_accumulate"))
     if case.axes.count != 1 and not is_derived(case):
         found.add(("count", "many" if case.axes.count else 0))
     return frozenset(found)

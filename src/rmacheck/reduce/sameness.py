@@ -16,7 +16,7 @@ from rmacheck.reduce.observations import DEADLY, WRONG, Observations, crash_site
 from rmacheck.reduce.one_call import give_the_same_answer
 from rmacheck.reduce.order import needs
 from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import OPERATORS
+from rmacheck.standard.tables import DATATYPES, OPERATORS
 
 # What may make a case pass. A padded type seldom does, and is apt to crash.
 _CURES: dict[str, list[Any]] = {
@@ -24,6 +24,7 @@ _CURES: dict[str, list[Any]] = {
     "datatype": [name for name in edits.UNLIKE_TYPES if not usual_representation(name).padded],
     "op": edits.OPS,
 }
+_REQUIRED_TYPES = [name for name in edits.UNLIKE_TYPES if not DATATYPES[name].optional]  # others have faults apart
 _FEW_TYPES = 3  # a fault that needs more than its type is seldom cured by another
 _INNERMOST = 3  # frames; those further out differ with the synchronisation
 
@@ -80,6 +81,8 @@ def _stands_in_for(seen: Observations, case: Case, other: Case) -> bool:
     """`other` fails too, with another window, type or operator than `case`, which has no more than it needs."""
     if _are_padded_pairs(case, other) and case.datatype != other.datatype:
         return True  # how many elements it takes depends on where the padding lies
+    if seen.way(other) != seen.way(case) and ("count", "many") not in needs(case):
+        return False  # only a size at which both begin could show that they are one
     if needs(other) < needs(case):
         return give_the_same_answer(seen, case, other)
     fewer = 1 if case.datatype == other.datatype else other.axes.count // 2  # so that both begin at about one size
@@ -89,7 +92,7 @@ def _stands_in_for(seen: Observations, case: Case, other: Case) -> bool:
         return True
     # Unlike operators and unlike types run unlike code, so their faults are one only if they strike alike.
     if OPERATORS[case.op or "SUM"].family != OPERATORS[other.op or "SUM"].family:
-        return _agree_along(seen, case, other, "datatype", edits.UNLIKE_TYPES)
+        return _agree_along(seen, case, other, "datatype", _REQUIRED_TYPES)
     alike = all(datatype_features(each.datatype)["integer"] for each in (case, other))
     alike |= usual_representation(case.datatype) == usual_representation(other.datatype)
     return alike or _agree_along(seen, case, other, "op", edits.OPS)
