@@ -220,6 +220,7 @@ def check_run(folder):
             check_way_round(way, cases, results)
             assert set(way.get("meets", [])) <= {each["key"] for each in findings}
         assert all(case["clause"] in case["clauses"] for case in cases)
-        assert set(finding["clauses"]) == {finding["clause"], *(case["clause"] for case in cases)}
+        assert set(finding["clauses"]) >= {finding["clause"], *(case["clause"] for case in cases)}
+        assert "hang" not in finding["verdicts"] or "PROG-COMPLETE" in finding["clauses"]
         check_example(finding, folder)
     return findings

@@ -193,6 +193,11 @@ class Diagnosis:
             finding.stack = outcome.get("stack") or finding.stack
         if isinstance(least, Case):
             finding.least = least.id
+        # The title tells of a crash or hang even if only a probe had one, so its rule and its stack are told too.
+        deaths = (self.seen.outcome(test) for test, symptom in cause.failures() if symptom in DEADLY)
+        if finding.verdicts.keys().isdisjoint(DEADLY) and (death := next(deaths, None)):
+            finding.clauses = list(dict.fromkeys([*finding.clauses, death["clause"]]))
+            finding.stack = finding.stack or death.get("stack", [])
         if cause.cleared is not None:
             rows = table_of(cause.evidence(), cause.cleared, cause.failing_counts)
             finding.variations = [VariationRow(what=what, fails=fails, passes=passes) for what, fails, passes in rows]

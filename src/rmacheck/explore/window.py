@@ -169,7 +169,7 @@ class DraftWindow:
         """A load or store that meets no call, mostly of what a call has reached."""
         rng, reached = self._rng, [access.variable for access in self.accesses.open if access.target == rank]
         operands = self._operands[rng.choice(reached or list(self._operands))]
-        name, _, length, _ = operands.variable
+        name, length = operands.variable.name, operands.variable.length
         values = (operands.value(),) if verb == "store" else ()
         whole = Statement(verb, Place(name, 0), values=values, count=length)
         if not (access := self._claim(rank, rank, whole)):

@@ -25,7 +25,8 @@ def stack_lines(finding: Finding) -> list[str]:
     _, outcome = example_of(finding)
     if stacks := outcome.get("stacks"):
         return [f"rank {rank} waits in {' < '.join(stack) or 'an unknown place'}" for rank, stack in enumerate(stacks)]
-    return [f"stack: {' < '.join(finding.stack)}"] if finding.stack else []
+    whose = "stack" if "stack" in outcome else "stack of a like case that crashed or hung"
+    return [f"{whose}: {' < '.join(finding.stack)}"] if finding.stack else []
 
 
 def interpretations(finding: Finding) -> list[Clause]:
