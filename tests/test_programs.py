@@ -192,7 +192,7 @@ UPDATE = "all: fence on=b", "0: accumulate y@1 SUM 1"
     ],
 )
 def test_a_rank_that_polls_need_serve_other_epochs_only_since_mpi_4_1(windows, steps, before_mpi_4_1):
-    text = f"program: mine\nwindows: {{{windows}}}\nsteps:\n" + "".join(f"- {step}\n" for step in steps)
+    text = f"program: polling\nwindows: {{{windows}}}\nsteps:\n" + "".join(f"- {step}\n" for step in steps)
     (script,) = scripts_in(text, Path("mine.yaml"))
     with registered(script):
         case = next(iter(cases_of(script)))

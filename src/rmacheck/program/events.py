@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rmacheck.program.form import Call, Poll, Step, Window
 from rmacheck.program.formula import Variables
 from rmacheck.program.work import Work
-from rmacheck.standard.tables import RMA_CALLS, clauses
+from rmacheck.standard.tables import clauses
 
 Clock = tuple[int, ...]  # for each thread, how many of its steps are known to be over
 OF_FORMULAS = "FORMULA"  # stands where a breach has its rule, if the rule is rmacheck's own and not MPI's
@@ -111,6 +111,7 @@ class Access:
     number: int = 0  # in its trace
     remote: bool = field(init=False)
     writes: bool = field(init=False)
+    fetches: bool = False
 
     def __post_init__(self) -> None:
         self.remote = self.kind in ("get", "put", "accumulate")
@@ -119,7 +120,7 @@ class Access:
     @property
     def reads(self) -> bool:
         """Whether the program gets to see what it finds."""
-        return RMA_CALLS[self.call.name].fetches if isinstance(self.call, Call) else not self.writes
+        return self.fetches or not self.writes
 
     def over_before(self, later: "Access") -> bool:
         if not self.remote and later.remote and self.writes:
@@ -144,11 +145,12 @@ def keeps_order(window: Window, a: Access, b: Access) -> bool:
     """Whether two accumulates take effect in their order of issue. A fetching update needs all four orderings."""
     if a.kind != "accumulate" or b.kind != "accumulate" or a.event.rank != b.event.rank:
         return False
-    if any(access.writes and access.reads for access in (a, b)):
-        needed = ORDERINGS
-    else:
-        needed = frozenset([f"{'w' if b.writes else 'r'}a{'w' if a.writes else 'r'}"])
-    return a.event.precedes(b.start) and needed <= kept_orderings(window)
+    if not a.event.precedes(b.start):
+        return False
+    kept = kept_orderings(window)
+    if (a.writes and a.fetches) or (b.writes and b.fetches):
+        return kept == ORDERINGS
+    return f"{'w' if b.writes else 'r'}a{'w' if a.writes else 'r'}" in kept
 
 
 @dataclass

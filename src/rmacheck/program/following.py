@@ -35,11 +35,15 @@ def _bits(shape: Shape, distances: tuple[int, ...]) -> int:
 def _access(kind: str, event: Event, owner: int, argument: Argument, times: int, op: str | None = None) -> Access:
     """A call's access to one of its buffers, in as many turns as the event stands for."""
     at, shape = evaluate(argument.at, event.variables), argument.shape
-    starts = (at,) if isinstance(at, int) else tuple(np.unique(at).tolist())
-    elements = _bits(shape, tuple([start - starts[0] for start in starts])) << starts[0] + shape.bounds[0]
-    access = Access(kind, event, owner, argument.array, elements, event.sure, starts=starts, op=op)
-    access.overlaps_itself = times > 1 and elements.bit_count() < times * shape.elements
-    return access
+    if times == 1 and isinstance(at, int):
+        elements = _bits(shape, (0,)) << at + shape.bounds[0]
+        return Access(kind, event, owner, argument.array, elements, event.sure, starts=(at,), op=op)
+    starts = tuple(np.unique(at).tolist())
+    elements = _bits(shape, tuple(start - starts[0] for start in starts)) << starts[0] + shape.bounds[0]
+    overlaps = times > 1 and elements.bit_count() < times * shape.elements
+    return Access(
+        kind, event, owner, argument.array, elements, event.sure, starts=starts, op=op, overlaps_itself=overlaps
+    )
 
 
 class _Thread:
@@ -223,7 +227,7 @@ class _Thread:
             return None
         kind = "accumulate" if row.atomic else "get" if row.fetches else "put"
         access = _access(kind, event, owner, step.arguments.target, times, row.effect(op))
-        access.call, access.lock = step, state.locks.get(owner)
+        access.call, access.fetches, access.lock = step, row.fetches, state.locks.get(owner)
         if access.lock or (owner == PROC_NULL and state.locks):
             return state, access
         if isinstance(step, Poll) or row.request:

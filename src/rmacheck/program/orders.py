@@ -38,11 +38,15 @@ class Orders:
         last = self._items[max(len(self._items) - 2, 0)][1].access.event
         self._blamed = last.rank, last.step
         self._polls = {(place, touch.access) for place, touch in listed if isinstance(touch.access.call, Poll)}
+        self.racing: set[Access] = set()  # those that `seen` has found to have no fixed place
         self._chains: list[list[int]] = []  # of items, each in its one order
         for item in range(len(self._items)):
-            trace.work.spend(2 + len(self._chains), TOO_MANY_ORDERS, self._blamed)
             chain = next((chain for chain in self._chains if self._before(chain[-1], item)), None)
-            self._chains.append([item]) if chain is None else chain.append(item)
+            if chain is None:
+                trace.work.spend(2 * (len(self._items) - item), TOO_MANY_ORDERS, self._blamed)
+                self._chains.append([item])
+            else:
+                chain.append(item)
 
     def _spend(self, units: int) -> None:
         self._work.spend(units, TOO_MANY_ORDERS, self._blamed)
@@ -147,8 +151,10 @@ class Orders:
         needs, rivals = self._needs(free), self._rivals(free)
 
         def may_go(item: int, taken: tuple[int, ...]) -> bool:
-            begun = ({taken[own] > position for own, position in places} for places in rivals.get(item, ()))
-            return all(taken[other] >= done for other, done in needs[item]) and {True, False} not in begun
+            """Whether all that comes before it is over, and no epoch that excludes its own is half done."""
+            if any(taken[other] < done for other, done in needs[item]):
+                return False
+            return not any(len({taken[own] > at for own, at in places}) > 1 for places in rivals.get(item, ()))
 
         found: list[Seen] = []
         alone: defaultdict[int, set[Value]] = defaultdict(set)
@@ -161,7 +167,10 @@ class Orders:
                 ]
                 self._spend(sum(2 + len(rivals.get(item, ())) for _, item in heads))
                 able = [(own, item) for own, item in heads if may_go(item, taken)]
-                for own, item in [head for head in able if head[1] in free][:1] or able:
+                able = [head for head in able if head[1] in free][:1] or able
+                if len(able) > 1:
+                    self.racing.update([self._items[item][1].access for _, item in able])
+                for own, item in able:
                     place, touch = self._items[item]
                     value, longer = values[place], histories
                     self._spend(4 + len(histories) * (1 + len(next(iter(histories))) // 16))

@@ -7,18 +7,19 @@ judge looks for a serial order.
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 from rmacheck.program.events import Access, Breach, Trace, breach_by
 from rmacheck.program.form import Call, Program
-from rmacheck.program.orders import Orders, Seen
+from rmacheck.program.orders import TOO_MANY_ORDERS, Orders, Seen
 from rmacheck.program.touches import Location, is_exact_in_any_order, locations_of
 from rmacheck.program.work import TooLarge, Work
 from rmacheck.standard.representation import Value
 from rmacheck.standard.tables import RMA_CALLS
 
 _WORK_OF_A_TRY, _WORK_OF_ALL_TRIES = 60_000, 400_000  # at checks that a program can do without
+_MOST_COMPARED = 32  # locations, for outcomes that span several
 _MOST_OUTCOMES = 1_000  # in one list
 
 
@@ -40,6 +41,7 @@ class Outcomes:
         self.open_points: dict[str, Breach] = {}
         self._too_many: set[tuple[tuple[Access, ...], bool]] = set()
         self._choices: dict[Location, int] = {}  # how many outcomes each has, of those that have several
+        self._racing: dict[Location, set[Access]] = {}
         for location in locations_of(program, trace):
             self._add(location, self._of_location(location))
         for group in self._groups():
@@ -52,7 +54,9 @@ class Outcomes:
             return None
         work = Work(_WORK_OF_A_TRY, self._tries)
         try:
-            found = Orders(self._trace, locations, work, self.open_points).seen(whole=whole)
+            orders = Orders(self._trace, locations, work, self.open_points)
+            found = orders.seen(whole=whole)
+            self._racing.setdefault(locations[0], orders.racing)
             if all(len(seen.outcomes) <= _MOST_OUTCOMES for seen in found):
                 return found
         except TooLarge as error:
@@ -98,20 +102,25 @@ class Outcomes:
             for reader in readers:
                 self._note_pair_fetch(location, reader.access)
 
+    def _bears_on(self, first: Location, second: Location) -> bool:
+        """Whether the order at one location may restrict that at another, through completed calls or a lock."""
+        earlier, later = self._racing[first], self._racing[second]
+        self._trace.work.spend(1 + len(earlier) * len(later) // 2, TOO_MANY_ORDERS)
+        by_calls = first is not second and any(a.over_before(b) for a in earlier for b in later)
+        return by_calls or any(a.excludes(b) for a in earlier for b in later)
+
     def _groups(self) -> Iterator[list[Location]]:
-        """Elements whose outcomes may depend on each other's, through a lock or through calls that are completed."""
-        for location in (location for location in self._choices if len(location.elements) > 1):
-            if any(
-                touch.access.remote and touch.access.lock and touch.access.lock.exclusive for touch in location.touches
-            ):
-                yield [location, location]
-        if len(self._choices) > 1 and math.prod(self._choices.values()) <= _MOST_OUTCOMES:
-            yield list(self._choices)
-            return
-        for pair in combinations(self._choices, 2):
-            if self._tries.left < 0:
-                return
-            yield list(pair)
+        """Locations whose outcomes may depend on each other's. One comes twice if that holds for its own elements."""
+        uncertain = list(self._choices)[:_MOST_COMPARED]
+        yield from ([own, own] for own in uncertain if len(own.elements) > 1 and self._bears_on(own, own))
+        links = [pair for pair in permutations(uncertain, 2) if self._bears_on(*pair)]
+        # Only a circle of links can rule an outcome out.
+        firsts, seconds = {first for first, _ in links}, {second for _, second in links}
+        linked = [own for own in uncertain if own in firsts and own in seconds]
+        if len(linked) > 1 and math.prod(map(self._choices.__getitem__, linked)) <= _MOST_OUTCOMES:
+            yield linked
+        else:
+            yield from ([a, b] for a, b in combinations(linked, 2) if (a, b) in links and (b, a) in links)
 
     def _add_joint(self, group: list[Location]) -> None:
         """Adds what holds for elements of several locations together, beyond what holds for each."""
