@@ -13,6 +13,7 @@ from rmacheck.compile.script_registers import RegisterSteps
 from rmacheck.compile.script_steps import Compiled, LineError, Steps
 from rmacheck.errors import InputError
 from rmacheck.program.arguments import argument_breaches
+from rmacheck.program.epochs import TOO_MANY_STEPS
 from rmacheck.program.events import OF_FORMULAS, Breach, Broken
 from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Release, Segment, Trials, Window
 from rmacheck.program.outcomes import Outcomes
@@ -94,10 +95,12 @@ def _where(script: Script, line: int) -> str:
     return f"{script.file or script.name}{f', line {line}' if line else ''}"
 
 
-def _refusal(script: Script, variation: Variation, reason: Breach | TooLarge, compiled: Compiled) -> InvalidProgram:
+def _refusal(
+    script: Script, variation: Variation, reason: Breach | TooLarge, statements: dict[Step, Statement]
+) -> InvalidProgram:
     steps = "".join(
         f"\n  {f'line {step.line}' if step.line else 'added by rmacheck'}, rank {rank}: "
-        + spell_statement(compiled.statements[step])
+        + spell_statement(statements[step])
         for rank, step in reason.steps
     )
     line = next((step.line for _, step in reason.steps if step.line), 0)
@@ -173,11 +176,13 @@ def compile_script(
     within: Work | None = None,
 ) -> Compiled:
     """Raises InvalidProgram, naming the line, the rule and the steps. Unless `strict`, it may rest on open points."""
-    compiled, work = unchecked_program(script, variation, element_of), Work(WORK_OF_A_PROGRAM, within)
+    work, statements = Work(WORK_OF_A_PROGRAM, within), dict[Step, Statement]()
     values = sum(len(each.values) for each in script.statements)
     values += sum(len(variable.initial) for window in script.windows for variable in window.variables)
     try:
-        work.spend(100 + 30 * len(compiled.statements) + 10 * values, "it has too many values")
+        work.spend(100 + 20 * values, "it has too many values")
+        _, statements, _ = compiled = unchecked_program(script, variation, element_of)
+        work.spend(30 * len(statements), TOO_MANY_STEPS)
         if script.is_straight:
             program, breaches = _checked_by_trace(compiled, work)
         else:
@@ -185,10 +190,10 @@ def compile_script(
     except TooLarge as error:
         if error.work is within:
             raise
-        raise _refusal(script, variation, error, compiled) from None
+        raise _refusal(script, variation, error, statements) from None
     if _is_broken(breaches) or (breaches and strict):
-        raise _refusal(script, variation, min(breaches, key=lambda breach: breach.is_open), compiled)
-    return Compiled(program, compiled.statements, tuple(dict.fromkeys(breach.rule for breach in breaches)))
+        raise _refusal(script, variation, min(breaches, key=lambda breach: breach.is_open), statements)
+    return Compiled(program, statements, tuple(dict.fromkeys(breach.rule for breach in breaches)))
 
 
 def _likeness(script: Script, variation: Variation) -> Hashable:

@@ -89,7 +89,7 @@ class Orders:
             for other, chain in enumerate(observed if item in free else backwards):
                 if other != own:
                     done = next((done for done, earlier in chain if self._before(earlier, item)), 0)
-                    self._spend(1 + len(chain) // 2)
+                    self._spend(1 + max(len(chain) - done, 0) // 2)
                     needs[item] += [(other, done)] if done else []
         return needs
 
@@ -112,12 +112,20 @@ class Orders:
             self._open_points[point] = breach_by(point, says, (touch.access.event,))
         return after
 
-    def _check_poll(self, place: int, poll: Access, taken: tuple[int, ...], value: Value) -> None:
-        assert isinstance(poll.call, Poll)
+    def _awaited(self, place: int, poll: Access) -> list[tuple[int, int]]:
+        """How far the chains must have come for all updates that a poll waits for to be over."""
         self._spend(len(self._items) // 4)
-        left = (self._items[item] for chain, done in zip(self._chains, taken) for item in chain[done:])
-        ends = value == poll.call.until
-        if ends == any(own == place and poll in touch.access.seen_by for own, touch in left):
+        farthest = {
+            own: done
+            for own, chain in enumerate(self._chains)
+            for done, item in enumerate(chain, 1)
+            if self._items[item][0] == place and poll in self._items[item][1].access.seen_by
+        }
+        return list(farthest.items())
+
+    def _check_poll(self, poll: Access, value: Value, *, is_early: bool) -> None:
+        assert isinstance(poll.call, Poll)
+        if (ends := value == poll.call.until) == is_early:
             how = "end before an update that it is meant to wait for" if ends else "miss its value"
             raise Broken("USE-PROGRESS", f"this poll may {how}", (poll.event.rank, poll.event.step))
 
@@ -149,6 +157,7 @@ class Orders:
             return self._in_one_order()
         free = self._unobserved()
         needs, rivals = self._needs(free), self._rivals(free)
+        awaited = {poll: self._awaited(*poll) for poll in self._polls}
 
         def may_go(item: int, taken: tuple[int, ...]) -> bool:
             """Whether all that comes before it is over, and no epoch that excludes its own is half done."""
@@ -175,7 +184,8 @@ class Orders:
                     value, longer = values[place], histories
                     self._spend(4 + len(histories) * (1 + len(next(iter(histories))) // 16))
                     if isinstance(touch.access.call, Poll):
-                        self._check_poll(place, touch.access, taken, value)
+                        is_early = any(taken[chain] < done for chain, done in awaited[place, touch.access])
+                        self._check_poll(touch.access, value, is_early=is_early)
                     elif touch.access.reads and whole:
                         longer = {history | {(item, value)} for history in histories}
                     elif touch.access.reads:

@@ -110,7 +110,7 @@ def locations_of(program: Program, trace: Trace) -> Iterator[Location]:
     for number, access in enumerate(trace.accesses):
         if program.arrays[access.array].window:
             access.number = number
-            trace.work.spend(8 + access.elements.bit_count() // (1 if access.reads else 16), _TOO_MANY_ELEMENTS)
+            trace.work.spend(8 + access.elements.bit_count() // (4 if access.reads else 256), _TOO_MANY_ELEMENTS)
             by_array[access.owner, access.array] += (stretches := _stretches(program, access))
             trace.work.spend(2 * len(stretches), _TOO_MANY_ELEMENTS)
     for (_, name), stretches in by_array.items():
