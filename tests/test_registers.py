@@ -50,6 +50,17 @@ steps:
 """
 
 
+LOCKING = """
+program: locking
+variables: {counter: INT}
+steps:
+  - all:
+    - repeat 4 as turn:
+      - node = (rank + turn) % ranks
+      - lock node exclusive; seen = get counter@node; flush node; put counter@node seen + 1; unlock node
+"""
+
+
 @pytest.fixture
 def compiled(tmp_path):
     def read(text):
@@ -76,8 +87,9 @@ def finals(program):
         (STEALING, {"taken": 24, "done": 1}, ()),
         (PETERSON, {"wants": 0, "yields": None, "counter": 6}, ()),
         (SWAPPING, {"taken": 0, "counter": 6}, ()),
+        (LOCKING, {"counter": 4}, ()),
     ],
-    ids=["ticket", "ticket on 8", "mcs", "retry", "stealing", "peterson", "swapping"],
+    ids=["ticket", "ticket on 8", "mcs", "retry", "stealing", "peterson", "swapping", "locking"],
 )
 def test_an_algorithm_is_valid_and_all_its_calls_are_judged(compiled, text, expected, points):
     program, _, rests_on = compiled(text)
@@ -138,6 +150,8 @@ def test_a_shipped_algorithm_is_valid_in_a_signed_byte_on_four_ranks(path):
         (STEALING, "taken: INT", "taken: DOUBLE", "hold whole numbers"),
         (STEALING, "- all: lock_all", "- all: fence", "cannot fence"),
         (STEALING, "- all: unlock_all", "- all: unlock_all; free", "a race cannot free"),
+        (LOCKING, "node exclusive", "node", "USE-NO-CONFLICT"),
+        (LOCKING, "flush node;", "flush node; barrier; lock 0 exclusive; unlock 0;", "USE-EPOCH|USE-PROGRESS"),
         (SWAPPING, "      - busy = 1\n", "", "busy may be read before it is set"),
         (SWAPPING, "seen + 1", "seen + 2147483647", "which INT does not hold"),
         (SWAPPING, "busy = compare_and_swap taken@0 1 compare=0; flush 0", "busy = 2", "this loop may never end"),

@@ -15,7 +15,7 @@ from rmacheck.errors import InputError
 from rmacheck.program.arguments import argument_breaches
 from rmacheck.program.epochs import TOO_MANY_STEPS
 from rmacheck.program.events import OF_FORMULAS, Breach, Broken
-from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Release, Segment, Trials, Window
+from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Release, Segment, Step, Trials, Window
 from rmacheck.program.outcomes import Outcomes
 from rmacheck.program.validator import validate
 from rmacheck.program.work import TooLarge, Work

@@ -10,7 +10,7 @@ from rmacheck.program.formula import Expression, Formula, variable
 
 NAME = r"[A-Za-z][A-Za-z0-9_]{0,30}"
 GIVEN = ("rank", "ranks")  # a formula may use these without setting them
-_TAKEN = (*GIVEN, "self", "next", "previous", "all", "others", "exclusive", "shared", "nan", "inf", "infinity")
+_TAKEN = (*GIVEN, "self", "next", "previous", "all", "others", "exclusive", "shared", "nan", "inf", "true", "false")
 _LONGEST = 200  # characters
 _SIGNS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.FloorDiv: "//", ast.Mod: "%", ast.And: "and", ast.Or: "or"},

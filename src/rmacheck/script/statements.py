@@ -214,7 +214,8 @@ def parse_statement(text: str, whole: Collection[str] = ()) -> Statement:
     flags = {word: word.upper().removeprefix("MPI_").removeprefix("MODE_").removeprefix("LOCK_") for word in words}
     fields["flags"] = tuple(flag for flag in about.flags if flag in flags.values() and flag != "SHARED")
     words = [word for word in words if not _OPTION.fullmatch(word) and flags[word] not in about.flags]
-    if misplaced := [word for word in words if about.flags and flags[word].startswith("NO")]:
+    after_peer = words[1:] if about.peers == "one" else words
+    if misplaced := [word for word in after_peer if about.flags and flags[word].startswith("NO")]:
         raise unknown_name(f"assertion of {verb}", misplaced[0], about.flags)
     unlike = InputError(f"{text[:80]!r} should read like `{about.example}`.")
     if len(words) < bool(about.place) + about.op + (about.peers == "one") or {"SHARED", "EXCLUSIVE"} <= {
