@@ -155,8 +155,8 @@ def test_following_schedules_finds_the_same_faults_and_final_values():
         program = passive(random.Random(seed), messages=False)
         possible, ours = answers(program, last="- 0: unused = 1\n")
         assert bool(possible) == bool(ours), program
-        for load in (step for step in ours.steps if isinstance(step, Load)) if ours else ():
-            for rank in load.ranks or range(3):
-                finals = {outcome[2, load.array] for outcome in possible}
-                certain = possible[0][rank, load.array] if len(finals) == 1 else None
-                assert load.expected.values() == [certain], program
+        if ours:
+            loads = [step for step in ours.steps if isinstance(step, Load) and 2 in (step.ranks or [2])]
+            finals = {name: {outcome[2, name] for outcome in possible} for name in "xy"}
+            certain = {name: values.pop() if len(values) == 1 else None for name, values in finals.items()}
+            assert {load.array: load.expected.values()[0] for load in loads} == certain, program

@@ -106,7 +106,8 @@ def with_checks(compiled: Compiled, trace: Trace, outcomes: Outcomes) -> Program
     checks = _checks_by_position(program, trace, outcomes)
     steps, loads = list[Step](), dict[tuple[Step, int], Load]()
     for position, step in enumerate(program.steps):
-        steps += [] if isinstance(step, Load) else [step]
+        # A load that expects nothing yet gives way to those below, unless a serial order ends in it.
+        steps += [] if isinstance(step, Load) and step.array not in outcomes.serial else [step]
         for (source, name, expected), ranks in sorted(
             checks.get(position, {}).items(), key=lambda entry: min(entry[1])
         ):
@@ -129,7 +130,9 @@ def with_checks(compiled: Compiled, trace: Trace, outcomes: Outcomes) -> Program
     ]
     stores = {step.array: step for step in steps if isinstance(step, Store) and step.array in outcomes.serial}
     joint += [
-        SerialOrder(stores[step.array], step) for step in steps if isinstance(step, Load) and step.array in stores
+        SerialOrder(stores[step.array], step)
+        for step in program.steps
+        if isinstance(step, Load) and step.array in stores
     ]
     steps += _notes(program, program.steps, outcomes.serial) if outcomes.serial else ()
     return program._replace(steps=tuple(steps), checks=tuple(joint))

@@ -92,17 +92,16 @@ def with_final_checks(compiled: Compiled, ending: Settled) -> Program:
     program, steps, checks = compiled.program, list[Step](), list[SerialOrder]()
     stores = {step.array: step for step in program.steps if isinstance(step, Store)}
     for step in program.steps:
+        steps.append(step)
         if not isinstance(step, Load):
-            steps.append(step)
             continue
-        store, alike = stores[step.array], defaultdict[frozenset[object], list[int]](list)
-        for rank in step.ranks or range(program.ranks):
+        checks.append(SerialOrder(stores[step.array], step))
+        alike = defaultdict[frozenset[object], list[int]](list)
+        for rank in () if step.array in ending.varying else step.ranks or range(program.ranks):
             own = frozenset((cell[2], value) for cell, value in ending.memory if cell[:2] == (rank, step.array))
-            alike[frozenset() if step.array in ending.varying else own].append(rank)
+            alike[own].append(rank)
         for ranks in alike.values():
-            expected = final_contents(store, ranks[0], ending.memory, ending.varying)
-            load = replace(step, expected=expected, ranks=None if len(ranks) == program.ranks else tuple(ranks))
-            compiled.statements[load] = compiled.statements[step]
-            steps.append(load)
-            checks.append(SerialOrder(store, load))
+            expected = final_contents(stores[step.array], ranks[0], ending.memory, ending.varying)
+            steps.append(replace(step, expected=expected, ranks=None if len(ranks) == program.ranks else tuple(ranks)))
+            compiled.statements[steps[-1]] = compiled.statements[step]
     return program._replace(steps=tuple(steps), checks=tuple(checks))
