@@ -13,7 +13,8 @@ from rmacheck.cases.features import Features
 from rmacheck.cases.program_features import INCIDENTAL, Test, calls_of, uses_of
 from rmacheck.check.problem import SYMPTOMS
 from rmacheck.findings.type_classes import described, type_classes
-from rmacheck.reduce.edits import OPS, TYPES, WINDOWS, data_size, value_of
+from rmacheck.reduce.edits import OPS, TYPES, USUAL_MODES, WINDOWS, data_size
+from rmacheck.reduce.observations import DEADLY, identity
 from rmacheck.script.statements import CALL_VERBS
 from rmacheck.standard.tables import CALLS, OPERATORS, SYNC_MODES
 
@@ -35,6 +36,7 @@ class Claims:
 
     symptoms: list[str]
     of_a_call: bool = True  # or else the fault needs no call
+    grows_deadly: bool = False  # its least test ends, but others crash or hang
     ops: list[str] = field(default_factory=list)
     types: list[str] = field(default_factory=list)  # names of datatypes, and of classes of them
     calls: list[str] = field(default_factory=list)
@@ -99,7 +101,7 @@ class Evidence:
     def shared_uses(self) -> list[str]:
         shared = uses_of(self.least).intersection(*(uses_of(test) for test, _ in self.failures))
         if isinstance(self.least, Case):
-            return sorted(word for word in shared if not word.startswith(_CLAIMED_BY_VALUE))
+            return sorted(word for word in shared if word == "count=0" or not word.startswith(_CLAIMED_BY_VALUE))
         return sorted(word for word in shared - INCIDENTAL if not word.startswith("window="))
 
     def cleared_by(self, passes: Iterable[Case]) -> Values:
@@ -146,6 +148,8 @@ def claims_of(evidence: Evidence, cleared: Values, *, probed: bool) -> Claims:
     least, cleared = evidence.least, evidence.without_failing(cleared)
     shown = {symptom for _, symptom in evidence.failures}
     claims = Claims([symptom for symptom in SYMPTOMS if symptom in shown], uses=evidence.shared_uses())
+    least_dies = any(symptom in DEADLY and identity(test) == identity(least) for test, symptom in evidence.failures)
+    claims.grows_deadly = not least_dies and not shown.isdisjoint(DEADLY)
     if cleared.get("window"):
         claims.right_windows = list(cleared["window"])
         claims.windows = (
@@ -165,8 +169,10 @@ def claims_of(evidence: Evidence, cleared: Values, *, probed: bool) -> Claims:
         counting = {call for call in CALLS if CALLS[call].fetches and not CALLS[call].single}
         claims.fetching = counting <= set(calls) and all(CALLS[call].fetches for call in calls)
         claims.calls = [] if claims.fetching or len(calls) > 2 else calls
-    if {SYNC_MODES[mode].epoch for mode in cleared.get("sync", ())} - set(epochs := evidence.values("epoch")):
-        claims.epochs = [] if CALLS[value_of(least, "call")].request and "lock" in epochs else epochs
+    # Other epochs may have passed only because the modes that were tried in them lack a flush or an assertion.
+    epochs, other_epochs = evidence.values("epoch"), {SYNC_MODES[mode].epoch for mode in cleared.get("sync", ())}
+    if least.axes.sync in USUAL_MODES and other_epochs - set(epochs):
+        claims.epochs = epochs
     if probed:
         _claim_a_size(claims, evidence, least, cleared.get("count", ()))
     else:

@@ -38,11 +38,15 @@ class Orders:
         last = self._items[max(len(self._items) - 2, 0)][1].access.event
         self._blamed = last.rank, last.step
         self._polls = {(place, touch.access) for place, touch in listed if isinstance(touch.access.call, Poll)}
+        self.racing: set[Access] = set()  # those that `seen` has found to have no fixed place
         self._chains: list[list[int]] = []  # of items, each in its one order
         for item in range(len(self._items)):
-            trace.work.spend(2 + len(self._chains), TOO_MANY_ORDERS, self._blamed)
             chain = next((chain for chain in self._chains if self._before(chain[-1], item)), None)
-            self._chains.append([item]) if chain is None else chain.append(item)
+            if chain is None:
+                trace.work.spend(2 * (len(self._items) - item), TOO_MANY_ORDERS, self._blamed)
+                self._chains.append([item])
+            else:
+                chain.append(item)
 
     def _spend(self, units: int) -> None:
         self._work.spend(units, TOO_MANY_ORDERS, self._blamed)
@@ -85,7 +89,7 @@ class Orders:
             for other, chain in enumerate(observed if item in free else backwards):
                 if other != own:
                     done = next((done for done, earlier in chain if self._before(earlier, item)), 0)
-                    self._spend(1 + len(chain) // 2)
+                    self._spend(1 + max(len(chain) - done, 0) // 2)
                     needs[item] += [(other, done)] if done else []
         return needs
 
@@ -108,12 +112,20 @@ class Orders:
             self._open_points[point] = breach_by(point, says, (touch.access.event,))
         return after
 
-    def _check_poll(self, place: int, poll: Access, taken: tuple[int, ...], value: Value) -> None:
-        assert isinstance(poll.call, Poll)
+    def _awaited(self, place: int, poll: Access) -> list[tuple[int, int]]:
+        """How far the chains must have come for all updates that a poll waits for to be over."""
         self._spend(len(self._items) // 4)
-        left = (self._items[item] for chain, done in zip(self._chains, taken) for item in chain[done:])
-        ends = value == poll.call.until
-        if ends == any(own == place and poll in touch.access.seen_by for own, touch in left):
+        farthest = {
+            own: done
+            for own, chain in enumerate(self._chains)
+            for done, item in enumerate(chain, 1)
+            if self._items[item][0] == place and poll in self._items[item][1].access.seen_by
+        }
+        return list(farthest.items())
+
+    def _check_poll(self, poll: Access, value: Value, *, is_early: bool) -> None:
+        assert isinstance(poll.call, Poll)
+        if (ends := value == poll.call.until) == is_early:
             how = "end before an update that it is meant to wait for" if ends else "miss its value"
             raise Broken("USE-PROGRESS", f"this poll may {how}", (poll.event.rank, poll.event.step))
 
@@ -145,10 +157,13 @@ class Orders:
             return self._in_one_order()
         free = self._unobserved()
         needs, rivals = self._needs(free), self._rivals(free)
+        awaited = {poll: self._awaited(*poll) for poll in self._polls}
 
         def may_go(item: int, taken: tuple[int, ...]) -> bool:
-            begun = ({taken[own] > position for own, position in places} for places in rivals.get(item, ()))
-            return all(taken[other] >= done for other, done in needs[item]) and {True, False} not in begun
+            """Whether all that comes before it is over, and no epoch that excludes its own is half done."""
+            if any(taken[other] < done for other, done in needs[item]):
+                return False
+            return not any(len({taken[own] > at for own, at in places}) > 1 for places in rivals.get(item, ()))
 
         found: list[Seen] = []
         alone: defaultdict[int, set[Value]] = defaultdict(set)
@@ -161,12 +176,16 @@ class Orders:
                 ]
                 self._spend(sum(2 + len(rivals.get(item, ())) for _, item in heads))
                 able = [(own, item) for own, item in heads if may_go(item, taken)]
-                for own, item in [head for head in able if head[1] in free][:1] or able:
+                able = [head for head in able if head[1] in free][:1] or able
+                if len(able) > 1:
+                    self.racing.update([self._items[item][1].access for _, item in able])
+                for own, item in able:
                     place, touch = self._items[item]
                     value, longer = values[place], histories
                     self._spend(4 + len(histories) * (1 + len(next(iter(histories))) // 16))
                     if isinstance(touch.access.call, Poll):
-                        self._check_poll(place, touch.access, taken, value)
+                        is_early = any(taken[chain] < done for chain, done in awaited[place, touch.access])
+                        self._check_poll(touch.access, value, is_early=is_early)
                     elif touch.access.reads and whole:
                         longer = {history | {(item, value)} for history in histories}
                     elif touch.access.reads:
