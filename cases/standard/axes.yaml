@@ -235,6 +235,41 @@ point:
       race: whole
       clauses: [OPEN-PAIR-FETCH]
       only: {call: [get_accumulate], op: [REPLACE], group: [pair]}
+fortran:  # the binding through which the window is made and all calls on it go
+  default: none
+  values:
+    none: {says: the C interface}
+    mpi_f08: {says: the Fortran module mpi_f08}
+    mpi: {says: the Fortran module mpi, synonyms: [use_mpi]}
+    mpif_h: {says: "Fortran's mpif.h", synonyms: [mpif.h]}
+# For each dimension of an array section: the elements that it takes, its step, and the elements that it leaves at each
+# end. The last dimension takes as many as the call needs, or a few more.
+section:
+  default: none
+  values:
+    none: {says: no array section}
+    contiguous:
+      <<: &section
+        clauses: [FORTRAN-SECTION]
+        only: {datatype: [INTEGER, DOUBLE_PRECISION, DOUBLE_COMPLEX], arguments: [plain]}
+      says: an array section of whole columns
+      dimensions: [[4, 1, 0], [0, 1, 1]]
+    strided: {<<: *section, says: a strided array section, dimensions: [[0, 3, 1]]}
+    reversed: {<<: *section, says: a reversed array section, dimensions: [[0, -1, 0]]}
+    block: {<<: *section, says: an array section of parts of columns, dimensions: [[4, 1, 1], [0, 1, 0]]}
+    row: {<<: *section, says: an array section of one row, dimensions: [[1, 1, 2], [0, 1, 0]]}
+    strided_rows: {<<: *section, says: an array section of every other row, dimensions: [[4, 2, 0], [0, 1, 0]]}
+    strided_columns: {<<: *section, says: an array section of every other column, dimensions: [[4, 1, 0], [0, 2, 0]]}
+    reversed_rows: {<<: *section, says: an array section with its rows reversed, dimensions: [[3, -1, 0], [0, 1, 0]]}
+    reversed_columns: {<<: *section, says: an array section with its columns reversed, dimensions: [[3, 1, 0], [0, -2, 0]]}
+    inner_cube: {<<: *section, says: an array section inside three dimensions, dimensions: [[2, 1, 1], [3, 1, 1], [0, 1, 1]]}
+    strided_cube: {<<: *section, says: an array section strided in three dimensions, dimensions: [[2, 2, 0], [3, 3, 1], [0, 2, 0]]}
+section_of:  # the buffer that is a section
+  default: origin
+  values:
+    origin: {says: the origin buffer as the section}
+    result: {says: the result buffer as the section, only: {fetches: [true]}}
+    compare: {says: the compare buffer as the section, only: {call: [compare_and_swap]}}
 thread_level:  # what the ranks ask for, unless MPI4PY_RC_THREAD_LEVEL is set
   default: funneled
   values:

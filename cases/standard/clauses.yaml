@@ -128,6 +128,9 @@ library:  # a library can fail on these
   WIN-ALIGN:
     in: [win-allocate, alloc-mem]
     says: Since MPI-4.0, memory from Win_allocate or Alloc_mem suits the alignment of every predefined type.
+  FORTRAN-SECTION:
+    in: [array-sections]
+    says: Where MPI_SUBARRAYS_SUPPORTED is true, a call treats an array section as if its elements lay side by side in one buffer, to which the count and the datatype apply.
   PROG-COMPLETE:
     in: [progress]
     says: A call that is free to proceed does finish while its target sits in an MPI call or, since MPI-4.1, keeps calling a test procedure.

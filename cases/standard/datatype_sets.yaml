@@ -9,3 +9,5 @@ representatives: [UINT8_T, SHORT, INT, UINT64_T, AINT, BYTE, FLOAT, DOUBLE, LONG
                   LONG_DOUBLE_INT]
 # The types that hardware atomics and fast paths favour.
 common: [UINT8_T, INT, UINT64_T, DOUBLE, C_DOUBLE_COMPLEX, 2INT]
+# The types that the fortran suite declares in Fortran.
+fortran_basic: [INTEGER, INTEGER8, REAL, DOUBLE_PRECISION, COMPLEX, DOUBLE_COMPLEX, LOGICAL, 2INTEGER, 2REAL, 2DOUBLE_PRECISION]

@@ -199,3 +199,7 @@ sections:
     title: "Support for Large Count and Large Byte Displacement"
     "4.1": ["19.2", "node499.htm"]
     "5.0": ["19.2", "node501.htm"]
+  array-sections:
+    title: "Problems Due to Data Copying and Sequence Association with Subscript Triplets"
+    "4.1": ["19.1.12", "node479.htm"]
+    "5.0": ["19.1.12", "node481.htm"]

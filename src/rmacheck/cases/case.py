@@ -29,6 +29,7 @@ class AxisValue:
     synonyms: list[str] = field(default_factory=list)
     keys: dict[str, str] = field(default_factory=dict)
     after: dict[str, str] = field(default_factory=dict)  # the window is made with these, and then given `keys`
+    dimensions: list[list[int]] = field(default_factory=list)  # of an array section
     race: str | None = None
     algorithm: bool = False
 
@@ -104,6 +105,9 @@ class Axes:
     overlap: str
     race: str
     point: str
+    fortran: str
+    section: str
+    section_of: str
     thread_level: str
     misuse: str
     program: str | None = None  # its name, in the programs suite

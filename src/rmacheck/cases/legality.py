@@ -13,6 +13,7 @@ from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_M
 
 LARGEST_BUFFER = 5 << 30
 MOST_PENDING = 10_000
+_IGNORED = "NO_OP", "origin"
 _PROMISES = ("no_locks", "same_op", "same_size")  # the info values that a program can break; the rest are hints
 
 
@@ -177,6 +178,10 @@ def why_illegal(case: Case) -> str | None:
     for feature, allowed, reason in axes_needs:
         if item[feature] not in allowed:
             return reason
+    if axes.section == "none" and axes.section_of != "origin":
+        return "section_of needs a section"
+    if axes.section != "none" and (axes.section_of not in CALLS[call].buffers or (op, axes.section_of) == _IGNORED):
+        return f"this call reads no {axes.section_of} buffer"
     if axes.count * item["size"] * (axes.pending or 1) > LARGEST_BUFFER:
         return f"a buffer may hold at most {LARGEST_BUFFER >> 30} GiB"
     if axes.operands != "telling":

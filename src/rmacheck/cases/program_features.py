@@ -49,6 +49,9 @@ _AXES_USED = (
     "completion",
     "overlap",
     "thread_level",
+    "fortran",
+    "section",
+    "section_of",
 )
 
 

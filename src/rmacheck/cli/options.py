@@ -96,6 +96,9 @@ def launching() -> Callable[[Command], Command]:
             "--mpiexec", type=COMMAND_LINE, metavar="'COMMAND'", help="The launcher, with any options of its own."
         ),
         click.option("--mpicc", type=COMMAND_LINE, metavar="'COMMAND'", help="The compiler of the same MPI."),
+        click.option(
+            "--mpifort", type=COMMAND_LINE, metavar="'COMMAND'", help="Its Fortran compiler; `none` leaves Fortran out."
+        ),
         click.option("--env", multiple=True, callback=_settings, metavar="NAME=VALUE", help="Set in the ranks only."),
         click.option("--timeout", type=Seconds(), default="5", help="Time without progress that is a hang. [5 s]"),
     )
@@ -119,7 +122,7 @@ def selection_from(options: Options) -> "Selection":
 def mpi_from(options: Options) -> "MpiUnderTest":
     from rmacheck.launch.probing import MpiUnderTest
 
-    return MpiUnderTest(options["mpiexec"], options["mpicc"], options["ranks"], options["env"], options["timeout"])
+    return MpiUnderTest(*(options[name] for name in ("mpiexec", "mpicc", "ranks", "env", "timeout", "mpifort")))
 
 
 def mpi_like(header: dict[str, Any], options: Options) -> "MpiUnderTest":
@@ -131,6 +134,7 @@ def mpi_like(header: dict[str, Any], options: Options) -> "MpiUnderTest":
     stored = chosen_options(environment)
     mpi.settings = chosen_settings(environment) | mpi.settings
     mpi.mpiexec, mpi.mpicc = mpi.mpiexec or stored.get("--mpiexec"), mpi.mpicc or stored.get("--mpicc")
+    mpi.mpifort = mpi.mpifort or stored.get("--mpifort")
     mpi.ranks = mpi.ranks or int(stored.get("-n", 0)) or None
     if lacking := [f"--env {name}=..." for name, value in mpi.settings.items() if value == WITHHELD]:
         raise click.UsageError(f"the run does not hold the values of all its settings. Give {' '.join(lacking)}")

@@ -11,7 +11,7 @@ from rmacheck.program import operands
 from rmacheck.program.contents import Table
 from rmacheck.program.form import USER_OP, Arguments
 from rmacheck.standard import oracle
-from rmacheck.standard.layout import shape
+from rmacheck.standard.layout import in_section, shape
 from rmacheck.standard.representation import PAD, Representation
 
 _VIEWS = {"pair_view": ("INT", 2), "pair_as_parts": ("INT", 2), "mismatched_types": ("FLOAT", 1)}
@@ -33,6 +33,8 @@ class Demand(NamedTuple):
     no_effect: bool
     edge: str | None
     unit: int
+    section: tuple[tuple[int, ...], ...]  # the dimensions of an array section, if a buffer is one
+    section_of: str
 
 
 class Rows(NamedTuple):
@@ -107,10 +109,17 @@ def independent_transfers(demand: Demand) -> Transfers:
     shares = [max(-(-len(rows.before.values) // (period or count)) if count else 1, least) for rows in chosen]
 
     builder = Builder(demand.element, sum(shares), demand.edge, demand.unit)
+    shapes = {
+        "origin": shape(origin_layout, updated),
+        "compare": shape("plain", count),
+        "result": shape(result_layout, result_count(demand.arguments, count)),
+    }
+    if demand.section:
+        shapes[demand.section_of] = in_section(shapes[demand.section_of], demand.section)
     target = builder.reserve("target", shape(target_layout, count))
-    origin = None if demand.null_origin else builder.reserve("origin", shape(origin_layout, updated))
-    compare = None if op else builder.reserve("origin", shape("plain", count))
-    result = builder.reserve("result", shape(result_layout, result_count(demand.arguments, count)))
+    origin = None if demand.null_origin else builder.reserve("origin", shapes["origin"])
+    compare = None if op else builder.reserve("origin", shapes["compare"])
+    result = builder.reserve("result", shapes["result"])
     for rows, share, stop in zip(chosen, shares, accumulate(shares)):
         slots, row = range(stop - share, stop), row_of_element(count, period, len(rows.before.values))
         after = rows.before if demand.no_effect else rows.after

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from rmacheck.cases.case import Axes, Case
+from rmacheck.cases.case import AXES, Axes, Case
 from rmacheck.compile.addressing import WINDOW, entry_point, lacks_origin, place_window, unit_cells, window_edge
 from rmacheck.compile.epochs import TARGET, Epoch, Outline, filled, outline
 from rmacheck.compile.independent import Demand, independent_transfers
@@ -46,7 +46,8 @@ def _particulars(axes: Axes) -> tuple[Any, ...]:
     layouts = axes.layout, axes.origin_layout, axes.result_layout
     placing = lacks_origin(axes), axes.target == "proc_null", window_edge(axes), unit_cells(axes)
     passing = "plain" if axes.arguments == "freed_types" else axes.arguments
-    return axes.count, layouts, axes.pending, axes.operands, axes.point, axes.misuse, passing, *placing
+    section = tuple(map(tuple, AXES["section"].values[axes.section].dimensions)), axes.section_of
+    return axes.count, layouts, axes.pending, axes.operands, axes.point, axes.misuse, passing, *placing, *section
 
 
 def transfers_of(case: Case, element: Representation) -> Transfers:

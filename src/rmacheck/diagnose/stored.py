@@ -93,6 +93,8 @@ def diagnose_stored(
     with stop.on_signals(), RunWriter(run.folder) as writer:
         setup = prepare(mpi, writer.work, stop)
         unchanged = _check_build(run, setup)
+        if any(result.case.suite == "fortran" for result in run.results):
+            setup.build_fortran(mpi.mpifort)
         writer.reopen(run)
         with closing(Diagnosis(setup, writer, mpi.timeout, stop, say, thorough=True)) as diagnosis:
             diagnosis.allow(seconds - (time.monotonic() - began))

@@ -1,4 +1,4 @@
-"""A case as a C program, under a comment that says what it checks."""
+"""A case as a C or Fortran program, under a comment that says what it checks."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,6 +8,7 @@ from rmacheck.cases.scripts import script_of
 from rmacheck.check.verdict import open_operands
 from rmacheck.compile import compile_case
 from rmacheck.emit.c import Heading, c_program
+from rmacheck.emit.fortran import fortran_program
 from rmacheck.standard.representation import Representation, usual_representation
 from rmacheck.standard.tables import CALLS, OPERATORS, SUITES, Clause, Edition, clauses
 
@@ -31,10 +32,9 @@ def _paragraphs(case: Case, open_point: str | None, edition: Edition | None) -> 
     paragraphs = [script_of(case).says] if case.axes.program and script_of(case).says else []
     for clause in [clauses()[open_point], *cited] if open_point else cited:
         paragraphs.append(f"{clause.cite(edition)}: {clause.says}")
-        paragraphs += [f"{clause.key} rests on an interpretation. {clause.interpretation}"] * bool(
-            clause.interpretation
-        )
-    if keys := [clause.key + " (an interpretation)" * bool(clause.interpretation) for clause in in_passing]:
+        if clause.interpretation:
+            paragraphs.append(f"{clause.key} rests on an interpretation. {clause.interpretation}")
+    if keys := [f"{each.key} (an interpretation)" if each.interpretation else each.key for each in in_passing]:
         paragraphs.append(f"Checked in passing: {', '.join(keys)}.")
     return paragraphs
 
@@ -62,4 +62,4 @@ def reproducer(
         erroneous=case.axes.misuse != "none",
         hangs=hangs,
     )
-    return c_program(program, heading)
+    return fortran_program(program, heading) if case.suite == "fortran" else c_program(program, heading)

@@ -99,11 +99,13 @@ class Binder:
         views = [block[first * extent :] for first in turns.each(argument.at).tolist()]
         if argument.absolute:
             return [(MPI.BOTTOM, 1, self._derived().absolute(datatype, count, MPI.Get_address(view))) for view in views]
+        if section := argument.shape.section:
+            return [(view, count, datatype, section, self._program.arrays[argument.array].datatype) for view in views]
         return list(zip(views, repeat(count * argument.view[1] if argument.view else count), repeat(datatype)))
 
     def _local(self, turns: Turns, argument: Argument) -> list[Any]:
         """Most cases pass buffers that some earlier case did, so those with a predefined datatype are kept."""
-        if argument.shape.levels or argument.absolute:
+        if not argument.shape.is_plain or argument.absolute:
             return self._buffers(turns, argument)
         key = argument, self._program.arrays[argument.array].datatype, turns.path, turns.inputs
         return self._memory.kept.get(key) or self._memory.keep(key, self._buffers(turns, argument))

@@ -13,21 +13,22 @@ _TAG = 7
 
 
 def one_by_one(method: str, requests: list[Request]) -> Iterator[Sequence[int]]:
+    kind = type(requests[0])  # a Fortran binding has requests of its own
     if method in ("wait", "test"):
         # Last first, as earlier calls have had more time to finish by themselves.
         for position in reversed(range(len(requests))):
             requests[position].Wait() if method == "wait" else until(requests[position].Test)
             yield [position]
     elif method in ("waitall", "testall"):
-        Request.Waitall(requests) if method == "waitall" else until(lambda: Request.Testall(requests))
+        kind.Waitall(requests) if method == "waitall" else until(lambda: kind.Testall(requests))
         yield range(len(requests))
     elif method in ("waitsome", "testsome"):
-        some = Request.Waitsome if method == "waitsome" else Request.Testsome
+        some = kind.Waitsome if method == "waitsome" else kind.Testsome
         while (positions := some(requests)) is not None:
             yield positions
     else:
         while any(requests):
-            position = Request.Waitany(requests) if method == "waitany" else Request.Testany(requests)[0]
+            position = kind.Waitany(requests) if method == "waitany" else kind.Testany(requests)[0]
             if position != MPI.UNDEFINED:
                 yield [position]
 

@@ -14,6 +14,10 @@ class Unavailable(Exception):
         self.outcome = not_run(reason, due_to) if verdict == "not-run" else Outcome(verdict=verdict, detail=reason)
 
 
+class WrongAnswer(Exception):
+    """A call has returned without an error, and told something that is not so."""
+
+
 @cache
 def _class_name(number: int) -> str:
     return next((name for name in dir(MPI) if name.startswith("ERR_") and getattr(MPI, name) == number), "ERR_UNKNOWN")

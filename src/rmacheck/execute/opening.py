@@ -6,12 +6,12 @@ from mpi4py import MPI
 
 from rmacheck.check.outcome import MISALIGNED
 from rmacheck.check.problem import Problem
-from rmacheck.execute import inquiries
+from rmacheck.execute import fortran, inquiries
 from rmacheck.execute.direct import symbol
 from rmacheck.execute.errors import Unavailable, describe_error
 from rmacheck.execute.windows import OpenWindow, WindowPool
 from rmacheck.execute.world import Role, World
-from rmacheck.program.form import Message, Program, flattened
+from rmacheck.program.form import Call, Message, Program, flattened
 
 
 class CannotStart(Exception):
@@ -19,6 +19,15 @@ class CannotStart(Exception):
 
     def __init__(self, symptom: str, detail: str) -> None:
         self.problem = Problem(symptom, detail)
+
+
+def _check_binding(program: Program) -> None:
+    binding = fortran.binding(program.windows[0].fortran)
+    binding.take_datatype(program.arrays["target"].datatype)
+    calls = (step for step in flattened(program.steps) if isinstance(step, Call))
+    has_section = any(argument.shape.section for call in calls for argument in call.arguments.local)
+    if has_section and not binding.constants["SUBARRAYS_SUPPORTED"]:
+        raise Unavailable("unsupported", "MPI_SUBARRAYS_SUPPORTED is false in this binding")
 
 
 def role_in(program: Program, world: World) -> Role:
@@ -33,6 +42,8 @@ def role_in(program: Program, world: World) -> Role:
             raise Unavailable("unsupported", "partitioned messages came with MPI-4.0")
     if world.edition < (4, 1) and any(w.inquiry == "shared_query" and w.kind != "shared" for w in program.windows):
         raise Unavailable("unsupported", "Win_shared_query takes only shared windows before MPI-4.1")
+    if program.windows[0].fortran != "none":
+        _check_binding(program)
     shared = "shared" in [window.kind for window in program.windows]
     return world.role(program.teams, program.ranks, shared=shared, joint=bool(program.checks))
 

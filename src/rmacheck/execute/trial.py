@@ -18,7 +18,7 @@ from rmacheck.check.record import Record
 from rmacheck.execute import completion, messages
 from rmacheck.execute.arrays import Arrays
 from rmacheck.execute.binding import Binder, BoundCall, OutOfRange
-from rmacheck.execute.errors import describe_error
+from rmacheck.execute.errors import WrongAnswer, describe_error
 from rmacheck.execute.inquiries import model_and_alignment
 from rmacheck.execute.interpreter import take_steps
 from rmacheck.execute.memory import Integers, LocalMemory
@@ -91,6 +91,8 @@ class Trial:
             self.problems.append(
                 Problem("wrong_fetch", f"a fetched value led to {error}, which no valid order reaches")
             )
+        elif isinstance(error, WrongAnswer):
+            self.problems.append(Problem("wrong_answer", str(error)))
         elif not isinstance(error, MPI.Exception):
             self.own_error = "".join(traceback.format_exception(error))
         else:
@@ -203,7 +205,7 @@ class Trial:
             else:
                 completed = chain.from_iterable(completion.one_by_one(step.method, pending))
                 self._arrays.read_early(step, len(pending), completed)
-        except MPI.Exception as error:
+        except (MPI.Exception, WrongAnswer) as error:
             self.note_error(error)
 
     def poll(self, number: int = 1) -> None:

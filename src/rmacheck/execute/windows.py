@@ -7,6 +7,7 @@ from weakref import ref
 import numpy as np
 from mpi4py import MPI
 
+from rmacheck.execute import fortran
 from rmacheck.execute.direct import DirectWindow
 from rmacheck.execute.errors import Unavailable
 from rmacheck.execute.room import SHARED_MEMORY, shared_bytes
@@ -67,15 +68,15 @@ class OpenWindow:
         self._attached: list[memoryview] = []
         self.queried: memoryview | None = None  # the `memory` of the program's rank 0, through Win_shared_query
         self._views: dict[str, NotingWindow] = {}
+        maker: Any = MPI.Win if wanted.fortran == "none" else fortran.binding(wanted.fortran)
+        self.win: MPI.Win
         if wanted.kind in ("allocate", "shared"):
-            self.win = (MPI.Win.Allocate if wanted.kind == "allocate" else MPI.Win.Allocate_shared)(
-                size, unit, info, comm
-            )
-            whole = memoryview(self.win.tomemory())  # type: ignore[arg-type]
+            self.win = (maker.Allocate if wanted.kind == "allocate" else maker.Allocate_shared)(size, unit, info, comm)
+            whole = memoryview(self.win.tomemory())
         elif wanted.kind == "create":
-            self.win = MPI.Win.Create(whole := self._own_memory(size), unit, info, comm)
+            self.win = maker.Create(whole := self._own_memory(size), unit, info, comm)
         else:
-            whole, self.win = self._own_memory(size), MPI.Win.Create_dynamic(info, comm)
+            whole, self.win = self._own_memory(size), maker.Create_dynamic(info, comm)
             for start, length in regions or ([(0, size)] if size else []):
                 self._attached.append(whole[start : start + length])
                 self.win.Attach(self._attached[-1])

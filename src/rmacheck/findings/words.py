@@ -6,9 +6,12 @@ from typing import Any
 from rmacheck.cases.case import AXES
 
 _MOST_LISTED = 6
+_OF_SECTIONS = "section", "section_of"
 EPOCHS = {"fence": "Win_fence", "pscw": "Win_post and Win_start", "lock": "Win_lock", "lock_all": "Win_lock_all"}
 # The most telling come first. A key that ends in = takes any value.
 _USES = {
+    **{f"fortran={name}": f"through {about.says}" for name, about in AXES["fortran"].values.items()},
+    **{f"{axis}={name}": f"with {about.says}" for axis in _OF_SECTIONS for name, about in AXES[axis].values.items()},
     "lock=after_NOCHECK": "with a lock that follows one with MPI_MODE_NOCHECK",
     "start=changing": "with Win_start on different groups in turn",
     "post=changing": "with Win_post to different groups in turn",

@@ -21,6 +21,7 @@ from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
 
 CONFIRMED, NOT_REPRODUCED, NOT_TRIED = "confirmed in C", "not reproduced", "not tried"
+IN_FORTRAN = "confirmed in Fortran"
 _RACE_SECONDS = 10  # a race's program runs many trials before it gives up
 _FOR_A_HANG = 0.3  # of the timeout, all of which the case itself has had
 _ANNOUNCED = re.compile(r"^rmacheck-rank: (\S+) (\d+) (\d+) (.*)$", re.MULTILINE)
@@ -47,13 +48,18 @@ class Confirmer:
 
     def _compile(self, arguments: list[str], settings: dict[str, str]) -> subprocess.CompletedProcess[str]:
         command = [*(self._setup.installation.compiler or []), *arguments]
-        environment = settings | dict(os.environ)
+        # Intel's wrapper finds its own files only by I_MPI_ROOT.
+        environment = {"I_MPI_ROOT": str(Path(command[0]).parents[1]), **settings, **os.environ}
         return subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment)
 
     def _build(self, source: Path) -> str | None:
         """Returns why it could not be built, if it could not."""
         if self._stop.reason:
             return self._stop.reason
+        if source.suffix == ".f90":
+            compiler = self._setup.fortran
+            said = compiler.build(source, self._work / source.stem, "-g") if compiler else "no mpifort was found"
+            return said and f"it did not compile:\n{said[-1000:]}"
         linking = [str(self._work / "announce.o"), "-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread", "-pthread"]
         linking += [f"-Wl,-rpath,{Path(self._library['file']).parent}"] if self._library["file"] else []
         output = ["-o", str(self._work / source.stem)]
@@ -112,7 +118,8 @@ class Confirmer:
                     for host, pid, started, file in _ANNOUNCED.findall(job.log())
                 ]
             )
-            return self._judge(status, job.log(), job.log_excerpt(), seconds)
+            verdict, detail = self._judge(status, job.log(), job.log_excerpt(), seconds)
+            return IN_FORTRAN if verdict == CONFIRMED and program.source.suffix == ".f90" else verdict, detail
 
     def _judge(self, status: int | None, log: str, excerpt: str, seconds: float) -> tuple[str, str]:
         started = re.search(r"^library:.*", log, re.MULTILINE)

@@ -10,6 +10,7 @@ from rmacheck.emit.reproducer import reproducer
 from rmacheck.launch.confirming import NOT_TRIED, Confirmer
 from rmacheck.launch.probing import MpiUnderTest, prepare
 from rmacheck.launch.stopping import Stop
+from rmacheck.standard.fortran import BINDINGS
 
 _PLAINEST_CASE = "values/accumulate/SUM/INT/window=allocate,sync=fence,count=8"
 _SOURCES = {
@@ -40,6 +41,11 @@ def examine(mpi: MpiUnderTest) -> Iterator[str]:
             yield f"warning  compiler  name this library's with --mpicc, to confirm findings in C: {detail}"
         else:
             yield f"ok       compiler  {shlex.join(compiler or [])}"
+        obstacles = setup.build_fortran(mpi.mpifort)
+        if usable := [said for name, said in BINDINGS.items() if name not in obstacles]:
+            yield f"ok       fortran   {', '.join(usable)}"
+        for verdict, reason in dict.fromkeys((each["verdict"], each["detail"]) for each in obstacles.values()):
+            yield f"{'absent ' if verdict == 'unsupported' else 'warning'}  fortran   {reason}"
         yield from (f"warning  ranks     {warning}" for warning in setup.installation.warnings)
         yield from (f"preload  {file}" for file in environment["preloads"])
         for source_name, settings in environment["settings"].items():

@@ -158,6 +158,13 @@ def find_installation(mpiexec: str | None, mpicc: str | None, settings: dict[str
     return installation
 
 
+def fortran_compiler(mpifort: str | None, installation: Installation) -> list[str] | None:
+    if mpifort:
+        return _command("--mpifort", mpifort)
+    c_compiler = Path((installation.compiler or ["."])[0])
+    return _beside(c_compiler, "mpicc", "mpifort") or _beside(c_compiler, "mpicc", "mpif90")
+
+
 def library_folders(library: Path, scratch: Path) -> list[str]:
     """Where the loader must look for mpi4py's wheel to load this file, whatever it is called."""
     found_anyway = library.is_relative_to("/usr/lib") or library.parent == (_OWN_PREFIX / "lib").resolve()

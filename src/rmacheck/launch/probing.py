@@ -10,13 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from rmacheck.cases.timeouts import DEFAULT_TIMEOUT, start_allowance
+from rmacheck.check.outcome import Outcome
 from rmacheck.errors import RunError
 from rmacheck.launch import tuning
 from rmacheck.launch.asking import ask
+from rmacheck.launch.fortran import LEFT_OUT, FortranCompiler, build_bindings
 from rmacheck.launch.installation import (
     LIBRARY_VARIABLE,
     Installation,
     find_installation,
+    fortran_compiler,
     library_folders,
     named_for_mpi4py,
 )
@@ -32,6 +35,7 @@ from rmacheck.results.settings import (
     secrets_among,
     settings_in_environment,
 )
+from rmacheck.standard.fortran import FOLDER_VARIABLE
 
 _RANK_OPTION = re.compile(r"-n[0-9]*|--?(n|np|ntasks)(=.*)?")
 _OPEN_MPIS_RANK_OPTION = re.compile(r"-c[0-9]*|--c")  # to srun, -c means the CPUs of a task
@@ -52,10 +56,12 @@ class MpiUnderTest:
     ranks: int | None = None
     settings: dict[str, str] = field(default_factory=dict)
     timeout: float = DEFAULT_TIMEOUT
+    mpifort: str | None = None
 
     def options(self) -> list[str]:
         """As they may be published."""
         named = [("-n", self.ranks), ("--mpiexec", _published(self.mpiexec)), ("--mpicc", _published(self.mpicc))]
+        named += [("--mpifort", _published(self.mpifort))]
         named += [
             ("--env", f"{name}={value}") for name, value in recordable(self.settings).items() if value != WITHHELD
         ]
@@ -69,6 +75,15 @@ class Setup:
     environment: dict[str, Any]
     probe_output: str
     withheld: dict[str, str]  # the settings whose values `environment` lacks
+    fortran: FortranCompiler | None = None
+
+    def build_fortran(self, mpifort: str | None) -> dict[str, Outcome]:
+        """Lets the ranks use the Fortran bindings, and returns why they cannot use some."""
+        library, folder = self.environment["library"]["file"], self.launcher.work / "fortran"
+        if mpifort != LEFT_OUT and (command := fortran_compiler(mpifort, self.installation)):
+            self.fortran = FortranCompiler(command, library)
+        self.launcher.rank_settings[FOLDER_VARIABLE] = str(folder)
+        return build_bindings(self.fortran, library, folder, left_out=mpifort == LEFT_OUT)
 
 
 def _world_of_one(installation: Installation, library: dict[str, Any]) -> RunError:

@@ -61,6 +61,8 @@ def carry_out(plan: RunPlan, stop: Stop, listener: Listener) -> Run:
     with stop.on_signals(), RunWriter(plan.folder) as writer:
         with _timed(seconds, "probing"):
             setup = prepare(mpi, writer.work, stop)
+            if any(case.suite == "fortran" for case in plan.cases):
+                setup.build_fortran(mpi.mpifort)
         environment = setup.environment | ({"code_path": plan.code_path} if plan.code_path else {})
         expectations = load_expectations(plan.expect, environment, setup.withheld)
         run = Run(new_header(plan.selection, plan.cases, environment))

@@ -112,7 +112,7 @@ class Fill(NamedTuple):
 
     def write(self, into: NDArray[np.void], rank: int) -> None:
         values, indexes = self.table.inverted if self.inverted else self.table.encoded, self.indexes
-        if self.shape.levels or len(indexes) < _LEAST_RUN:
+        if not self.shape.is_plain or len(indexes) < _LEAST_RUN:
             for _, where, rows in self.pieces(rank):
                 into.put(where, values.take(rows))
             return

@@ -24,7 +24,7 @@ Blocking = Generator[Ready, None, None]
 @lru_cache(maxsize=1 << 12)
 def _bits(shape: Shape, distances: tuple[int, ...]) -> int:
     """One bit for each element of buffers at these distances from the first, counted from the shape's lower bound."""
-    if not shape.levels and len(distances) == 1:
+    if shape.is_plain and len(distances) == 1:
         return (1 << shape.elements) - 1
     low, high = shape.bounds
     held = np.zeros(distances[-1] + high - low + 1, bool)

@@ -42,6 +42,7 @@ class Window:
     info: tuple[tuple[str, str], ...] = ()
     first_info: tuple[tuple[str, str], ...] = ()  # if it is made with these, Win_set_info gives it `info` at once
     inquiry: str = "none"  # or what else is asked of it and checked then: attributes, or shared_query for rank 0
+    fortran: str = "none"  # or the binding through which it is made, and through which all calls on it go
     memory: str = "alloc_mem"  # or heap
     lead: int = 0  # bytes of its allocation that come before it
     shifts: bool = False  # the arrays start at the first aligned byte, since MPI-3.1 promises no alignment

@@ -132,7 +132,7 @@ def pick(position: Formula, rows: int) -> Formula:
 
 def offset(shape: Shape, index: Formula) -> Formula:
     """The distance of a buffer's element from the buffer's address."""
-    return Expression("offset", (shape, index)) if shape.levels else index
+    return index if shape.is_plain else Expression("offset", (shape, index))
 
 
 def names_in(formula: object) -> frozenset[str]:

@@ -54,7 +54,7 @@ def _values_of(contents: Contents) -> Sequence[Value]:
 def positions(argument: Argument, event: Event) -> list[int]:
     """The elements of its array that a buffer argument holds, in the order of its datatype."""
     first = evaluate(argument.at, event.variables)
-    if not argument.shape.levels:
+    if argument.shape.is_plain:
         return list(range(first, first + argument.shape.elements))
     held: list[int] = (first + argument.shape.offsets).tolist()
     return held

@@ -62,7 +62,7 @@ def is_derived(case: Case) -> bool:
 
 def _suite(named: Aspects, call: str) -> str:
     """Returns the suite that is about what the case has, so that it cites the right rule."""
-    for suite in ("atomicity", "ordering", "layouts", "requests", "sync"):
+    for suite in ("fortran", "atomicity", "ordering", "layouts", "requests", "sync"):
         is_about = named.keys() & SUITES[suite].about or (suite == "sync" and "sync" in named)
         if is_about and (suite != "requests" or CALLS[call].request):
             return suite

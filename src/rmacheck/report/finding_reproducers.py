@@ -8,6 +8,7 @@ from rmacheck.cases.case import Case, parse_id
 from rmacheck.cases.scripts import ranks_needed
 from rmacheck.compile import compile_case
 from rmacheck.emit.c import Heading, c_program
+from rmacheck.emit.fortran import fortran_program
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.results.run import Example, Finding, Run
 from rmacheck.results.settings import effective_settings
@@ -45,7 +46,7 @@ def _programs(finding: Finding, run: Run, example: Example) -> Iterator[str]:
         clause = clauses()[outcome["clause"]]
         paragraphs = [f"Found by rmacheck on {run.title}. {clause.cite(run.edition)}: {clause.says}"]
         heading = Heading(finding.title, paragraphs, [], launch=launch, name=finding.key, hangs=hangs)
-        yield c_program(program, heading, brief=True)
+        yield fortran_program(program, heading) if case.suite == "fortran" else c_program(program, heading, brief=True)
     notes = [f"Found by rmacheck on {run.title}: {finding.heading.rstrip('.')}."]
     yield reproducer(
         case, element_of=element_of, edition=run.edition, launch=launch, name=finding.key, notes=notes, hangs=hangs
@@ -62,9 +63,10 @@ def _candidates(finding: Finding, run: Run) -> Iterator[tuple[Example, str]]:
 
 
 def _show(writer: RunWriter, finding: Finding, example: Example, source: str) -> tuple[Case, Path, bool, int]:
+    suffix = "f90" if parse_id(example["id"]).suite == "fortran" else "c"
     finding.example, finding.clause = example, example["evidence"]["clause"]
     finding.clauses = list(dict.fromkeys([finding.clause, *finding.clauses]))
-    finding.program, finding.source = f"repro/{finding.key}.c", source
+    finding.program, finding.source = f"repro/{finding.key}.{suffix}", source
     writer.write(finding.program, [source])
     return (
         parse_id(example["id"]),
@@ -86,5 +88,6 @@ def write_reproducers(writer: RunWriter, findings: list[Finding], confirm: Confi
         trying = [
             (finding, rest)
             for finding, rest, _ in shown
-            if finding.confirmation != CONFIRMED and not finding.confirmation_detail.startswith("no mpicc")
+            if not finding.confirmation.startswith("confirmed")
+            and not finding.confirmation_detail.startswith("no mpicc")
         ]

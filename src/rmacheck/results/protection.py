@@ -13,7 +13,7 @@ DERIVED_FILES = ("findings.json", "junit.xml", "report.html", "summary.md", EXPL
 
 
 def reproducer_files(folder: Path, keys: Iterable[str]) -> list[Path]:
-    return [folder / "repro" / Path(key + suffix).name for key in keys for suffix in (".c", ".md")]
+    return [folder / "repro" / Path(key + suffix).name for key in keys for suffix in (".c", ".f90", ".md")]
 
 
 def stored_reproducer_files(folder: Path) -> list[Path]:

@@ -122,6 +122,20 @@ class Level:
         return grid.ravel()[: (self.blocks - 1) * self.length + self.last_length]
 
 
+class Triplet(NamedTuple):
+    """One dimension of a Fortran array section: lower:upper:step, out of 1:extent."""
+
+    extent: int
+    lower: int
+    upper: int
+    step: int
+
+    @property
+    def indexes(self) -> NDArray[np.int64]:
+        """Counted from 0."""
+        return np.arange(self.lower - 1, self.upper - 1 + self.step, self.step)
+
+
 @dataclass(frozen=True)
 class Shape:
     """`count` instances of a datatype that together hold `elements` elements."""
@@ -130,6 +144,11 @@ class Shape:
     count: int
     elements: int
     layout: str = field(default="plain", compare=False)
+    section: tuple[Triplet, ...] = ()  # the datatype applies to this section of an array at the buffer's address
+
+    @cached_property
+    def is_plain(self) -> bool:
+        return not (self.levels or self.section)
 
     @cached_property
     def offsets(self) -> NDArray[np.int64]:
@@ -138,7 +157,12 @@ class Shape:
         for level in self.levels:
             offsets = (level.children[:, None] * level.unit + offsets).ravel()
         extent = self.levels[-1].extent if self.levels else 1
-        return (np.arange(self.count)[:, None] * extent + offsets).ravel()
+        offsets = (np.arange(self.count)[:, None] * extent + offsets).ravel()
+        if not self.section:
+            return offsets
+        taken = np.ix_(*(triplet.indexes for triplet in self.section))
+        cells = np.ravel_multi_index(taken, [triplet.extent for triplet in self.section], order="F")
+        return cells.ravel("F").astype(np.int64)[offsets]
 
     @property
     def period(self) -> int:
@@ -151,6 +175,8 @@ class Shape:
     @cached_property
     def bounds(self) -> tuple[int, int]:
         """The range of offsets that a buffer must have room for, its own address included."""
+        if self.section:
+            return 0, math.prod(triplet.extent for triplet in self.section)
         if not self.levels or not self.elements:
             return 0, self.elements
         return min(0, int(self.offsets.min())), max(0, int(self.offsets.max()) + 1)
@@ -373,6 +399,17 @@ def _level(recipe: Recipe, available: int, unit: int) -> Level:
     else:
         span = blocks * stride if recipe.make == "darray" else int(np.ptp(level.children)) + 1
     return replace(level, extent=span * unit)
+
+
+def in_section(whole: Shape, dimensions: tuple[tuple[int, ...], ...]) -> Shape:
+    """Each dimension has the elements that it takes, its step and its margin. The last takes as many as are needed."""
+    *inner, (_, *last) = dimensions
+    needed = max(-(-whole.bounds[1] // math.prod(taken for taken, _, _ in inner)), 2)
+    triplets = []
+    for taken, step, margin in (*inner, (needed, *last)):
+        ends = (margin + 1, margin + 1 + (taken - 1) * abs(step))[:: 1 if step > 0 else -1]
+        triplets.append(Triplet(taken * abs(step) + 2 * margin, ends[0], ends[1], step))
+    return replace(whole, section=tuple(triplets))
 
 
 @lru_cache(maxsize=256)

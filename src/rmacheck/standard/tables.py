@@ -29,7 +29,8 @@ class Names:
         }
 
     def get(self, text: str) -> str | None:
-        return self._spellings.get(text.strip().casefold().removeprefix("mpi_"))
+        spelling = text.strip().casefold()
+        return self._spellings.get(spelling) or self._spellings.get(spelling.removeprefix("mpi_"))
 
     def __call__(self, text: str) -> str:
         name = self.get(text)
