@@ -35,7 +35,9 @@ class _Buffer(ctypes.Structure):
 
 class Binding:
     def __init__(self, library: Path) -> None:
-        self._library = ctypes.CDLL(str(library))
+        # MPI_BOTTOM is a variable that MPI and each binding's library define. Only global symbols make it one variable.
+        ctypes.CDLL(MPI.__file__, os.RTLD_GLOBAL)
+        self._library = ctypes.CDLL(str(library), os.RTLD_GLOBAL)
         names = ("SUBARRAYS_SUPPORTED", *fortran.HANDLES, *fortran.NUMBERS)
         self.call("constants", values := (c_int * len(names))())
         self.constants: dict[str, int] = dict(zip(names, values))
