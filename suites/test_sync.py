@@ -112,6 +112,30 @@ def test_accumulate_fence_asserted_twice(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="fence_queried", call="accumulate")
+def test_accumulate_fence_queried(rma, op, datatype):
+    """MPI_Accumulate under fence.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+        win.Fence()
+        trial.check()
+        trial.comm.Barrier()
+        win.Fence()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="flush", call="accumulate")
 def test_accumulate_flush(rma, op, datatype):
     """MPI_Accumulate under flush.
@@ -3729,6 +3753,32 @@ def test_put_fence_asserted(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="sync", test="fence_queried", call="put")
+def test_put_fence_queried(rma, op, datatype):
+    """MPI_Put under fence.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    PUT-DATA (MPI-3.1 section 11.3.1, MPI-5.0 section 12.3.1): Put leaves the origin's data in the target
+    buffer, as if the origin had sent it and the target had received it.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Put(c.origin, c.rank, c.target)
+        win.Fence()
+        trial.check()
+        trial.comm.Barrier()
+        win.Fence()
+        trial.check(2)
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="sync", test="flush", call="put")
 def test_put_flush(rma, op, datatype):
     """MPI_Put under flush.
@@ -4354,6 +4404,32 @@ def test_get_fence_asserted_twice(rma, op, datatype):
                 win.Get(c.result, c.rank, c.target)
         win.Fence(MPI.MODE_NOSTORE | MPI.MODE_NOPUT | MPI.MODE_NOSUCCEED)
         trial.check()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="sync", test="fence_queried", call="get")
+def test_get_fence_queried(rma, op, datatype):
+    """MPI_Get under fence.
+
+    MEM-PUBLISH (MPI-3.1 section 11.7, MPI-5.0 section 12.7): RMA calls see the owner's stores once the owner
+    has posted, fenced, unlocked or called Win_sync.
+    GET-DATA (MPI-3.1 section 11.3.2, MPI-5.0 section 12.3.2): Get copies the target buffer's data into the
+    local buffer, and leaves the target as it was.
+    SYNC-FENCE (MPI-3.1 section 11.5.1, MPI-5.0 section 12.5.1): When a process leaves a fence, the earlier
+    calls that it made or that targeted it are complete there.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        trial.store()
+        win.Fence()
+        if trial.plays("origin"):
+            for c in trial.calls():
+                win.Get(c.result, c.rank, c.target)
+        win.Fence()
+        trial.check()
+        trial.comm.Barrier()
+        win.Fence()
+        trial.check(2)
     assert not rma.failures, rma.explain()
 
 

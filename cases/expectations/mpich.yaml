@@ -73,3 +73,27 @@ expected:
     symptoms: [crash, stray_write]
     match: {arguments: large_result, atomic: true, window: [create, dynamic], target: [peer, remote]}
     outcome: crash
+
+  # The wheel has no Fortran bindings. These three are in mpi_f08, and were seen in plain Fortran.
+  - reason: An array section whose first dimension is strided over whole columns gives the wrong elements.
+    upstream: https://github.com/pmodels/mpich/issues/7932
+    symptoms: [wrong_value, wrong_fetch, no_fetch, unchanged]
+    match: {fortran: mpi_f08, section: strided_rows, count: 5..}
+
+  - reason: A derived datatype is not applied to the elements of a noncontiguous array section.
+    symptoms: [wrong_value, wrong_fetch, no_fetch, unchanged]
+    match:
+      - &scattered
+        fortran: mpi_f08
+        section: [strided, reversed, block, row, strided_rows, strided_columns, reversed_rows, reversed_columns, inner_cube, strided_cube]
+        count: 2..
+        section_of: origin
+        origin_layout: &derived [contiguous, vector, strided]
+      - {<<: *scattered, section_of: result, origin_layout: all, result_layout: *derived}
+
+  - reason: A call is refused if its count ends inside a column of a noncontiguous array section.
+    symptoms: refused
+    match:
+      fortran: mpi_f08
+      section: [block, strided_rows, strided_columns, reversed_rows, reversed_columns, inner_cube, strided_cube]
+      count: 13

@@ -54,24 +54,7 @@ fortran:
     inquiry: [none, attributes]
     completion: [waitall, test, waitany, waitsome]
 programs:
-  says: "Whole fortran:
-  says: The calls do the same through each Fortran binding, and on array sections.
-  clauses: [FORTRAN-SECTION]
-  needs: fortran
-  about: [fortran, section, section_of]
-  also: [layout, origin_layout, result_layout, arguments, address, info, inquiry, completion, pending]
-  only:
-    datatype: [INTEGER, INTEGER8, REAL, DOUBLE_PRECISION, COMPLEX, DOUBLE_COMPLEX, LOGICAL, 2INTEGER, 2REAL, 2DOUBLE_PRECISION]
-    count_class: [one, few, thousands]
-    layout: &simple [plain, contiguous, vector, strided]
-    origin_layout: *simple
-    result_layout: *simple
-    arguments: [plain, bottom_origin, bottom_result]
-    address: [inner, unit, odd_unit]
-    info: [default, no_locks, same_size, noncontig, order_again]
-    inquiry: [none, attributes]
-    completion: [waitall, test, waitany, waitsome]
-programs: what happens between calls, across epochs, targets and windows."
+  says: "Whole programs: what happens between calls, across epochs, targets and windows."
   clauses: []
   about: []
   also: []

@@ -35,6 +35,7 @@ def steps_name(call: str, axes: Axes) -> str:
         "threads": axes.contest == "threads",
         f"with_{axes.completion}": axes.completion.startswith("flush"),
         "freed_types": axes.arguments == "freed_types",
+        "queried": axes.inquiry == "shared_query",
         "mixed": CALLS[call].request and axes.mixed,
     }
     return "_".join(part for part, applies in parts.items() if applies)

@@ -27,7 +27,7 @@ SYMPTOMS = {
     "callbacks": "mishandles the other requests of a Waitall",
     "misaligned": "gets misaligned window memory",
     "no_model": "gets a window with no valid memory model",
-    "wrong_answer": "gets wrong answers about its window",
+    "wrong_answer": "gets wrong answers about its window or its requests",
     "crash": "crashes",
     "hang": "hangs",
 }

@@ -58,7 +58,11 @@ def export(out: Path, style: str, **options: Any) -> None:
     if any(case.suite == "erroneous" for case in cases):
         raise InputError("the erroneous suite cannot be exported, since each of its cases needs a launch of its own.")
     _write_all(out, exported_files(cases, style))
-    click.echo(f"{counted(len(cases), 'case')} in {out}. Run them with: make -C {shlex.quote(str(out))} -j check")
+    in_fortran = sum(case.suite == "fortran" for case in cases)
+    if in_c := len(cases) - in_fortran:
+        click.echo(f"{counted(in_c, 'case')} in {out}. Run them with: make -C {shlex.quote(str(out))} -j check")
+    if in_fortran:
+        click.echo(f"{counted(in_fortran, 'Fortran program')} in {out}. The top of each says how to build and run it.")
 
 
 COMMANDS = [export]

@@ -15,7 +15,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 Options = dict[str, Any]
 MOST_RANKS = 1_000_000
 _FILTERS = {
-    "suite": "values, layouts, sync, requests, ordering, atomicity, programs, open or erroneous",
+    "suite": "values, layouts, sync, requests, ordering, atomicity, fortran, programs, open or erroneous",
     "op": "an operator or a family, such as MAXLOC or bitwise",
     "datatype": "a type or a group, such as SHORT_INT or pair",
     "call": "such as get_accumulate",

@@ -45,7 +45,7 @@ allowing = click.option(
 expecting = click.option("--expect", metavar="FILE|known", help="Expected failures; `known` takes the shipped ones.")
 writing = click.option("--out", type=PATH, metavar="DIR", help="The run's folder. [reports/out/DATE-TIME]")
 confirming = click.option("--confirm/--no-confirm", default=True, help="Compile and run each finding's C program.")
-diagnosing = click.option("--diagnose/--no-diagnose", default=True, help="Sort new failures by experiment.")
+diagnosing = click.option("--diagnose/--no-diagnose", default=True, help="Sort failures by experiment.")
 
 
 def folder_from(options: Options) -> Path:

@@ -14,6 +14,7 @@ from rmacheck.program.form import (
     PROC_NULL,
     WIDEST_ALIGNMENT,
     Array,
+    Barrier,
     Call,
     Load,
     Program,
@@ -22,6 +23,7 @@ from rmacheck.program.form import (
     Reuse,
     Step,
     Store,
+    Sync,
     Wait,
 )
 from rmacheck.standard.representation import Representation
@@ -114,7 +116,9 @@ def _through_queried_memory(transfers: Transfers, origins: Ranks) -> dict[str, t
     before, after = transfers.before["target"], transfers.after["target"]
     seen = Load("target", 0, after, before, ranks=TARGET)
     stored = Store("target", 0, before, queried=True, ranks=origins)
-    return {"store": (stored,), "load": (seen, replace(seen, queried=True, ranks=origins))}
+    # The origin's own fence completes its calls at the origin only, so it waits for the target's and fences again.
+    waiting = Barrier(), Sync(WINDOW, "fence")
+    return {"store": (stored,), "load": (seen, *waiting, replace(seen, queried=True, ranks=origins))}
 
 
 def compile_calls(case: Case, element: Representation, by: str | None = None) -> Program:

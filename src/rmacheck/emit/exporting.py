@@ -1,4 +1,4 @@
-"""Writes cases as a C test suite that needs only mpicc, make and mpiexec."""
+"""Writes cases as a C test suite that needs only mpicc, make and mpiexec. A Fortran case is a program apart."""
 
 import math
 from collections.abc import Iterator
@@ -75,8 +75,12 @@ def exported_files(cases: list[Case], style: str) -> Iterator[tuple[str, str]]:
     def rendered(template: str, **values: object) -> str:
         return environment().get_template(f"export/{template}.j2").render(style=style, **values)
 
+    for number, case in enumerate((case for case in cases if case.suite == "fortran"), 1):
+        yield f"fortran{number}.f90", reproducer(case, name=f"fortran{number}")
+    if not (in_c := [case for case in cases if case.suite != "fortran"]):
+        return
     # Those of one launch stand together, so that it can go on after a death.
-    ordered = sorted(cases, key=lambda case: (ranks_needed(case), is_threaded(case)))
+    ordered = sorted(in_c, key=lambda case: (ranks_needed(case), is_threaded(case)))
     everything, files = list[Exported](), list[str]()
     for first in range(0, len(ordered), _IN_A_FILE):
         some = [_exported(number, case) for number, case in enumerate(ordered[first : first + _IN_A_FILE], first)]

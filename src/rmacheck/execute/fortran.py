@@ -92,7 +92,7 @@ class Binding:
 @cache
 def _load(name: str) -> Binding | Unavailable:
     if not (folder := os.environ.get(fortran.FOLDER_VARIABLE)):
-        return Unavailable("unsupported", "Fortran was not tested: only `rmacheck run` builds what it needs")
+        return Unavailable("unsupported", "only `rmacheck run` builds what the Fortran cases need")
     if obstacle := json.loads(Path(folder, fortran.OBSTACLES).read_bytes()).get(name):
         return Unavailable(obstacle["verdict"], obstacle["detail"], "machine")
     try:

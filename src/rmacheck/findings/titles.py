@@ -16,7 +16,7 @@ _EFFECTS = {
     "no_window": "no window",
     "misaligned": "misaligned memory",
     "no_model": "no valid memory model",
-    "wrong_answer": "wrong answers about the window",
+    "wrong_answer": "wrong answers",
     "callbacks": "mishandled requests",
 }
 _ROW_NAMES = {"op": "operator", "sync": "synchronisation", "layout": "target layout"}

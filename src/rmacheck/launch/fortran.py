@@ -58,7 +58,7 @@ def _without_compiler(library: str | None, *, left_out: bool) -> Outcome:
     if not left_out and library and any(any(Path(library).parent.glob(pattern)) for pattern in _LIBRARIES):
         return {"verdict": "not-run", "detail": f"this library has Fortran bindings, but no mpifort was found. {_CURE}"}
     reason = f"--mpifort is {LEFT_OUT}" if left_out else "this library has no Fortran bindings"
-    return {"verdict": "unsupported", "detail": f"Fortran was not tested: {reason}"}
+    return {"verdict": "unsupported", "detail": reason}
 
 
 def _build(compiler: FortranCompiler, binding: str, folder: Path) -> Outcome | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.report.phrases import Answer, Cases, Phrase, joined
+from rmacheck.report.text import untested_fortran
 from rmacheck.report.wording import counted, how_often
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.gate import mostly_unjudged
@@ -64,6 +65,7 @@ def conformance(run: Run) -> Answer:
         suites = " and ".join(unjudged_suites(run))
         among = f", with half or more of the {suites} cases" if judged and suites else ""
         reasons.append(["Not judged: ", Cases(unjudged, {"verdict": "unjudged"}), f"{among}."])
+    reasons += [[sentence] for sentence in untested_fortran(run)]
     if avoided := run.header.get("exploration", {}).get("avoided"):
         reasons.append(
             [f"{counted(avoided, 'program')} would have met a fault that was known by then, and did not run."]

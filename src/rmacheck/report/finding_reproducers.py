@@ -63,10 +63,9 @@ def _candidates(finding: Finding, run: Run) -> Iterator[tuple[Example, str]]:
 
 
 def _show(writer: RunWriter, finding: Finding, example: Example, source: str) -> tuple[Case, Path, bool, int]:
-    suffix = "f90" if parse_id(example["id"]).suite == "fortran" else "c"
     finding.example, finding.clause = example, example["evidence"]["clause"]
     finding.clauses = list(dict.fromkeys([finding.clause, *finding.clauses]))
-    finding.program, finding.source = f"repro/{finding.key}.{suffix}", source
+    finding.program, finding.source = f"repro/{finding.key}.{finding.suffix}", source
     writer.write(finding.program, [source])
     return (
         parse_id(example["id"]),

@@ -62,7 +62,7 @@ def bug_report(finding: Finding, run: Run) -> str:
 
 
 def summary(run: Run) -> str:
-    notes = [*text.gap_lines(run), *text.expectation_warnings(run)]
+    notes = [*text.gap_lines(run), *text.untested_fortran(run), *text.expectation_warnings(run)]
     return _render(
         "summary.md.j2",
         run,

@@ -36,7 +36,7 @@ def write_findings(writer: RunWriter, findings: list[Finding], confirm: Confirm 
     seconds, began = run.header["seconds"], time.monotonic()
     write_reproducers(writer, findings, confirm)
     for finding in (finding for finding in run.findings if finding.source):
-        writer.write(f"repro/{finding.key}.c", [finding.source])
+        writer.write(f"repro/{finding.key}.{finding.suffix}", [finding.source])
         writer.write(f"repro/{finding.key}.md", [markdown.bug_report(finding, run)])
     seconds["programs"], began = time.monotonic() - began, time.monotonic()
 

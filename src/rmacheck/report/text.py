@@ -109,6 +109,14 @@ def describe_death(death: Death) -> str:
     return f"{death['verdict']} in {death['during']}, at {death['case']}; {cause}"
 
 
+def untested_fortran(run: Run) -> list[str]:
+    """A sentence, if the run has cases of the fortran suite and judged none."""
+    outcomes = [outcome for case, outcome in run.results if case.suite == "fortran"]
+    if not outcomes or any(outcome["verdict"] in JUDGED for outcome in outcomes):
+        return []
+    return [f"Fortran was not tested: {outcomes[0]['detail'].rstrip('.')}."]
+
+
 def gap_lines(run: Run) -> Iterator[str]:
     reasons = Counter((gap.outcome.get("detail"), gap.outcome.get("due_to")) for gap in _unreported_gaps(run))
     for (detail, due_to), times in reasons.most_common(_MOST_REASONS):
@@ -129,16 +137,13 @@ def expectation_warnings(run: Run) -> Iterator[str]:
         )
 
 
-width_warnings = expectation_warnings
-
-
 def closing_lines(run: Run) -> Iterator[str]:
     for finding, harm, _ in ranked(run)[:_MOST_FINDINGS]:
         held = f", {finding.held_back:,} held back" if finding.held_back else ""
         yield f"{'known' if finding.expected else 'NEW  '} {finding.heading}"
         cases = counted(len(finding.cases), "case")
         yield f"      {harm.words}; {cases}{held}; {finding.clause}; {finding.confirmation}; {finding.program}"
-        for workaround in best_first(finding.workarounds)[:1]:
+        for workaround in best_first(finding.workarounds)[:2]:
             yield f"      way round: {workaround_in_words(workaround)}"
     if len(run.findings) > _MOST_FINDINGS:
         yield f"and {len(run.findings) - _MOST_FINDINGS} more findings in the report"
@@ -151,6 +156,7 @@ def closing_lines(run: Run) -> Iterator[str]:
     for death in unexplained[:_MOST_REASONS]:
         yield f"{'NEW  ' if is_the_librarys(death) else 'doubt'} An uncharged {describe_death(death)}"
     yield from gap_lines(run)
+    yield from untested_fortran(run)
     for state in ("now passes", "matches nothing"):
         if lines := [str(entry["line"]) for entry in stale_entries(run) if entry["state"] == state]:
             yield f"In {run.header['expectations']['source']}, the entry at line {', '.join(lines)} {state}."

@@ -99,6 +99,11 @@ class Finding:
     valgrind: str = ""  # its first error inside the library
 
     @property
+    def suffix(self) -> str:
+        """Of its program's file."""
+        return "f90" if self.example and self.example["id"].startswith("fortran/") else "c"
+
+    @property
     def heading(self) -> str:
         return self.title or self.sentence
 
