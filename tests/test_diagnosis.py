@@ -70,6 +70,7 @@ def test_no_use_is_put_in_a_name_of_rmachecks_own(quick):
     own = {name for axis in AXES.values() for name in axis.values if "_" in name}
     assert len(uses) > 100
     assert own & set(re.findall(r"\w+", phrases)) <= {
+        "mpi_f08",
         "no_locks",
         "same_size",
         "indexed_block",
