@@ -4,6 +4,7 @@ import re
 
 import pytest
 from gate import GATE_FAULTS
+from power import caught, least_raced
 from score import FAULTS, HERE, cited, new_failures, run_cases, within_reach
 from sequences import SEQUENCE_FAULTS, programs_that_catch
 
@@ -40,3 +41,8 @@ def test_with_no_fault_on_nothing_fails_and_two_faults_at_once_stay_apart(tmp_pa
     found = find(run_cases(cases, tmp_path, injector, ["max_uint32_signed", "band_uint64_ignored"]))
     found = [finding for finding in found if not finding.expected]
     assert sorted(finding.sentence.split(" leaves")[0] for finding in found) == ["BAND on UINT64_T", "MAX on UINT32_T"]
+
+
+def test_a_plain_read_modify_write_is_caught_for_each_family_and_width(tmp_path, quick, injector):
+    chosen = least_raced(quick)
+    assert caught(chosen, tmp_path, injector) == set(chosen)

@@ -48,3 +48,12 @@ def test_a_named_case_that_the_launch_is_too_small_for_leaves_a_run_incomplete(o
 def test_plain_pytest_refuses_a_pattern_that_selects_nothing(on_mpich, plain_pytest):
     status, output = plain_pytest("--rma-profile=site", "--rma-case=values/*/SUM/INT", "--rma-case=values/*/SUM/DOUBEL")
     assert (status, "DOUBEL selects no case" in output) == (2, True)
+
+
+def test_fail_fast_stops_at_an_unexpected_failure_only(on_mpich, tmp_path):
+    chosen = "--call=fetch_and_op", "--op=SUM,MAXLOC", "--fail-fast", "--no-confirm"
+    stopped = run(tmp_path / "stopped", *chosen, "--suite=values,atomicity")
+    assert stopped.status == 1 and "--fail-fast stopped it" in stopped.output
+    assert {each["verdict"] for each in stopped.results if each["suite"] == "atomicity"} == {"not-run"}
+    excused = run(tmp_path / "excused", *chosen, "--suite=values", "--expect=known")
+    assert (excused.status, excused.header["stopped"]) == (0, None) and "fail" in excused.verdicts

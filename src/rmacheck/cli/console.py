@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rmacheck.check.problem import FAILING
+from rmacheck.cases.case import Case
+from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import FAILING, SYMPTOMS
 from rmacheck.report.recommendation import recommendation_lines
 from rmacheck.report.wording import counted, printable
 from rmacheck.results.run import Run
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from rmacheck.launch.probing import Setup
 
 _SECONDS_BETWEEN_LINES = 10
+_MANY_CASES = 5_000  # a run of fewer soon prints its findings
 
 
 def say(text: str) -> None:
@@ -41,6 +44,7 @@ def recommend(runs: list[Run]) -> None:
 class Console:
     def __init__(self) -> None:
         self._bar: Any = None
+        self._shown: set[tuple[str, str]] = set()
         self._cases = self._seen = self._failing = 0
         self._last_line = time.monotonic()
 
@@ -55,9 +59,22 @@ class Console:
 
             self._bar = tqdm(total=cases, unit=" cases", leave=False, smoothing=0, mininterval=0.25)
 
+    def _show_if_new(self, case: Case, outcome: Outcome) -> None:
+        """A fault fails many cases, so only the first of each suite and symptom is shown."""
+        if (sort := (case.suite, outcome["symptom"])) not in self._shown:
+            self._shown.add(sort)
+            line = printable(f"{outcome['verdict']}: {case.id} {SYMPTOMS[outcome['symptom']]}")
+            if self._bar is not None:
+                self._bar.write(line, file=sys.stderr)
+            else:
+                click.echo(line, err=True)
+
     def progress(self, run: Run) -> None:
         news, self._seen = run.results[self._seen :], len(run.results)
         self._failing += sum([result.outcome["verdict"] in FAILING for result in news])
+        for case, outcome in news:
+            if outcome["verdict"] in FAILING and not outcome["expected"] and self._cases > _MANY_CASES:
+                self._show_if_new(case, outcome)
         state = f"{self._failing:,} failing, launch {run.header['launches'] + 1}"
         if self._bar is not None:
             self._bar.set_postfix_str(state, refresh=False)

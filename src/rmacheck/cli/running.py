@@ -153,7 +153,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
         plan = _plan_again(*earlier, options) if earlier else plan_from(options)
         if options["shard"]:
             _keep_shard(plan, *options["shard"])
-    plan.resume, plan.hold_back = options["resume"], options["hold_back"]
+    plan.resume, plan.hold_back, plan.fail_fast = options["resume"], options["hold_back"], options["fail_fast"]
     if options["bisect"]:
         plan.confirm, plan.diagnose = False, plan.diagnose if earlier else None
     if limit := options["time_limit"]:
@@ -184,6 +184,7 @@ def _run(options: Options, stop: "Stop", began: float) -> int:
 @click.option("--resume", is_flag=True, help="Carry on with the run in --out.")
 @click.option("--time-limit", type=Seconds(), help="Stop in time to write a partial report.")
 @click.option("--hold-back/--no-hold-back", default=True, help="Skip cases like one that crashed or hung.")
+@click.option("--fail-fast", is_flag=True, help="Stop at the first unexpected failure, with status 1.")
 @click.option("--bisect", is_flag=True, help="End as `git bisect run` wants: 125 for a build that cannot be tried.")
 @confirming
 @diagnosing

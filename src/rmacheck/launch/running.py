@@ -44,6 +44,7 @@ class RunPlan:
     expect: str | None = None
     resume: bool = False
     hold_back: bool = True
+    fail_fast: bool = False
     confirm: bool = True
     code_path: str | None = None
     diagnose: Diagnose | None = None  # without it, features group the failures
@@ -76,11 +77,13 @@ def carry_out(plan: RunPlan, stop: Stop, listener: Listener) -> Run:
         reason = None
         with _timed(run.header["seconds"], "launches"):
             try:
-                supervisor.run(plan.cases, hold_back=plan.hold_back)
+                supervisor.run(plan.cases, hold_back=plan.hold_back, fail_fast=plan.fail_fast)
             except RunError as error:
                 reason = str(error)
+        cut, why = supervisor.was_cut or reason is not None, reason or stop.reason or "the run was cut short"
+        experiments = None if stop.has_failed else plan.diagnose
+        stop.has_failed = False  # the failure's program is still to be tried
         confirm = Confirmer(setup, mpi.timeout, stop) if plan.confirm else None
-        cut = supervisor.was_cut or reason is not None
-        diagnose = partial(plan.diagnose, setup, writer, mpi.timeout, stop, listener.doing) if plan.diagnose else None
-        publish(writer, plan.cases, reason or stop.reason or "the run was cut short", confirm, diagnose, cut=cut)
+        diagnose = partial(experiments, setup, writer, mpi.timeout, stop, listener.doing) if experiments else None
+        publish(writer, plan.cases, why, confirm, diagnose, cut=cut)
     return run

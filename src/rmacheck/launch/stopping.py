@@ -1,4 +1,4 @@
-"""When a run must stop early: on a signal, or at its time limit."""
+"""When a run must stop early: on a signal, at its time limit, or at its first failure."""
 
 import math
 import signal
@@ -6,16 +6,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from rmacheck.results.run import FAILED_FAST
+
 
 class Stop:
     def __init__(self) -> None:
         self.deadline = math.inf  # on the monotonic clock
         self.signal: str | None = None
+        self.has_failed = False  # under --fail-fast
 
     @property
     def reason(self) -> str | None:
         if self.signal:
             return f"interrupted by {self.signal}"
+        if self.has_failed:
+            return FAILED_FAST
         return "the time limit was reached" if time.monotonic() > self.deadline else None
 
     @contextmanager

@@ -33,6 +33,7 @@ _LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10
+_MOST_IN_A_CHEAP_CASE, _SAMPLE_STRIDE = 64, 7  # the stride shares no factor with the numbers of windows and counts
 # After a wrong value, or on a type that has killed before, a stall is no surprise and gets this part of the timeout.
 # A second try gets the full time, unless an expectation says that the case hangs.
 _SHORT_TIMEOUT = 0.2
@@ -45,6 +46,13 @@ def _launch_kind(case: Case) -> LaunchKind:
     return "" if SUITES[case.suite].binding else case.suite, is_threaded(case), ranks_needed(case)
 
 
+def _cheap_sample(cases: list[Case]) -> set[Case]:
+    """A few cases of each suite, call, operator and datatype, which take about a second in all."""
+    cheap = (case for case in cases if not (case.axes.program or case.axes.contest or case.axes.threaded))
+    short = [case for case in cheap if SUITES[case.suite].binding and case.axes.count <= _MOST_IN_A_CHEAP_CASE]
+    return set(short[::_SAMPLE_STRIDE])
+
+
 class Supervisor:
     def __init__(
         self, launcher: Launcher, writer: RunWriter, stop: Stop, timeout: float, show_progress: Callable[[], None]
@@ -54,7 +62,7 @@ class Supervisor:
         self._run, self._expectations = writer.run, writer.expectations
         self._held = HeldBack(self._run.results, self._expectations)
         self._tracer = DeathTracer(self._expectations, self._rerun)
-        self._holding = True
+        self._holding, self._fail_fast = True, False
         self._batch_size = _LARGEST_BATCH
         self._unstartable: dict[LaunchKind, Outcome] = {}
         self._heap: dict[str, str] = {}  # settings of the ranks' allocator
@@ -63,21 +71,23 @@ class Supervisor:
         self.was_cut = False  # a launch was not seen to its end, or a death not traced, whatever results there are
         self._is_red = False  # the library has done something unexpected
 
-    def run(self, cases: list[Case], *, hold_back: bool) -> None:
+    def run(self, cases: list[Case], *, hold_back: bool, fail_fast: bool = False) -> None:
         """Cases that already have a result, as in a resumed run, are skipped."""
         self._holding = hold_back
         for case, outcome in self._run.results:
             self._learn(case, outcome)
+        self._fail_fast = fail_fast
         for death in self._run.deaths:
             if len(needs := death.get("needs", [])) == 1:
                 self._blame(parse_id(needs[0]), death["verdict"], confirmed=needs[0] in death["suspects"])
         if hold_back:
             self._try_expected_deaths(cases)
         done = {result.case for result in self._run.results}
-        queues = defaultdict[LaunchKind, deque[Case]](deque)
+        first = _cheap_sample(cases) if fail_fast else set()
+        queues = defaultdict[tuple[bool, LaunchKind], deque[Case]](deque)
         for case in cases:
             if case not in done:
-                queues[_launch_kind(case)].append(case)
+                queues[case not in first, _launch_kind(case)].append(case)
         for kind in sorted(queues):
             self._run_queue(queues[kind])
         if self._finalized == {False}:
@@ -124,6 +134,7 @@ class Supervisor:
     def _learn(self, case: Case, outcome: Outcome) -> None:
         if outcome["verdict"] in FAILING:
             self._is_red |= not outcome["expected"]
+            self._stop.has_failed |= self._fail_fast and not outcome["expected"]
             if outcome["symptom"] == "no_window":
                 self._held.hold_window(case)
             elif outcome["verdict"] != "fail":
@@ -290,7 +301,8 @@ class Supervisor:
         if ending.hasty and not death.get("recurred"):
             self._run.deaths.remove(death)  # it never stalled for the whole timeout
             return
-        self._is_red |= is_the_librarys(death) and not excusing_entries(death, self._expectations)
+        if is_the_librarys(death) and not excusing_entries(death, self._expectations):
+            self._is_red, self._stop.has_failed = True, self._fail_fast
         if needs:
             # Holding back only saves time, so a guess will do, though it takes two guesses to hold back similar cases.
             failed = [case for case in needs if case in ending.suspects]

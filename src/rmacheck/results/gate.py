@@ -11,7 +11,7 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.results.deaths import excusing_entries, is_the_librarys
 from rmacheck.results.expectations import Entry, Expectations, needs_excuse, symptom_of
-from rmacheck.results.run import EXPLORING, Result, Run
+from rmacheck.results.run import EXPLORING, FAILED_FAST, Result, Run
 
 GREEN, LIBRARY_FAILED, NOT_CARRIED_OUT = 0, 1, 3
 _MOST_PASSING = 0.5  # of an entry's judged cases
@@ -161,6 +161,8 @@ def too_many_inconclusive(run: Run) -> int:
 def exit_status(run: Run, *, strict: bool = False, required: Iterable[str] = (), must_judge: bool = True) -> int:
     """The status of a run, which must have been through `settle`."""
     totals = run.header["totals"]
+    if run.header["stopped"] == FAILED_FAST and run.header["unexpected"]:
+        return LIBRARY_FAILED
     if run.header["stopped"] or totals["error"] or len(run.results) < run.header["selection"]["cases"]:
         return NOT_CARRIED_OUT
     objections = {objection(outcome) for _, outcome in run.results} | {

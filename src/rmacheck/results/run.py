@@ -21,6 +21,7 @@ FORMAT = 1
 PROGRAMS = "programs"  # in a run's folder: its programs that are not shipped
 EXPLORED = "explored.yaml.gz"  # and there, all programs of an exploration
 EXPLORING = "explore"  # stands where other runs have their profile
+FAILED_FAST = "--fail-fast stopped it at the first unexpected failure"  # as a header's `stopped`
 
 
 class Result(NamedTuple):
