@@ -11,7 +11,7 @@ from rmacheck.cases.scripts import cases_of, registered, scripts_in, shipped_scr
 from rmacheck.cases.selection import Selection, select
 from rmacheck.check.problem import Problem
 from rmacheck.check.verdict import judge_problems
-from rmacheck.compile.script import check_own_scripts
+from rmacheck.compile.script import check_own_scripts, compile_script
 from rmacheck.emit.reproducer import reproducer
 from rmacheck.errors import InputError
 from rmacheck.folders import DATA
@@ -85,6 +85,38 @@ def test_a_script_reads_back_as_it_was_written():
         (again,) = scripts_in(script_text(script), DATA)
         assert [line[:2] for line in again.lines] == [line[:2] for line in script.lines]
         assert (again.windows, again.varied, again.ranks) == (script.windows, script.varied, script.ranks)
+
+
+SIZED = """
+program: sized
+window: create
+size: 40 16 0
+unit: 8 1
+variables: {low: INT at 8 = 3, high: 3 DOUBLE at 16 = 1}
+steps:
+  - all: fence
+  - 2: accumulate low@1 SUM 1; accumulate high@0 SUM 1
+  - all: fence
+"""
+
+
+def test_a_window_may_have_its_own_sizes_and_units(explained):
+    (script,) = scripts_in(SIZED, DATA)
+    assert scripts_in(script_text(script), DATA)[0].windows == script.windows
+    program = compile_script(script, {"window": "create"}).program
+    assert [segment[:2] for segment in program.windows[0].segments] == [(40, 8), (16, 1), (0, 1)]
+    assert [(program.arrays[name].offset, program.arrays[name].ranks) for name in ("low", "high")] == [
+        (8, (0, 1)),
+        (16, (0,)),
+    ]
+    assert "rank 0, at the end: high holds 2, 2, 2\nWhat is checked" in explained(SIZED)
+    for old, new, message in [
+        ("high@0", "high@1", "USE-FIT"),
+        ("at 8", "at 16", "USE-SAME-TYPE"),
+        ("40", "39", "past every"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            explained(SIZED.replace(old, new))
 
 
 def test_a_users_words_and_names_stay_text_in_c(tmp_path):

@@ -116,7 +116,8 @@ def _program() -> Schema:
         "variables": _free_mapping("a mapping such as {data: 4 DOUBLE, flag: INT}", variable),
         "info": _info_keys(),
         "model": _scalar("separate or unified", ("separate", "unified")),
-        "size": _scalar("rounded or exact", ("rounded", "exact")),
+        "size": _names(("rounded", "exact")),
+        "unit": _names(),
     }
     one_of_several = window | {"kind": _scalar("a window kind", AXES["window"].values), "ranks": _names()}
     line = _free_mapping("lines such as `- 0: fence` or `- all: barrier`", {"$ref": "#/$defs/steps"})

@@ -15,6 +15,7 @@ from rmacheck.program.formula import names_in
 from rmacheck.script.formulas import GIVEN, NAME, parse_formula
 from rmacheck.script.info import checked_info
 from rmacheck.script.statements import (
+    MOST_BYTES,
     MOST_RANKS,
     parse_head,
     parse_parts,
@@ -26,9 +27,9 @@ from rmacheck.script.syntax import ANY_CALL, ANY_OP, ONLY_WINDOW, WINDOW_KINDS, 
 from rmacheck.standard.tables import CALLS, Names, clauses
 
 MOST_WINDOWS, MOST_VARIABLES, MOST_STATEMENTS, MOST_VARIATIONS = 8, 32, 500, 2_000
+MOST_TRIALS, MOST_UNIT = 1_000, 2**31 - 1
+_OF_ONE_WINDOW = ("variables", "info", "model", "size", "unit")
 _WITHOUT_OP = [name for name, call in CALLS.items() if not call.takes_op]
-MOST_TRIALS = 1_000
-_OF_ONE_WINDOW = ("variables", "info", "model", "size")
 _model_name = Names("memory model", {"separate": [], "unified": []})
 _size_name = Names("size of a window", {"rounded": [], "exact": []})
 
@@ -45,6 +46,13 @@ def _ranks(node: Any) -> tuple[int, ...]:
     return ranks
 
 
+def _bytes_by_rank(node: Any, what: str, least: int, most: int) -> tuple[int, ...]:
+    words = [word for text in as_list(node) for word in text.split()]
+    if len(words) > MOST_RANKS:
+        raise InputError(f"give {what} for each rank, and there are at most {MOST_RANKS}.")
+    return tuple(whole_number(word, what, least, most) for word in words)
+
+
 def _window(path: Path, name: str, node: Mapping, *, own_ranks: bool) -> WindowPlan:
     variables = []
     for key, text in node.get("variables", {}).items():
@@ -58,8 +66,14 @@ def _window(path: Path, name: str, node: Mapping, *, own_ranks: bool) -> WindowP
         kind = str(AXES["window"].parse(node["kind"])) if "kind" in node else None
         ranks = _ranks(node["ranks"]) if own_ranks and "ranks" in node else None
         unified = _model_name(node.get("model", "separate")) == "unified"
-        exact = _size_name(node.get("size", "rounded")) == "exact"
-        return WindowPlan(name, tuple(variables), kind, ranks, info, unified, exact)
+    size = node.get("size", "rounded")
+    with located(path, size):
+        is_named = isinstance(size, str) and size.isalpha()
+        exact = is_named and _size_name(size) == "exact"
+        sizes = () if is_named else _bytes_by_rank(size, "a size in bytes", 0, MOST_BYTES)
+    with located(path, node.get("unit")):
+        units = _bytes_by_rank(node.get("unit", []), "a displacement unit", 1, MOST_UNIT)
+    return WindowPlan(name, tuple(variables), kind, ranks, info, unified, exact, sizes, units)
 
 
 def _windows(path: Path, node: Mapping) -> tuple[WindowPlan, ...]:

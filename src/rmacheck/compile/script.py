@@ -1,7 +1,7 @@
 """Compiles a script: sets its windows up, has it validated, and adds the checks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -35,24 +35,42 @@ class InvalidProgram(InputError):
         self.rule = rule
 
 
-def _window(plan: WindowPlan, variation: Variation, element_of: ElementOf) -> tuple[Window, list[Array]]:
-    kind, arrays, size = plan.kind or variation["window"], [], 0
-    for name, own_type, length, _ in plan.variables:
-        element = element_of(datatype := own_type or variation["datatype"])
-        size += -size % element.alignment
-        arrays.append(Array(name, datatype, element, length, plan.name, size, plan.ranks))
-        size += arrays[-1].size
-    regions = tuple((array.offset, array.size) for array in arrays) if kind == "dynamic" else ()
-    # Libraries that give no more than MPI-3.1 promises still align to 8 bytes.
-    shifts = kind in ("allocate", "shared") and not plan.exact and any(array.element.alignment > 8 for array in arrays)
-    extents = {array.element.extent for array in arrays}
-    unit = extents.pop() if len(extents) == 1 and kind != "dynamic" and not shifts else 1
+def _segments(plan: WindowPlan, arrays: list[Array], *, is_dynamic: bool, shifts: bool) -> tuple[Segment, ...]:
+    size = max(array.offset + array.size for array in arrays)
     if not plan.exact:
         size += -size % WIDEST_ALIGNMENT + (WIDEST_ALIGNMENT if shifts else 0)
-    segments = (Segment(size, unit, regions),)
-    return Window(
+    if is_dynamic:
+        return (Segment(size, 1, tuple((array.offset, array.size) for array in arrays)),)
+    extent = arrays[0].element.extent
+    in_elements = not shifts and all(array.element.extent == extent and not array.offset % extent for array in arrays)
+    sizes, units = plan.sizes or (size,), plan.units or (extent if in_elements else 1,)
+    ranks = range(max(len(sizes), len(units)))
+    return tuple(Segment(sizes[min(rank, len(sizes) - 1)], units[min(rank, len(units) - 1)]) for rank in ranks)
+
+
+def _window(plan: WindowPlan, ranks: int, variation: Variation, element_of: ElementOf) -> tuple[Window, list[Array]]:
+    kind, arrays, end = plan.kind or variation["window"], list[Array](), 0
+    for variable in plan.variables:
+        element = element_of(datatype := variable.datatype or variation["datatype"])
+        offset = end + -end % element.alignment if variable.at is None else variable.at
+        arrays.append(Array(variable.name, datatype, element, variable.length, plan.name, offset, plan.ranks))
+        end = offset + arrays[-1].size
+    # Libraries that give no more than MPI-3.1 promises still align to 8 bytes.
+    may_shift = kind in ("allocate", "shared") and not (plan.exact or plan.sizes or plan.units)
+    shifts = may_shift and any(array.element.alignment > 8 for array in arrays)
+    segments = _segments(plan, arrays, is_dynamic=kind == "dynamic", shifts=shifts)
+    window = Window(
         plan.name, kind, segments, plan.ranks, plan.info, shifts=shifts, inspected=plan.exact, unified=plan.unified
-    ), arrays
+    )
+    members = plan.ranks or range(ranks)
+    return window, [_where_it_fits(array, window, members) for array in arrays] if plan.sizes else arrays
+
+
+def _where_it_fits(array: Array, window: Window, members: Sequence[int]) -> Array:
+    holders = tuple(rank for rank in members if array.offset + array.size <= window.segment(rank).size)
+    if not holders:
+        raise InputError(f"{array.name} ends at byte {array.offset + array.size:,}, past every rank's `size`.")
+    return array if len(holders) == len(members) else array._replace(ranks=holders)
 
 
 def _line(*statements: Statement) -> Line:
@@ -118,14 +136,14 @@ def _refusal(
 
 def unchecked_program(script: Script, variation: Variation, element_of: ElementOf = usual_representation) -> Compiled:
     """The steps as they were written, with the set-up around them."""
-    made = [_window(plan, variation, element_of) for plan in script.windows]
-    arrays = {array.name: array for _, listed in made for array in listed}
-    windows = {window.name: window for window, _ in made}
-    maker = (Steps if script.is_straight else RegisterSteps)(script, windows, arrays, variation)
-    first, last = _surroundings(script, variation)
-    release = Release()
-    maker.statements[release] = Statement("barrier")
     try:
+        made = [_window(plan, script.ranks, variation, element_of) for plan in script.windows]
+        arrays = {array.name: array for _, listed in made for array in listed}
+        windows = {window.name: window for window, _ in made}
+        maker = (Steps if script.is_straight else RegisterSteps)(script, windows, arrays, variation)
+        first, last = _surroundings(script, variation)
+        release = Release()
+        maker.statements[release] = Statement("barrier")
         for statement, line, _, _ in nested(script.lines) if script.trials else ():
             if statement.verb in ("free", "attach", "detach"):
                 raise LineError(line.number, f"all trials use the same windows, so a race cannot {statement.verb}.")
@@ -201,6 +219,7 @@ def _likeness(script: Script, variation: Variation) -> Hashable:
     datatype = variation.get("datatype")
     held_as = datatype and (usual_representation(datatype), DATATYPES[datatype].group)
     minds_memory = any(each.verb in ("free", "attach", "detach") for each in script.statements)
+    minds_memory = minds_memory or any(window.sizes or window.units for window in script.windows)
     return script, minds_memory and variation.get("window"), variation.get("call"), variation.get("op"), held_as
 
 

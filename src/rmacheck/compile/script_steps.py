@@ -145,6 +145,10 @@ class Steps:
         members = (window and window.ranks) or self._everyone
         if strangers := [rank for rank in line.ranks or () if rank not in members]:
             raise InputError(f"rank {min(strangers)} is not in the group of this step's window.")
+        if statement.place and not statement.place.rank:
+            holders = self._variable(statement.place.variable).ranks or members
+            if lacking := [rank for rank in line.ranks or () if rank not in holders]:
+                raise InputError(f"{statement.place.variable} does not fit the window of rank {min(lacking)}.")
         takers = line.ranks or tuple(sorted(members))
         names = (statement.place.rank,) if statement.place and statement.place.rank else statement.peers
         # A group is clearer in numbers, and on another communicator the own rank has another number.

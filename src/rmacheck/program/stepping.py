@@ -126,6 +126,9 @@ class Stepper:
             raise self._broken("USE-EPOCH", "no lock may cover the target of this call", call)
         if not 0 <= index < self._program.arrays[target.array].length:
             raise self._broken("USE-FIT", f"this call may reach element {index}, outside {target.array}", call)
+        array, (size, unit, _) = self._program.arrays[target.array], self._program.window(call.window).segment(owner)
+        if array.offset + array.size > size or (array.offset + index * array.element.extent) % unit:
+            raise self._broken("USE-FIT", f"no displacement on rank {owner} reaches {array.name}[{index}]", call)
         if result:
             variables.pop(result.array, None)
         self.reached.add(call)

@@ -16,6 +16,7 @@ from rmacheck.standard.representation import Value
 from rmacheck.standard.tables import DATATYPES, RMA_CALLS, Call, Names, datatype_name, operator_name
 
 MOST_RANKS, MOST_THREADS, LONGEST_VARIABLE, MOST_TURNS, LONGEST_PAUSE = 8, 4, 20_000, 2_000, 500
+MOST_BYTES = 1 << 40
 _PLACE = re.compile(rf"({NAME})(?:\[(?:([0-9]{{1,9}})(?:\.\.([0-9]{{1,9}}))?|([^\]]*[A-Za-z][^\]]*))\])?(?:@(.+))?")
 _SETTING = re.compile(r"(\w+) ?=(?!=) ?(.*)")
 _OPTION = re.compile(r"(\w*)=(?!=)(.*)")
@@ -77,7 +78,7 @@ _verb_name = Names("step", {name: [f"win_{name}"] if name in (*SYNC_VERBS, "free
 
 
 def whole_number(text: str, what: str, least: int, most: int) -> int:
-    if not (re.fullmatch("[0-9]{1,9}", text) and least <= int(text) <= most):
+    if not (re.fullmatch("[0-9]{1,13}", text) and least <= int(text) <= most):
         raise InputError(f"{what} is a whole number from {least} to {most:,}, not {text[:40]!r}.")
     return int(text)
 
@@ -256,18 +257,20 @@ def parse_parts(text: str, whole: Collection[str] = ()) -> tuple[Part, ...]:
 
 
 def parse_variable(name: str, text: str) -> Variable:
-    """As in `INT`, `4 DOUBLE`, `4 DOUBLE = 1 2 3 4`, or `4` of the varied datatype."""
+    """As in `INT`, `4 DOUBLE`, `4 DOUBLE at 16 = 1 2 3 4`, or `4` of the varied datatype."""
     if not re.fullmatch(NAME, name):
         raise InputError(f"{name[:40]!r} is no name for a variable. Use up to 31 letters, digits and underscores.")
     declared, _, initial = text.partition("=")
-    words = declared.split()
+    words, at = declared.split(), None
+    if len(words) > 1 and words[-2].casefold() == "at":
+        words, at = words[:-2], whole_number(words[-1], "what follows `at`", 0, MOST_BYTES)
     length = whole_number(words.pop(0), "a length", 1, LONGEST_VARIABLE) if words and words[0].isdigit() else 1
     values = tuple(map(_value, _words(initial))) or (0,)
     datatype = datatype_name(words[0]) if len(words) == 1 and words[0] != "$datatype" else None
     _refuse_doubtful_commas(initial, fractions=takes_fractions(datatype))
     if len(words) > 1 or len(values) not in (1, length):
         raise InputError(f"{name} should read like `4 DOUBLE`, `4 DOUBLE = 1` or `4 DOUBLE = 1 2 3 4`.")
-    return Variable(name, datatype, length, values)
+    return Variable(name, datatype, length, values, at)
 
 
 def spell_value(value: Value) -> str:
@@ -312,4 +315,5 @@ def spell_parts(parts: tuple[Part, ...]) -> str:
 
 def spell_variable(variable: Variable) -> str:
     words = [*([str(variable.length)] if variable.length > 1 else []), variable.datatype or "$datatype"]
+    words += [] if variable.at is None else ["at", str(variable.at)]
     return " ".join(words + (["=", *map(spell_value, variable.initial)] if variable.initial != (0,) else []))

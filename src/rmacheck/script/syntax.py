@@ -101,6 +101,7 @@ class Variable(NamedTuple):
     datatype: str | None  # None: the varied one
     length: int = 1
     initial: tuple[Value, ...] = (0,)
+    at: int | None = None  # bytes into its window; by default it follows the one before
 
 
 class WindowPlan(NamedTuple):
@@ -111,6 +112,9 @@ class WindowPlan(NamedTuple):
     info: tuple[tuple[str, str], ...] = ()
     unified: bool = False
     exact: bool = False  # it has just its variables' bytes, and the alignment of its base is checked
+    # In bytes, by rank; the last stands for the rest. A dynamic window has neither.
+    sizes: tuple[int, ...] = ()
+    units: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +145,7 @@ class Script:
         peers = [peer for each in self.statements for peer in (*each.peers, each.place and each.place.rank) if peer]
         groups = [*(window.ranks for window in self.windows), *(line.ranks for line in self.lines)]
         listed = [rank for group in groups for rank in group or ()]
+        listed += [len(given) - 1 for window in self.windows for given in (window.sizes, window.units)]
         return max([1, *listed, *(int(peer) for peer in peers if peer.isdigit())]) + 1
 
     @cached_property

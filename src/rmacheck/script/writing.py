@@ -14,7 +14,8 @@ def _window(window: WindowPlan) -> dict[str, Any]:
         "kind": window.kind,
         "ranks": window.ranks and " ".join(map(str, window.ranks)),
         "model": window.unified and "unified",
-        "size": window.exact and "exact",
+        "size": "exact" if window.exact else " ".join(map(str, window.sizes)),
+        "unit": " ".join(map(str, window.units)),
         "info": dict(window.info),
         "variables": {variable.name: spell_variable(variable) for variable in window.variables},
     }
