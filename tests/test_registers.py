@@ -61,6 +61,17 @@ steps:
 """
 
 
+SPINNING = """
+program: spinning
+variables: {flag: INT}
+steps:
+  - 0: lock 0 exclusive; put flag@0 1; unlock 0
+  - 1:
+    - repeat until seen == 1:
+      - lock 0; seen = get flag@0; unlock 0
+"""
+
+
 @pytest.fixture
 def compiled(tmp_path):
     def read(text):
@@ -88,8 +99,9 @@ def finals(program):
         (PETERSON, {"wants": 0, "yields": None, "counter": 6}, ()),
         (SWAPPING, {"taken": 0, "counter": 6}, ()),
         (LOCKING, {"counter": 4}, ()),
+        (SPINNING, {"flag": 1}, ("OPEN-FAIRNESS",)),
     ],
-    ids=["ticket", "ticket on 8", "mcs", "retry", "stealing", "peterson", "swapping", "locking"],
+    ids=["ticket", "ticket on 8", "mcs", "retry", "stealing", "peterson", "swapping", "locking", "spinning"],
 )
 def test_an_algorithm_is_valid_and_all_its_calls_are_judged(compiled, text, expected, points):
     program, _, rests_on = compiled(text)

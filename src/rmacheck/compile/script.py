@@ -14,7 +14,7 @@ from rmacheck.compile.script_steps import Compiled, LineError, Steps
 from rmacheck.errors import InputError
 from rmacheck.program.arguments import argument_breaches
 from rmacheck.program.epochs import TOO_MANY_STEPS
-from rmacheck.program.events import OF_FORMULAS, Breach, Broken
+from rmacheck.program.events import OF_FORMULAS, Breach, Broken, breaks_a_rule
 from rmacheck.program.form import WIDEST_ALIGNMENT, Array, Program, Release, Segment, Step, Trials, Window
 from rmacheck.program.outcomes import Outcomes
 from rmacheck.program.validator import validate
@@ -158,13 +158,9 @@ def unchecked_program(script: Script, variation: Variation, element_of: ElementO
     return Compiled(program, maker.statements)
 
 
-def _is_broken(breaches: list[Breach]) -> bool:
-    return not all(breach.is_open for breach in breaches)
-
-
 def _checked_by_trace(compiled: Compiled, work: Work) -> tuple[Program, list[Breach]]:
     breaches, trace = validate(compiled.program, work, turn_by_turn=True)
-    if _is_broken(breaches):
+    if breaks_a_rule(breaches):
         return compiled.program, breaches
     try:
         outcomes = Outcomes(compiled.program, trace)
@@ -179,7 +175,7 @@ def _checked_by_schedules(
     def on_ranks(ranks: int) -> Compiled:
         return unchecked_program(replace(script, ranks=ranks), variation, element_of)
 
-    if _is_broken(breaches := list(argument_breaches(compiled.program))):
+    if breaks_a_rule(breaches := list(argument_breaches(compiled.program))):
         return compiled.program, breaches
     ending = settled(compiled, on_ranks, script.least_ranks, work)
     return with_final_checks(compiled, ending), breaches + ending.breaches
@@ -209,7 +205,7 @@ def compile_script(
         if error.work is within:
             raise
         raise _refusal(script, variation, error, statements) from None
-    if _is_broken(breaches) or (breaches and strict):
+    if breaks_a_rule(breaches) or (breaches and strict):
         raise _refusal(script, variation, min(breaches, key=lambda breach: breach.is_open), statements)
     return Compiled(program, statements, tuple(dict.fromkeys(breach.rule for breach in breaches)))
 

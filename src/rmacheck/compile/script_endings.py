@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rmacheck.compile.script_steps import Compiled
 from rmacheck.program.contents import Contents, listed
-from rmacheck.program.events import Breach
+from rmacheck.program.events import Breach, breaks_a_rule
 from rmacheck.program.form import Call, Load, Program, Repeat, SerialOrder, Step, Store, flattened
 from rmacheck.program.schedules import Endings, Memory, every_schedule, one_schedule, varying_arrays
 from rmacheck.program.work import TooLarge, Work
@@ -68,10 +68,10 @@ def settled(full: Compiled, on_ranks: Callable[[int], Compiled], least_ranks: in
     """
     samples = [one_schedule(full.program, seed, run, work) for seed, run in enumerate(_LONGEST_RUNS)]
     found = samples
-    if all(breach.is_open for endings in samples for breach in endings.breaches):
+    if not any(breaks_a_rule(endings.breaches) for endings in samples):
         found = samples + _searches(full, on_ranks, least_ranks, work)
     breaches = [breach for endings in found for breach in endings.breaches]
-    if not all(breach.is_open for breach in breaches):
+    if breaks_a_rule(breaches):
         return Settled(breaches, frozenset(), set())
     groups = [{memory for sample in samples for memory in sample.memories}, *(endings.memories for endings in found)]
     return Settled(breaches, next(iter(samples[0].memories)), set().union(*map(varying_arrays, groups)))

@@ -50,6 +50,10 @@ class Breach(NamedTuple):
         return self.rule != OF_FORMULAS and clauses()[self.rule].binds == "open"
 
 
+def breaks_a_rule(breaches: Iterable[Breach]) -> bool:
+    return not all(breach.is_open for breach in breaches)
+
+
 class Broken(Exception):
     """Ends a search at the first broken rule."""
 

@@ -7,12 +7,12 @@ pending at once, so a lock that the program builds for itself keeps calls apart 
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations
-from typing import NamedTuple
+from itertools import combinations, permutations
+from typing import NamedTuple, TypeGuard
 
 from rmacheck.program import form
 from rmacheck.program.conflicts import between_operators
-from rmacheck.program.events import ORDERINGS, Breach, Broken, kept_orderings
+from rmacheck.program.events import ORDERINGS, Breach, Broken, breaks_a_rule, kept_orderings
 from rmacheck.program.form import OWN, Call, Program, Store, Sync
 from rmacheck.program.instructions import Jump
 from rmacheck.program.stepping import TOO_MANY_SCHEDULES, Cell, Claim, Issued, Position, Stepper
@@ -24,12 +24,17 @@ from rmacheck.standard.tables import RMA_CALLS
 Memory = frozenset[tuple[Cell, Value]]  # the elements that no longer hold what was stored
 State = tuple[tuple[Position, ...], Memory]
 _COLLECTIVE = (form.Barrier, form.Release, form.Free)
+_LONGEST_SPIN = 16  # moves
 
 
 class Endings(NamedTuple):
     breaches: list[Breach]
     memories: set[Memory]  # none, if no schedule comes to an end
     reached: set[Call]
+
+
+def _is_lock(instruction: object) -> TypeGuard[Sync]:
+    return isinstance(instruction, Sync) and instruction.name.startswith("lock")
 
 
 def _clash(program: Program, a: Call, b: Call, *, one_rank: bool) -> tuple[str, str] | None:
@@ -65,6 +70,8 @@ class _Schedules:
             if a.arguments.target.array == b.arguments.target.array and _clash(program, a, b, one_rank=False)
         }
         self._ordered = {window.name for window in program.windows if kept_orderings(window) == ORDERINGS}
+        loops = [step for step in steps if isinstance(step, form.While) and step.most is None]
+        self.locks_in_a_while = any(map(_is_lock, form.flattened(tuple(loops))))
         self._open_points: dict[str, Breach] = {}
 
     def start(self) -> State:
@@ -87,6 +94,23 @@ class _Schedules:
                 claims = [position.claim(a.call.window, a.cell[0]) for position in (own, other)]
                 if own is other or not any(claim and claim.step.exclusive for claim in claims):
                     self._note(Breach(*broken, ((other.rank, b.call), (own.rank, a.call))))
+
+    def check_fairness(self, state: State) -> None:
+        """A rank that spins on a lock could keep it for ever from the one that it waits for."""
+        asking = [(own.rank, step) for own in state[0] if _is_lock(step := own.instruction)]
+        for (rank, step), (other, rival) in permutations(asking, 2):
+            if step.window == rival.window and (step.exclusive or rival.exclusive) and self._spins(state, rank):
+                says = "this lock may be taken again and again while another rank waits for it"
+                self._note(Breach("OPEN-FAIRNESS", says, ((rank, step), (other, rival))))
+
+    def _spins(self, state: State, rank: int) -> bool:
+        """Whether a rank that moves alone soon comes back to the same state."""
+        later = state
+        for _ in range(_LONGEST_SPIN):
+            if (moved := next(self.moves(later, rank), None)) is None or moved == state:
+                return moved == state
+            later = moved
+        return False
 
     def _is_free(self, wanted: Claim, own: Position, positions: tuple[Position, ...]) -> bool:
         for other in positions:
@@ -165,7 +189,7 @@ class _Schedules:
         if isinstance(step := own.instruction, _COLLECTIVE):
             if everyone := self._past_collective(own, positions):
                 yield everyone, memory
-        elif isinstance(step, Sync) and step.name.startswith("lock"):
+        elif _is_lock(step):
             if locked := self._locked(step, own, positions):
                 moved.append((locked, memory))
         elif (onward := self._steppers[rank].onward(own)) is not own:
@@ -195,6 +219,8 @@ def _search(schedules: _Schedules, ranks: int) -> Endings:
         sources[states[0]] = []
         for state in states:
             schedules.check_meetings(state)
+            if schedules.locks_in_a_while:
+                schedules.check_fairness(state)
             for after in (after for rank in range(ranks) for after in schedules.moves(state, rank)):
                 if after not in sources:
                     states.append(after)
@@ -214,7 +240,7 @@ def every_schedule(program: Program, rounds: int | None, work: Work) -> Endings:
     found = _search(_Schedules(program, rounds, work), program.ranks)
     steps = form.flattened(program.steps)
     contended = any(isinstance(step, Sync) and step.exclusive and step.peers != (OWN,) for step in steps)
-    if not contended or not all(breach.is_open for breach in found.breaches):
+    if not contended or breaks_a_rule(found.breaches):
         return found
     deferred = _search(_Schedules(program, rounds, work, defers=True), program.ranks)
     return Endings(deferred.breaches + found.breaches, found.memories | deferred.memories, found.reached)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rmacheck.program.arguments import argument_breaches, uses_registers
 from rmacheck.program.conflicts import conflicts, detached_memory
-from rmacheck.program.events import Breach, Trace
+from rmacheck.program.events import Breach, Trace, breaks_a_rule
 from rmacheck.program.expecting import open_expectations
 from rmacheck.program.following import follow
 from rmacheck.program.form import Program
@@ -37,6 +37,6 @@ def validate(program: Program, work: Work | None = None, *, turn_by_turn: bool =
     found: list[Breach] = []
     for stage in (lambda: argument_breaches(program), *stages):
         found += stage()
-        if not all(breach.is_open for breach in found):
+        if breaks_a_rule(found):
             break  # each stage relies on the rules of those before it
     return Validation(sorted(found, key=lambda breach: breach.is_open), trace)
