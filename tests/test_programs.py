@@ -67,6 +67,11 @@ def test_other_ways_of_typing_give_the_same_program(explained, variant):
         ("data@1 7", "data[0]@1 1,000", "line 5: 1,000 may be one number or several. Write 1000 for one"),
         ("data@1 7", "data[0..1]@1 1,5", "line 5: 1,5 may be one number or several. Write 1.5 for one, or 1 5 for"),
         ("100 DOUBLE", "'2 DOUBLE = 1,5'", "line 2: 1,5 may be one number or several"),
+        (
+            "data@1 7",
+            "data@1 7 count=4 origin_layout=vector:block=2:gap=1:holds=2+resized:extent=1",
+            "names an element twice",
+        ),
         ("steps:", "info: {no_locks: true}\nsteps:", "USE-ASSERT"),
     ],
 )

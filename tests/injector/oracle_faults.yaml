@@ -26,5 +26,5 @@
     program: second-holder
     variables: {x: INT = 10}
     steps:
-      - 0: lock 0 exclusive; accumulate x@0 SUM 1; flush 0; send 1; pause 50; accumulate x@0 SUM 2; unlock 0
-      - 1: receive 0; lock 0 exclusive; get_accumulate x@0 SUM 4; unlock 0
+      - 1: lock 0 exclusive; accumulate x@0 SUM 1; flush 0; send 0; pause 50; accumulate x@0 SUM 2; unlock 0
+      - 0: receive 1; lock 0 exclusive; get_accumulate x@0 SUM 4; unlock 0

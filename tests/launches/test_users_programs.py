@@ -28,7 +28,7 @@ def saved(folder, programs):
 
 
 def results(folder, programs, *arguments):
-    finished = run(folder / "run", "--cases", saved(folder, programs), "--no-confirm", "--expect=none", *arguments)
+    finished = run(folder / "run", "--cases", saved(folder, programs), "--no-confirm", *arguments)
     return {result["id"].split("/")[1]: result for result in finished.results}
 
 
@@ -57,7 +57,9 @@ def test_an_injected_fault_is_caught(on_mpich, injector, tmp_path, name):
 def test_an_algorithm_in_c_passes_and_shows_its_fault(on_mpich, installation, injector, tmp_path, name):
     (case,) = select(Selection(files=[saved(tmp_path, [example(name)])]))
     (tmp_path / "race.c").write_text(reproducer(case))
-    subprocess.run([*installation.compiler, "-Wall", "-Werror", "race.c", "-o", "race"], cwd=tmp_path, check=True)
+    subprocess.run(
+        [*installation.compiler, "-Wall", "-Werror", "-DSECONDS=0.2", "race.c", "-o", "race"], cwd=tmp_path, check=True
+    )
 
     def status(*settings):
         command = [*installation.launcher, "-n", "2", "env", *settings, "./race"]

@@ -15,7 +15,7 @@ from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_value
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Script, Statement, Variation
 from rmacheck.standard import layout
 from rmacheck.standard.representation import Representation, Value
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import RMA_CALLS, clauses
 
 MOST_STEPS = 5_000  # of all ranks together, with repeats unrolled
 MOST_ELEMENTS = 400_000  # that all calls of all ranks hold together
@@ -227,6 +227,8 @@ class Steps:
     def _shape(self, name: str, count: int) -> layout.Shape:
         if not layout.fits(name, count) or layout.span_at_most(name, count) > MOST_ELEMENTS:
             raise InputError(f"the layout {name} does not suit {count} elements, or spans too many.")
+        if layout.overlaps(name, count):
+            raise InputError(f"the layout {name} names an element twice. See {clauses()['USE-NO-OVERLAP'].cite()}.")
         return layout.shape(name, count)
 
     def _arguments(self, statement: Statement, call: str, times: int, takers: int) -> Arguments:
