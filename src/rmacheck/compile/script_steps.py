@@ -15,7 +15,7 @@ from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_value
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Script, Statement, Variation
 from rmacheck.standard import layout
 from rmacheck.standard.representation import Representation, Value
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import RMA_CALLS, clauses
 
 MOST_STEPS = 5_000  # of all ranks together, with repeats unrolled
 MOST_ELEMENTS = 400_000  # that all calls of all ranks hold together
@@ -145,6 +145,10 @@ class Steps:
         members = (window and window.ranks) or self._everyone
         if strangers := [rank for rank in line.ranks or () if rank not in members]:
             raise InputError(f"rank {min(strangers)} is not in the group of this step's window.")
+        if statement.place and not statement.place.rank:
+            holders = self._variable(statement.place.variable).ranks or members
+            if lacking := [rank for rank in line.ranks or () if rank not in holders]:
+                raise InputError(f"{statement.place.variable} does not fit the window of rank {min(lacking)}.")
         takers = line.ranks or tuple(sorted(members))
         names = (statement.place.rank,) if statement.place and statement.place.rank else statement.peers
         # A group is clearer in numbers, and on another communicator the own rank has another number.
@@ -223,6 +227,8 @@ class Steps:
     def _shape(self, name: str, count: int) -> layout.Shape:
         if not layout.fits(name, count) or layout.span_at_most(name, count) > MOST_ELEMENTS:
             raise InputError(f"the layout {name} does not suit {count} elements, or spans too many.")
+        if layout.overlaps(name, count):
+            raise InputError(f"the layout {name} names an element twice. See {clauses()['USE-NO-OVERLAP'].cite()}.")
         return layout.shape(name, count)
 
     def _arguments(self, statement: Statement, call: str, times: int, takers: int) -> Arguments:
