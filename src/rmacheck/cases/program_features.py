@@ -182,9 +182,23 @@ def _used_by_syncs(syncs: list[Statement]) -> Iterator[str]:
             yield verb
 
 
+@cache
+def uses_of_mode(mode: str) -> Uses:
+    steps = SYNC_MODES[mode].steps
+    found = {"test" for step in steps if step.action == "test"}
+    for who in ("origin", "target"):
+        syncs = [
+            Statement(step.action, peers=("peer",), flags=tuple(word for word in step.arguments if word != "SHARED"))
+            for step in steps
+            if step.who in (who, "all") and step.action in SYNC_VERBS
+        ]
+        found.update(_used_by_syncs(syncs))
+    return frozenset(found)
+
+
 @lru_cache(maxsize=1 << 14)
 def _used_by_axes(axes: Axes) -> Uses:
-    found = {f"window={axes.window}", *_used_by_buffers(axes.count, axes)}
+    found = {f"window={axes.window}", *_used_by_buffers(axes.count, axes), *uses_of_mode(axes.sync)}
     found |= {f"info={key}" for key in info_keys(axes.info)}
     found |= {f"{name}={axes.named[name]}" for name in (*_AXES_USED, "target") if name in axes.named}
     flags = {
@@ -194,15 +208,7 @@ def _used_by_axes(axes: Axes) -> Uses:
         "calls=pending": axes.pending,
         "contention": axes.contest,
         "threads": axes.contest == "threads",
-        "test": any(step.action == "test" for step in SYNC_MODES[axes.sync].steps),
     }
-    for who in ("origin", "target"):
-        syncs = [
-            Statement(step.action, peers=("peer",), flags=tuple(word for word in step.arguments if word != "SHARED"))
-            for step in SYNC_MODES[axes.sync].steps
-            if step.who in (who, "all") and step.action in SYNC_VERBS
-        ]
-        found.update(_used_by_syncs(syncs))
     return frozenset(found | {name for name, holds in flags.items() if holds})
 
 

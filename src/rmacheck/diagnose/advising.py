@@ -38,7 +38,7 @@ def _sample_of(results: list[Result], *, thorough: bool) -> list[Case]:
     ]
     moving = (case for case in reversed(passed) if case.axes.count and case.axes.target == "peer")
     plainest_last = sorted(moving, key=lambda case: -edits.WINDOWS.index(case.axes.window))
-    firsts = {(case.op, case.datatype, thorough and case.axes.window): case for case in plainest_last}
+    firsts = {(case.op or case.call, case.datatype, thorough and case.axes.window): case for case in plainest_last}
     others = random.Random(0).sample(passed, min(_OTHERS, len(passed))) if thorough else []
     return list(dict.fromkeys([*reversed(firsts.values()), *others]))
 
@@ -52,7 +52,8 @@ def _fits_on_some_window(claims: Claims | None, tests: Iterable[Test]) -> bool:
 
 
 def _in_words(cases: list[Case]) -> str:
-    ops, types = (Counter(word(name, edits.value_of(case, name)) for case in cases) for name in ("op", "datatype"))
+    ops = Counter(case.op or word("call", case.call) for case in cases)
+    types = Counter(case.datatype for case in cases)
     return f"{listing([op for op, _ in ops.most_common()])} on {listing([name for name, _ in types.most_common()])}"
 
 

@@ -22,7 +22,7 @@ Values = Mapping[str, Sequence[Any]]  # by feature
 _ORDERS: Values = {"op": OPS, "datatype": TYPES, "window": WINDOWS, "call": list(CALLS)}
 _CLAIMED_BY_VALUE = ("call=", "op=", "type=", "count=", "sync=", "window=")
 OF_THE_WINDOW = ("misaligned", "no_model", "wrong_answer", "no_window")
-_MOST_OPERATORS, _MOST_LISTED_TYPES = 4, 3
+_MOST_OPERATORS, _MOST_CALLS, _MOST_LISTED_TYPES = 4, 2, 3
 
 
 class Failure(NamedTuple):
@@ -41,6 +41,7 @@ class Claims:
     types: list[str] = field(default_factory=list)  # names of datatypes, and of classes of them
     calls: list[str] = field(default_factory=list)
     fetching: bool = False
+    atomic: bool = False  # Put and Get do not have it
     windows: list[str] = field(default_factory=list)
     right_windows: list[str] = field(default_factory=list)
     epochs: list[str] = field(default_factory=list)
@@ -56,6 +57,7 @@ class Claims:
             "datatype": [name for each in self.types for name in type_classes().get(each, [each])],
             "call": list(self.calls),
             "fetches": [True] if self.fetching else [],
+            "atomic": [True] if self.atomic else [],
             "epoch": list(self.epochs),
             "count": [range(self.over_elements + 1, LARGEST_NUMBER)] if self.over_elements else [],
             "bytes": [range(self.over_bytes + 1, LARGEST_NUMBER)] if self.over_bytes else [],
@@ -143,6 +145,14 @@ def _claim_a_size(claims: Claims, evidence: Evidence, least: Case, passing: Sequ
         claims.over_bytes = in_bytes
 
 
+def _claim_calls(claims: Claims, failing: list[str], cleared: Sequence[str]) -> None:
+    counting = {name for name, call in CALLS.items() if call.atomic and call.fetches and not call.single}
+    claims.fetching = counting <= set(failing) and all(CALLS[call].fetches for call in failing)
+    claims.calls = [] if claims.fetching or len(failing) > _MOST_CALLS else failing
+    if not (claims.calls or claims.ops):
+        claims.atomic = all(CALLS[call].atomic for call in failing) and not all(CALLS[call].atomic for call in cleared)
+
+
 def claims_of(evidence: Evidence, cleared: Values, *, probed: bool) -> Claims:
     """`cleared` has the values with which the fault did not show. Unless they were `probed`, they are few."""
     least, cleared = evidence.least, evidence.without_failing(cleared)
@@ -166,9 +176,7 @@ def claims_of(evidence: Evidence, cleared: Values, *, probed: bool) -> Claims:
     elif cleared.get("datatype"):
         claims.types = described(types, cleared["datatype"])
     if cleared.get("call") or ops == [None]:
-        counting = {call for call in CALLS if CALLS[call].fetches and not CALLS[call].single}
-        claims.fetching = counting <= set(calls) and all(CALLS[call].fetches for call in calls)
-        claims.calls = [] if claims.fetching or len(calls) > 2 else calls
+        _claim_calls(claims, calls, cleared.get("call", ()))
     # Other epochs may have passed only because the modes that were tried in them lack a flush or an assertion.
     epochs, other_epochs = evidence.values("epoch"), {SYNC_MODES[mode].epoch for mode in cleared.get("sync", ())}
     if least.axes.sync in USUAL_MODES and other_epochs - set(epochs):

@@ -8,12 +8,13 @@ from rmacheck.cases.program_features import INCIDENTAL, Test, uses_of
 from rmacheck.findings.words import use_in_words
 
 KNOWN = "-known"  # ends the key of a fault's expected cases, where it has unexpected ones too
+_SHORT = {"compare_and_swap": "cas"}
 
 
 def key_of(least: Test, way: str | None) -> str:
     """It leaves out what differs between two reductions of one fault, such as the exact count or the ranks' numbers."""
     if isinstance(least, Case):
-        name, count = f"{least.op or 'cas'}-{least.datatype}", least.axes.count
+        name, count = f"{least.op or _SHORT.get(least.call, least.call)}-{least.datatype}", least.axes.count
         essence = least.id.replace(f"count={count}", "count=many") if count > 1 else least.id
     else:
         uses = sorted(uses_of(least) - INCIDENTAL)

@@ -34,9 +34,10 @@ def _effects(claims: Claims) -> str:
 
 
 def _subject(claims: Claims, *, plural: bool) -> str:
-    any_call = "calls" if plural else "a call"
-    fetching = "fetching calls" if plural else "a fetching call"
-    calls = fetching if claims.fetching else full_listing([word("call", call) for call in claims.calls], "or")
+    kind = " ".join(word for word, holds in (("fetching", claims.fetching), ("accumulate", claims.atomic)) if holds)
+    article = "an" if kind.startswith("a") else "a"
+    any_call = " ".join(filter(None, [kind, "calls"] if plural else [article, kind, "call"]))
+    calls = any_call if kind else full_listing([word("call", call) for call in claims.calls], "or")
     subject = " through ".join(filter(None, [full_listing(claims.ops, "or"), calls])) or any_call
     return f"{subject} on {full_listing(claims.types, 'or')}" if claims.types else subject
 
@@ -103,7 +104,7 @@ def table_of(
     """Returns for each feature its name, the values of the failures, and the cleared values that no failure has."""
     rows = []
     for name, passes in evidence.without_failing(cleared).items():
-        fails = evidence.values(name)
+        fails = [value for value in evidence.values(name) if value is not None]  # some calls take no operator
         if name == "count":  # the run's cases have too many counts to list
             fails = sorted({*failing_counts, *sorted(fails)[-1:]})
         if len(fails) + len(passes) > 1:

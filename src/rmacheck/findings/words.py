@@ -110,8 +110,8 @@ def full_listing(words: Sequence[str], last: str = "and") -> str:
 def word(feature: str, value: Any) -> str:
     if feature in ("window", "target"):
         return AXES[feature].values[value].says.partition(",")[0]
-    if feature == "call" or value is None:
-        return (value or "compare_and_swap").capitalize()
+    if feature == "call":
+        return str(value).capitalize()
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 

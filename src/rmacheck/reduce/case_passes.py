@@ -25,6 +25,8 @@ def _optional_aspects(case: Case) -> list[tuple[str, Any]]:
     pool: list[tuple[str, Any]] = []
     if about.fetches and not about.single and case.op != "NO_OP":
         pool.append(("call", "get_accumulate"))
+    if not about.atomic:  # a Get shows at once what a Put shows only if the target is slow
+        pool.append(("call", "get"))
     if known["noncontiguous"]:  # some races and orderings make datatypes of their own
         pool.append(("layout", "vector"))
     pool += [each for each in aspects(case).items() if each[0] != "race" and each != ("order", "rar")]

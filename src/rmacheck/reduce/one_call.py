@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rmacheck.cases.case import AXES, LAYOUT_AXES, Case, info_keys
-from rmacheck.cases.program_features import calls_of
+from rmacheck.cases.program_features import calls_of, uses_of, uses_of_mode
 from rmacheck.program.operands import Row, misfit, own_rows, telling_rows
 from rmacheck.reduce import cuts
 from rmacheck.reduce.edits import OPS, TYPES, WINDOWS, aspects, made
@@ -101,9 +101,11 @@ def without_its_call(case: Case) -> Iterator[Script]:
 
 def each_call_as_a_case(script: Script) -> Iterator[Case | None]:
     """Tries each call alone, so that a fault has one least case whether a program or a matrix met it."""
+    uses = uses_of(script)
+    modes = [mode for mode in SYNC_MODES if uses_of_mode(mode) <= uses]
     for call in calls_of(script):
         named = {name: call[name] for name in ("call", "target", *LAYOUT_AXES)}
-        for more in ({}, {"sync": call["sync"]}):
+        for more in ({}, *({"sync": mode} for mode in dict.fromkeys([call["sync"], *modes]))):
             yield made(call["op"], call["datatype"], call["window"], call["count"], named | more)
 
 
@@ -125,7 +127,9 @@ def give_the_same_answer(seen: Observations, case: Case, other: Case) -> bool:
     for row, script in failing_programs(seen, case):
         if [observed for _, observed in answer(script)] == [usual_representation(case.datatype).show(row.target)]:
             continue  # unrelated faults may both leave the target as it was
-        open_point = oracle.open_point(other.op, usual_representation(other.datatype), row.target, row.origin)
+        open_point = oracle.open_point(
+            CALLS[other.call].effect(other.op), usual_representation(other.datatype), row.target, row.origin
+        )
         if not open_point and (like_it := as_program(other, row)) and answer(script) == answer(like_it) != []:
             return True
     return False
