@@ -13,14 +13,10 @@ WINDOWS = {
     "Win_allocate_shared": "shared",
     "Win_create_dynamic": "dynamic",
 }
-EPOCHS = {
-    "Win_fence": "fence",
-    "Win_post and Win_start": "pscw",
-    "Win_lock": "lock_(ex|sh|no|af)|flush_local$",
-    "Win_lock_all": "lock_all|flush",
-}
+EPOCHS = {"Win_fence": "fence", "Win_post and Win_start": "pscw", "Win_lock": "lock", "Win_lock_all": "lock_all"}
 OPS = list(yaml.safe_load((CASES / "standard/operators.yaml").read_text()))
-FETCHING = {"get_accumulate", "rget_accumulate", "fetch_and_op", "compare_and_swap"}
+FETCHING = {"get_accumulate", "rget_accumulate", "fetch_and_op", "compare_and_swap", "get", "rget"}
+TRANSFERS = {"put", "get", "rput", "rget"}
 NOT_DATA = {"crash", "hang", "refused", "no_window", "misaligned", "no_model", "callbacks"}
 TYPES = {
     name: about
@@ -36,7 +32,8 @@ LAYOUTS = {
 PROGRAMS = {
     each["program"]: each for path in (CASES / "programs").glob("*.yaml") for each in yaml.safe_load(path.read_text())
 }
-OWN_NAMES = {*PROGRAMS, *yaml.safe_load((CASES / "standard/sync.yaml").read_text()), *LAYOUTS}
+MODES = yaml.safe_load((CASES / "standard/sync.yaml").read_text())
+OWN_NAMES = {*PROGRAMS, *MODES, *LAYOUTS}
 
 
 def part_sizes(datatype):
@@ -52,6 +49,8 @@ def is_of_class(datatype, words):
     kind = about["scalar"][0] if "scalar" in about else "complex" if "COMPLEX" in datatype else "pair"
     widths = [int(number) // (8 if unit == "bit" else 1) for number, unit in re.findall(r"(\d+)-(bit|byte)", words)]
     return (not widths or sum(sizes) in widths) and {
+        "types": True,
+        "struct datatypes of mixed types": datatype.startswith("STRUCT"),
         "integers": kind in ("signed", "unsigned"),
         "signed integers": kind == "signed",
         "unsigned integers": kind == "unsigned",
@@ -81,6 +80,10 @@ def steps(case):
     return json.dumps(PROGRAMS[case["program"]]["steps"]) if case.get("program") else ""
 
 
+def mode_steps(case):
+    return json.dumps(MODES[case["sync"]]["steps"])
+
+
 def number(text):
     return 1 if text == "one" else int(text.replace(",", ""))
 
@@ -95,7 +98,7 @@ CONDITIONS = {
         case["window"] in map(WINDOWS.get, alternatives(kinds))
     ),
     r"under ((?:Win_\w+(?:, | or | and )?)+\b)": lambda case, names: any(
-        re.match(EPOCHS[each], case["sync"]) for each in alternatives(names)
+        EPOCHS[each] == MODES[case["sync"]]["epoch"] for each in alternatives(names)
     ),
     r"with more than ([\d,]+|one) elements?": lambda case, bound: case["count"] > number(bound),
     r"with at most ([\d,]+|one) elements?": lambda case, bound: case["count"] <= number(bound),
@@ -116,6 +119,13 @@ CONDITIONS = {
     "with a window no larger than its data": lambda case: case.get("address") == "small",
     "with a lock that follows one with MPI_MODE_NOCHECK": lambda case: re.match("lock.*after_nocheck", case["sync"]),
     "with Win_start on different groups in turn": lambda case: len(set(re.findall(r"start([\w ]*)", steps(case)))) > 1,
+    "with Win_flush_all or Win_flush_local_all": lambda case: re.search("flush(_local)?_all", case["sync"]),
+    "with a second Win_post": lambda case: mode_steps(case).count("post") > 1,
+    "with MPI_MODE_NOCHECK in Win_post": lambda case: "post NOCHECK" in mode_steps(case),
+    "with a datatype that has a negative stride": lambda case: (
+        "backward" in [each.get("order") for each in levels(case)]
+    ),
+    "with no_locks taken back by Win_set_info": lambda case: case.get("info") == "locks_again",
     r"with Win_(flush\w*)": lambda case, verb: case["sync"] == verb or verb in steps(case),
     r"with a (r|w)\w+ after a (r|w)\w+": lambda case, second, first: (
         case.get("order") in (f"{second}a{first}", "chain")
@@ -132,9 +142,11 @@ def subject_holds(subject, case):
     what, _, types = subject.partition(" on ")
     for words in what.split(" through "):
         names = alternatives(words)
-        if words == "fetching calls":
-            yield case["call"] in FETCHING
-        elif words != "calls":
+        if words.endswith("calls"):
+            assert set(words.split()) <= {"fetching", "accumulate", "calls"}
+            yield "fetching" not in words or case["call"] in FETCHING
+            yield "accumulate" not in words or case["call"] not in TRANSFERS
+        else:
             yield case["op"] in names if names[0] in OPS else case["call"] in map(call_of, names)
     if types:
         yield any(
@@ -167,7 +179,7 @@ def check_title(title, cases):
 
 def check_table(rows, cases):
     readers = {
-        "operator": lambda case: case["op"] or "Compare_and_swap",
+        "operator": lambda case: case["op"],
         "datatype": lambda case: case["datatype"],
         "call": lambda case: case["call"].capitalize(),
         "window": lambda case: next(name for name, kind in WINDOWS.items() if kind == case["window"]),
@@ -181,7 +193,7 @@ def check_table(rows, cases):
             assert not any(span[0] <= case["count"] <= span[-1] for span in spans for case in cases if case["count"])
         elif row["what"] in readers:
             had = {readers[row["what"]](case) for case in cases if row["what"] == "window" or not case.get("program")}
-            assert had <= set(row["fails"]), row["what"]
+            assert had - {None} <= set(row["fails"]), row["what"]
 
 
 def check_way_round(way, cases, results):
@@ -190,6 +202,7 @@ def check_way_round(way, cases, results):
     if found := re.fullmatch(r"Use (?:a (Win_\w+) window|MPI_(\w+), which .*|(\w+))\.", way["says"]):
         key, value = next((key, value) for key, value in zip(("window", "datatype", "call"), found.groups()) if value)
         value = WINDOWS[value] if key == "window" else call_of(value) if key == "call" else value
+        assert key != "call" or value not in {*TRANSFERS, "compare_and_swap"}
         changed = {re.sub(rf"\b{case[key]}\b", value, case["id"], count=1) for case in cases}
         assert [each for each in changed if "symptom" in results.get(each, {}) and "cause" not in results[each]] == []
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import product
 
-from rmacheck.cases.case import LAYOUT_AXES, Axes, Case, info_keys, make_axes
+from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, info_keys, make_axes
 from rmacheck.cases.features import Features, axes_features, count_class, features, item_features
 from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS
 from rmacheck.script.syntax import Part, Script, Statement, WindowPlan, nested
@@ -179,7 +179,7 @@ def _used_by_syncs(syncs: list[Statement]) -> Iterator[str]:
             epoch = _EPOCHS[verb]
             yield f"sync={epoch}"
         if verb.startswith("flush"):
-            yield verb
+            yield from (verb, "flush=all_targets") if verb.endswith("_all") else (verb,)
 
 
 @cache
@@ -205,6 +205,7 @@ def _used_by_axes(axes: Axes) -> Uses:
         "datatype=derived": axes_features(axes)["noncontiguous"],
         f"calls={axes.order}": axes.order != "none",
         "calls=in_turn": axes.order != "none",
+        f"info={axes.info}": axes.info in AXES["info"].values and AXES["info"].values[axes.info].after,
         "calls=pending": axes.pending,
         "contention": axes.contest,
         "threads": axes.contest == "threads",

@@ -13,7 +13,7 @@ from rmacheck.exchange.tasks import CaseTask
 from rmacheck.reduce import timing
 from rmacheck.reduce.edits import edited
 from rmacheck.reduce.observations import DEADLY, WRONG, Observations, way_of
-from rmacheck.reduce.one_call import as_program, failing_programs, rows_for
+from rmacheck.reduce.one_call import as_program, failing_programs, rows_for, with_one_row
 from rmacheck.reduce.scripts import as_stored
 from rmacheck.script.syntax import Script
 
@@ -54,7 +54,8 @@ def example_of(cause: Cause) -> tuple[Test, Outcome]:
     """Returns a program that is named by the key, or the least case where no program can say it."""
     seen, least, way = cause.reducer.seen, exact_least(cause), cause.way
     if isinstance(least, Case):
-        example = _of_case(seen, least, cause.key) or least
+        shorter = (case for case in with_one_row(least) if way not in DEADLY and seen.way(case) == way)
+        example = _of_case(seen, least, cause.key) or next(shorter, least)
         return example, seen.outcome(example)
     script = (
         timing.made_certain(least, lambda each: cause.reducer.always_fails(each, way))

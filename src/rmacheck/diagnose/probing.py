@@ -23,7 +23,7 @@ from rmacheck.reduce.order import needs, sort_key
 from rmacheck.reduce.sameness import is_masked
 from rmacheck.reduce.scripts import written_out
 from rmacheck.script.syntax import Script
-from rmacheck.standard.tables import CALLS
+from rmacheck.standard.tables import CALLS, SYNC_MODES
 
 _ONE_TYPE_OF_EACH_KIND = list(
     {(datatype_features(name)["kind"], datatype_features(name)["padded"]): name for name in edits.TYPES[::-1]}.values()
@@ -34,8 +34,9 @@ _MOST_RELATED = 80  # cases of shipped programs
 
 def _rows(least: Case) -> Iterator[tuple[str, Sequence[Any]]]:
     yield from (("datatype", edits.TYPES), ("op", edits.OPS), ("call", list(CALLS)), ("window", edits.WINDOWS))
-    yield from (("sync", edits.USUAL_MODES), ("target", ("peer", "self")))
-    for name in aspects(least).keys() - {"call", "sync", "target"}:
+    yield "sync", edits.USUAL_MODES if least.axes.sync in edits.USUAL_MODES else list(SYNC_MODES)
+    yield "target", ("peer", "self")
+    for name in sorted(aspects(least).keys() - {"call", "sync", "target"}):
         yield name, ["plain", *edits.LAYOUTS] if name in LAYOUT_AXES else [AXES[name].default]
 
 
@@ -53,7 +54,9 @@ def _detours(case: Case, name: str) -> Iterator[Case | None]:
     elif name in ("datatype", "op", "call", "window") and count < SEVERAL_BLOCKS:
         yield edited(case, count=SEVERAL_BLOCKS)
     if name == "window":
-        yield from (edited(case, target="self"), edited(case, count=max(count, edits.LONG + 1)))
+        yield edited(case, target="self")
+    if name in ("window", "call"):
+        yield edited(case, count=max(count, edits.LONG + 1))
 
 
 def _in_other_buffers(least: Case) -> Iterator[Case | None]:

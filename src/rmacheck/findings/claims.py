@@ -13,7 +13,7 @@ from rmacheck.cases.features import Features
 from rmacheck.cases.program_features import INCIDENTAL, Test, calls_of, uses_of
 from rmacheck.check.problem import SYMPTOMS
 from rmacheck.findings.type_classes import described, type_classes
-from rmacheck.reduce.edits import OPS, TYPES, USUAL_MODES, WINDOWS, data_size
+from rmacheck.reduce.edits import OPS, TYPES, WINDOWS, data_size
 from rmacheck.reduce.observations import DEADLY, identity
 from rmacheck.script.statements import CALL_VERBS
 from rmacheck.standard.tables import CALLS, OPERATORS, SYNC_MODES
@@ -21,6 +21,7 @@ from rmacheck.standard.tables import CALLS, OPERATORS, SYNC_MODES
 Values = Mapping[str, Sequence[Any]]  # by feature
 _ORDERS: Values = {"op": OPS, "datatype": TYPES, "window": WINDOWS, "call": list(CALLS)}
 _CLAIMED_BY_VALUE = ("call=", "op=", "type=", "count=", "sync=", "window=")
+_NAMES_AN_EPOCH = ("fence=", "post=", "start=", "lock=", "lock_all=")
 OF_THE_WINDOW = ("misaligned", "no_model", "wrong_answer", "no_window")
 _MOST_OPERATORS, _MOST_CALLS, _MOST_LISTED_TYPES = 4, 2, 3
 
@@ -177,9 +178,8 @@ def claims_of(evidence: Evidence, cleared: Values, *, probed: bool) -> Claims:
         claims.types = described(types, cleared["datatype"])
     if cleared.get("call") or ops == [None]:
         _claim_calls(claims, calls, cleared.get("call", ()))
-    # Other epochs may have passed only because the modes that were tried in them lack a flush or an assertion.
     epochs, other_epochs = evidence.values("epoch"), {SYNC_MODES[mode].epoch for mode in cleared.get("sync", ())}
-    if least.axes.sync in USUAL_MODES and other_epochs - set(epochs):
+    if other_epochs - set(epochs) and not any(use.startswith(_NAMES_AN_EPOCH) for use in claims.uses):
         claims.epochs = epochs
     if probed:
         _claim_a_size(claims, evidence, least, cleared.get("count", ()))

@@ -14,7 +14,11 @@ from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, SYNC_MODES
 
 _PLAIN_MODES = {"fence": "fence", "pscw": "pscw", "lock": "lock_exclusive", "lock_all": "lock_all"}
-_HINTS = [name for name in AXES["info"].values if name != "default" and ("order_" not in name or name == "order_none")]
+_HINTS = [
+    name
+    for name, about in AXES["info"].values.items()
+    if about.keys and not about.after and ("order_" not in name or name == "order_none")
+]
 _OF_ONE_KIND_OF_WINDOW = {"memory": "alloc_mem", "address": "inner", "info": "default"}
 
 

@@ -25,8 +25,6 @@ def _optional_aspects(case: Case) -> list[tuple[str, Any]]:
     pool: list[tuple[str, Any]] = []
     if about.fetches and not about.single and case.op != "NO_OP":
         pool.append(("call", "get_accumulate"))
-    if not about.atomic:  # a Get shows at once what a Put shows only if the target is slow
-        pool.append(("call", "get"))
     if known["noncontiguous"]:  # some races and orderings make datatypes of their own
         pool.append(("layout", "vector"))
     pool += [each for each in aspects(case).items() if each[0] != "race" and each != ("order", "rar")]
@@ -111,6 +109,12 @@ def less_elsewhere(case: Case) -> Cases:
             if moved := edited(case, window=window):
                 yield from (each for each in fewer_aspects(moved) if each and needs(each) < needs(case))
         yield from varied(plain, "op", OPS)
+
+
+def one_get(case: Case) -> Cases:
+    """A short update is sent at once, so an epoch that ends early takes a long one, or else a Get of one element."""
+    if "sync" in aspects(case) and case.axes.count > 1:
+        yield made(None, case.datatype, case.axes.window, 1, aspects(case) | {"call": "get"})
 
 
 def plainer_layouts(case: Case) -> Cases:

@@ -47,7 +47,7 @@ def identity(test: Test) -> Hashable:
 
 
 def _data_path(case: Case) -> Hashable:
-    return usual_representation(case.datatype), case.axes.window, case.axes.target
+    return usual_representation(case.datatype), case.axes.window, case.axes.target, CALLS[case.call].atomic
 
 
 class Observations:

@@ -6,7 +6,7 @@ from rmacheck.cases.case import AXES, LAYOUT_AXES, Case, info_keys
 from rmacheck.cases.program_features import calls_of, uses_of, uses_of_mode
 from rmacheck.program.operands import Row, misfit, own_rows, telling_rows
 from rmacheck.reduce import cuts
-from rmacheck.reduce.edits import OPS, TYPES, WINDOWS, aspects, made
+from rmacheck.reduce.edits import OPS, TYPES, WINDOWS, aspects, made, varied
 from rmacheck.reduce.observations import WRONG, Observations
 from rmacheck.script.statements import CALL_VERBS
 from rmacheck.script.syntax import ONLY_WINDOW, Line, Part, Place, Script, Statement, Variable, WindowPlan
@@ -107,6 +107,11 @@ def each_call_as_a_case(script: Script) -> Iterator[Case | None]:
         named = {name: call[name] for name in ("call", "target", *LAYOUT_AXES)}
         for more in ({}, *({"sync": mode} for mode in dict.fromkeys([call["sync"], *modes]))):
             yield made(call["op"], call["datatype"], call["window"], call["count"], named | more)
+
+
+def with_one_row(case: Case) -> Iterator[Case]:
+    """Yields the case with one row of operands, the simplest first. Races and orderings take none."""
+    return iter(varied(case, "operands", _SIMPLE_ROWS))
 
 
 def failing_programs(seen: Observations, case: Case) -> Iterator[tuple[Row, Script]]:

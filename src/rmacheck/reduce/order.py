@@ -52,7 +52,7 @@ def _of_case(case: Case) -> SortKey:
     head = datatype, _place(case.op, OPS), window
     return (
         _ONE_CALL,
-        len(needs(case)),
+        (len(needs(case)), axes.count > 1 or is_derived(case)),
         head,
         len(values),
         values if "order" in own else [],

@@ -30,6 +30,7 @@ _OF_A_CASE = (
     Pass(one_call.without_its_call, only_if=WRONG.__ne__),
     Pass(case_passes.all_plainest, any_way=True, only_if=DEADLY.__contains__),
     _WITH_ONE_ORIGIN,
+    Pass(case_passes.one_get, substitutes=True),
     Pass(case_passes.plainer_aspects, any_way=True),
     Pass(case_passes.plainer_windows, substitutes=True),
     Pass(case_passes.plainer_operators, substitutes=True),
@@ -161,6 +162,18 @@ class Reducer:
         self._least[identity(test)] = least
         if least:
             self._failures.setdefault(identity(least), {})[identity(test)] = test
+
+    def try_directly(self, test: Test, least: Test) -> None:
+        """Tries in one step to take a case that died to a least case of its operator, type and window."""
+        if not (isinstance(test, Case) and isinstance(least, Case)) or identity(test) in self._least:
+            return
+        alike = (test.op, test.datatype, test.axes.window) == (least.op, least.datatype, least.axes.window)
+        if (
+            alike
+            and self.seen.way(test) in DEADLY
+            and fails_alike(self.seen, test, least, substitutes=False, any_way=True)
+        ):
+            self._settle(test, least)
 
     def reassign(self, test: Test, least: Test) -> None:
         """Takes a test out of the failures of the least test that it came to, and puts it with another's."""
