@@ -13,39 +13,56 @@ from truth import check_run, check_title
 CAUSES = {
     ("Open MPI", "5.0.11"): {
         "land-int-54550d": (
-            "Wrong values from LAND, LOR or LXOR on 32-bit or 64-bit integers, on Win_create "
-            "or Win_create_dynamic windows"
+            "Wrong values from LAND, LOR or LXOR on 32-bit or 64-bit integers, on Win_create or "
+            "Win_create_dynamic windows"
         ),
         "band-long-f67f2a": (
             "Wrong values from BAND, BOR or BXOR on 64-bit integers, on Win_create or Win_create_dynamic windows"
         ),
         "max-unsigned-457a67": (
-            "Wrong values from MAX or MIN on 32-bit or 64-bit unsigned integers, on "
-            "Win_create or Win_create_dynamic windows"
+            "Wrong values from MAX or MIN on 32-bit or 64-bit unsigned integers, on Win_create or "
+            "Win_create_dynamic windows"
         ),
         "replace-short_int-a5995a": (
-            "Wrong values, or a crash or hang, from calls on pair types with padding, "
-            "on Win_create or Win_create_dynamic windows"
+            "Wrong values, or a crash or hang, from calls on pair types with padding, on Win_create or "
+            "Win_create_dynamic windows"
         ),
         "max-offset-78a435": "Wrong values from MAX or MIN on OFFSET",
         "maxloc-short_int-f31b28": "Wrong values from MAXLOC or MINLOC on SHORT_INT, with a derived datatype",
+        "replace-signed_char-d386fe": (
+            "Wrong values from calls on 8-bit types, with a datatype that has a negative stride"
+        ),
+        "get-int-0efa2e": (
+            "Wrong values from calls with Win_flush_all or Win_flush_local_all, on Win_create or "
+            "Win_create_dynamic windows, under Win_lock"
+        ),
+        "replace-int-99302f": (
+            "Wrong values, or a crash or hang, from calls with a second Win_post, with MPI_MODE_NOCHECK in "
+            "Win_post, on Win_allocate or Win_allocate_shared windows"
+        ),
+        "replace-int-b956a2": (
+            "Errors from calls with no_locks taken back by Win_set_info, under Win_lock or Win_lock_all"
+        ),
+        "get-int-f0bcf1": (
+            "Stray writes from Get or Rget with a result buffer with room for twice the data, on Win_create or "
+            "Win_create_dynamic windows"
+        ),
     },
     ("MPICH", "5.0.2"): {
         "sum-real2-cc2cfc": "Wrong values from calls on REAL2, INTEGER16, REAL16 or LOGICAL16",
         "replace-f90_integer_4-83c43d": "Errors from Fetch_and_op or Compare_and_swap on unnamed predefined types",
         "replace-short_int-974849": (
-            "Wrong values, or a crash or hang, from fetching calls on pair types with padding or "
-            "32-byte complex types, with more than 16,000 bytes, on Win_create or "
-            "Win_create_dynamic windows"
+            "Wrong values, or a crash or hang, from fetching accumulate calls on pair types with padding or "
+            "32-byte complex types, with more than 16,000 bytes, on Win_create or Win_create_dynamic windows"
         ),
         "cas-logical1-2c761c": "Errors from Compare_and_swap on Fortran logical types",
-        "replace-short_int-d34eef": "Wrong values from Fetch_and_op on SHORT_INT",
-        "replace-int-2e581d": "Crashes from calls with a struct datatype that has an empty member",
-        "start-changing-4e9afb": "Wrong values or hangs with Win_start on different groups in turn",
         "address-small-291ab5": "Misaligned memory with a window no larger than its data, on Win_allocate windows",
+        "replace-short_int-d34eef": "Wrong values from Fetch_and_op on SHORT_INT",
+        "replace-int-2e581d": "Crashes from accumulate calls with a struct datatype that has an empty member",
+        "start-changing-4e9afb": "Wrong values or hangs with Win_start on different groups in turn",
         "replace-int-5f0240": (
-            "Crashes from calls with a result buffer with room for twice the data, on "
-            "Win_create or Win_create_dynamic windows"
+            "Crashes from calls with a result buffer with room for twice the data, on Win_create or "
+            "Win_create_dynamic windows"
         ),
         "lock-after_nocheck-ebeb47": "Hangs with a lock that follows one with MPI_MODE_NOCHECK",
     },
@@ -59,7 +76,9 @@ def test_a_stored_default_run_has_one_true_finding_for_each_cause():
     folder = Path(os.environ["RMACHECK_RUN"])
     findings, library = check_run(folder), json.loads((folder / "run.json").read_text())["environment"]["library"]
     assert {each["key"]: each["title"] for each in findings} == CAUSES[library["name"], library["version"]]
-    assert all(each["confirmation"] == "confirmed in C" and each["source"].count("\n") <= 70 for each in findings)
+    assert {each["confirmation"] for each in findings} == {"confirmed in C"}
+    # A program cannot say Win_set_info, so that example is a matrix case, with its guards.
+    assert all(each["source"].count("\n") <= (80 if "Win_set_info" in each["title"] else 70) for each in findings)
     cured = [each["key"] for each in findings if any("settings" in way for way in each["workarounds"])]
     assert len(cured) == (3 if library["name"] == "Open MPI" else 0)
 

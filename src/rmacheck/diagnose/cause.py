@@ -38,7 +38,7 @@ class Cause:
     def takes_in(self, test: Test) -> bool:
         """Whether a test fails of this fault. If so, it is evidence from now on."""
         seen = self.reducer.seen
-        self.reducer.try_directly(test, self.least)  # each step of a reduction that dies would cost a launch
+        self.reducer.try_directly(test, self.least)
         least = self.reducer.least(test, seen.outcome(test)) if seen.way(test) else None
         if least and key_of(least, seen.way(least)) == self.key:
             self.ends.setdefault(identity(least), least)

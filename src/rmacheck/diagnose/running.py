@@ -12,7 +12,7 @@ from rmacheck.results.findings import find, note_deaths
 from rmacheck.results.run import Run
 from rmacheck.results.store import RunWriter
 
-_SHARE, _LEAST_TIMEOUTS = 0.5, 10  # the most that experiments take: of the run's own time, or else of its timeout
+_SHARE, _LEAST_TIMEOUTS = 0.5, 15  # the most that experiments take: of the run's own time, or else of its timeout
 
 
 def diagnose_failures(setup: Setup, writer: RunWriter, timeout: float, stop: Stop, say: Say) -> None:

@@ -9,7 +9,7 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.reduce import case_passes, cuts, one_call, simplifying, timing
 from rmacheck.reduce.observations import DEADLY, WRONG, Observations, crash_site, identity, way_of
 from rmacheck.reduce.order import sort_key
-from rmacheck.reduce.sameness import fails_alike, is_masked
+from rmacheck.reduce.sameness import fails_alike, is_masked, is_one_step
 from rmacheck.script.statements import SYNC_VERBS
 from rmacheck.script.syntax import Script
 
@@ -164,14 +164,12 @@ class Reducer:
             self._failures.setdefault(identity(least), {})[identity(test)] = test
 
     def try_directly(self, test: Test, least: Test) -> None:
-        """Tries in one step to take a case that died to a least case of its operator, type and window."""
-        if not (isinstance(test, Case) and isinstance(least, Case)) or identity(test) in self._least:
-            return
-        alike = (test.op, test.datatype, test.axes.window) == (least.op, least.datatype, least.axes.window)
+        """Tries to take a failing case to a least case in one step, which saves a probe its own reduction."""
         if (
-            alike
-            and self.seen.way(test) in DEADLY
-            and fails_alike(self.seen, test, least, substitutes=False, any_way=True)
+            isinstance(test, Case)
+            and isinstance(least, Case)
+            and identity(test) not in self._least
+            and is_one_step(self.seen, test, least)
         ):
             self._settle(test, least)
 

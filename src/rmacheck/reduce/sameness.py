@@ -4,10 +4,10 @@ Leaving something out is safe: if the test still fails in the same way, it was n
 type or operator may lead to another fault, and so may a change in the way of failing, so those take more evidence.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
-from rmacheck.cases.case import Case
+from rmacheck.cases.case import LAYOUT_AXES, Case
 from rmacheck.cases.features import datatype_features
 from rmacheck.cases.program_features import Test
 from rmacheck.reduce import edits
@@ -22,7 +22,7 @@ from rmacheck.standard.tables import DATATYPES, OPERATORS
 _CURES: dict[str, list[Any]] = {
     "window": edits.WINDOWS,
     "datatype": [name for name in edits.UNLIKE_TYPES if not usual_representation(name).padded],
-    "op": edits.OPS,
+    "op": [op for op in edits.OPS if op != "NO_OP"],  # which passes wherever only updates are lost
 }
 _REQUIRED_TYPES = [name for name in edits.UNLIKE_TYPES if not DATATYPES[name].optional]  # others have faults apart
 _FEW_TYPES = 3  # a fault that needs more than its type is seldom cured by another
@@ -56,9 +56,9 @@ def _are_padded_pairs(*cases: Case) -> bool:
     return all(datatype_features(case.datatype)["padded_pair"] for case in cases)
 
 
-def _without_each_need(case: Case, fewer: int) -> Iterator[Case | None]:
+def _without_each_need(case: Case, fewer: int, only: Container[str] | None = None) -> Iterator[Case | None]:
     own = aspects(case)
-    for gone in own:
+    for gone in (name for name in own if only is None or name in only or name in LAYOUT_AXES):
         rest = {name: value for name, value in own.items() if name != gone}
         yield made(case.op, case.datatype, case.axes.window, case.axes.count, rest)
     if ("count", "many") in needs(case):
@@ -116,3 +116,19 @@ def fails_alike(seen: Observations, test: Test, simpler: Test, *, substitutes: b
         cured = list(under_its_cures(seen, test, simpler, shared))
         return bool(cured) and all(seen.way(each) != way for each in cured)
     return isinstance(simpler, Case) or way != WRONG or seen.fails_steadily(simpler, way)
+
+
+def is_one_step(seen: Observations, case: Case, least: Case) -> bool:
+    """Whether a failing case has all that a least case needs, and fails of its fault."""
+    own, needed = ({name for name, _ in needs(each)} for each in (case, least))
+    if not seen.way(case) or not needed <= own:
+        return False
+    if (case.op, case.datatype, case.axes.window) == (least.op, least.datatype, least.axes.window):
+        return fails_alike(seen, case, least, substitutes=False, any_way=True)
+    # With another operator, type or window it must pass without any one of those needs, as the least case does.
+    return (
+        bool(needed)
+        and seen.way(case) == seen.way(least) not in DEADLY
+        and "count" not in own
+        and not any(seen.failing(filter(None, _without_each_need(case, 1, needed))))
+    )
