@@ -195,19 +195,20 @@ class _Thread:
 
     def _local(self, kind: str, event: Event, name: str, first: int = 0, count: int | None = None) -> None:
         array = self._program.arrays[name]
-        if array.ranks is not None and self.rank not in array.ranks:
+        owner = 0 if isinstance(event.step, form.Store | form.Load) and event.step.queried else self.rank
+        if array.ranks is not None and owner not in array.ranks:
             return
         count = array.length if count is None else count
         if not 0 <= first <= array.length - count:
             return self._trace.breach("USE-FIT", f"this reaches outside {name}", event)
-        access = Access(kind, event, self.rank, name, ((1 << count) - 1) << first, event.sure, [event])
+        access = Access(kind, event, owner, name, ((1 << count) - 1) << first, event.sure, [event])
         if array.window:
             state = self._follower.epochs.get((array.window, self.rank))
             if state is None:
                 return self._trace.breach("USE-GROUP", f"rank {self.rank} has no {name}", event)
             if state.freed and state.window.kind in ("allocate", "shared"):
                 return self._trace.breach("USE-FREE", "this memory was freed with its window", event, state.freed)
-            access.refreshed, access.lock = state.refreshed, state.locks.get(self.rank)
+            access.refreshed, access.lock = state.refreshed, state.locks.get(owner)
             if state.freed:
                 access.start = joined(access.start, state.refreshed)
             if access.writes:
