@@ -1,0 +1,1 @@
+"""Records how an application uses one-sided calls, and turns that recording into cases."""
