@@ -97,3 +97,19 @@ expected:
       fortran: mpi_f08
       section: [block, strided_rows, strided_columns, reversed_rows, reversed_columns, inner_cube, strided_cube]
       count: 13
+
+  # These are on the libfabric code path.
+  - reason: A long Put or Get of elements with padding stops short, or is refused.
+    settings: &libfabric [MPIR_CVAR_NOLOCAL=1, MPIR_CVAR_CH4_NETMOD=ofi, FI_PROVIDER=tcp]
+    symptoms: [unchanged, wrong_value, no_fetch, wrong_fetch, refused]
+    match:
+      call: transfers
+      datatype: [SHORT_INT, DOUBLE_INT, LONG_INT, STRUCT_INT32_UINT64, STRUCT_DOUBLE_INT8]
+      count: 8534..
+      target: [peer, remote]
+      derived: false
+
+  - reason: The request of an Rget into a noncontiguous buffer completes before the data is in it.
+    settings: *libfabric
+    symptoms: no_fetch
+    match: {call: rget, result_layout: [derived, unusual], layout: [plain, contiguous], count: 1.., target: [peer, remote]}

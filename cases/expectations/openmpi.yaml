@@ -119,3 +119,9 @@ expected:
   - reason: Under an exclusive lock, a later call can overtake Fetch_and_op.
     settings: *ucx
     traits: call=fetch_and_op lock=EXCLUSIVE
+
+  - reason: Rput and Rget crash when more than 256 of their requests are pending.
+    upstream: https://github.com/open-mpi/ompi/issues/14192
+    settings: *ucx
+    symptoms: crash
+    match: {call: [rput, rget], pending: 257.., target: [peer, remote]}

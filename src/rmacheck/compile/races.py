@@ -26,6 +26,8 @@ _CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
 _DECISIVE_STEP = 7
 # These give the power that tests/injector/power.py and score.py measure.
 _OF_WIDE_CALLS = Trials(2, meetings=60, more=6, in_step=True)
+# An operator such as MAX hides the loss of all but one call on each element, so more of its calls must meet.
+_OF_WIDE_HIDING_CALLS = Trials(3, meetings=180, more=12, in_step=True)
 _OF_SHORT_CALLS = Trials(1, meetings=1_000, more=4)
 _OF_UNLIKE_CALLS = Trials(1, meetings=4_000, more=7)  # they may take paths that collide only for an instant
 _OF_SINGLE_SWAPS = Trials(1, meetings=1_000, more=19)  # each location is tried once, so the ranks drift apart
@@ -72,7 +74,7 @@ class _Race:
         if kind == "one_winner":
             self._depth, self.trials = 1, _OF_SINGLE_SWAPS
         elif is_wide:
-            self._depth, self.trials = 16, _OF_WIDE_CALLS
+            self._depth, self.trials = 16, _OF_WIDE_CALLS if op in _CHANGED_BY_EVERY_CALL else _OF_WIDE_HIDING_CALLS
         else:
             self.trials = _OF_UNLIKE_CALLS if kind == "mixed_calls" else _OF_SHORT_CALLS
             self._depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(CALLS[r.call].fetches for r in roles) else 4
