@@ -36,6 +36,7 @@ class Selection:
     files: list[Path] = field(default_factory=list)
     exact: bool = False  # their matrices take nothing from the profile
     origin: dict[str, Any] = field(default_factory=dict)  # for run.json: the `shard`, or the run that it is `from`
+    recorded: dict[Path, Any] = field(default_factory=dict)  # for each file that is a recording: its plan, with `cases`
     allow_inconclusive: bool = False  # the run may pass even if most of its races did not overlap
 
     def __post_init__(self) -> None:
@@ -171,7 +172,7 @@ def _expanded(expansions: list[Expansion]) -> list[Case]:
 
 
 def _own_cases(entries: list[Matrix | Script], selection: Selection, suites: list[str]) -> list[Case]:
-    cases: list[Case] = []
+    cases: list[Case] = [case for plan in selection.recorded.values() for case in plan.cases]
     for script in (entry for entry in entries if isinstance(entry, Script)):
         add_script(script)
         cases += cases_of(script)
@@ -239,7 +240,7 @@ def select(selection: Selection) -> list[Case]:
     }
     patterns = [pattern for pattern in selection.patterns if not _is_whole_id(pattern)]
     named = [legal_case(pattern) for pattern in selection.patterns if _is_whole_id(pattern)]
-    entries = [entry for path in selection.files for entry in read_cases(path)]
+    entries = [entry for path in selection.files if path not in selection.recorded for entry in read_cases(path)]
     cases: list[Case] = []
     if patterns or not named:
         suites = allowed.get("suite", [])

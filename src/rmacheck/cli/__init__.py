@@ -17,6 +17,7 @@ from rmacheck.cli import (
     generating,
     inspecting,
     merging,
+    recording,
     reporting,
     running,
     surveying,
@@ -28,6 +29,7 @@ from rmacheck.errors import InputError, InputWarning, RmacheckError, RunError
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     commands=[
         *running.COMMANDS,
+        *recording.COMMANDS,
         *surveying.COMMANDS,
         *exploring.COMMANDS,
         *diagnosing.COMMANDS,

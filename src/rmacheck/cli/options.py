@@ -84,7 +84,7 @@ def selecting() -> Callable[[Command], Command]:
             for name, says in _FILTERS.items()
         ),
         click.option("--profile", default="quick", metavar="quick|full|site", help="The shipped set of cases. [quick]"),
-        click.option("--cases", multiple=True, type=PATH, metavar="FILE", help="Your own matrices or programs."),
+        click.option("--cases", multiple=True, type=PATH, metavar="FILE", help="Your matrices, programs or recording."),
         click.option("--exact", is_flag=True, help="Run the matrices of --cases as written, and add nothing to them."),
     )
 
@@ -116,7 +116,12 @@ def selection_from(options: Options) -> "Selection":
     if options["exact"] and not options["cases"]:
         raise click.UsageError("--exact needs --cases FILE.")
     profile = profile_name(options["profile"])
-    return Selection(list(options["patterns"]), filters, profile, list(options["cases"]), options["exact"])
+    selection = Selection(list(options["patterns"]), filters, profile, list(options["cases"]), options["exact"])
+    if selection.files:
+        from rmacheck.record.selecting import add_recordings
+
+        add_recordings(selection)
+    return selection
 
 
 def mpi_from(options: Options) -> "MpiUnderTest":

@@ -26,6 +26,7 @@ from rmacheck.errors import InputError, RunError
 
 if TYPE_CHECKING:
     from rmacheck.cases.case import Case
+    from rmacheck.cases.selection import Selection
     from rmacheck.launch.running import RunPlan
     from rmacheck.launch.stopping import Stop
     from rmacheck.results.run import Finding, Run
@@ -52,9 +53,13 @@ def folder_from(options: Options) -> Path:
     return Path(options["out"] or RUNS / time.strftime("%Y%m%d-%H%M%S"))
 
 
-def _diagnose(*arguments: Any) -> Any:
+def _diagnose(selection: "Selection", *arguments: Any) -> Any:
     from rmacheck.diagnose.running import diagnose_failures
 
+    if selection.recorded:
+        from rmacheck.record.ways_round import find_ways_round
+
+        find_ways_round(list(selection.recorded.values()), *arguments)
     return diagnose_failures(*arguments)
 
 
@@ -77,7 +82,7 @@ def plan_from(options: Options, cases: "list[Case] | None" = None) -> "RunPlan":
         folder_from(options),
         options["expect"],
         confirm=options["confirm"],
-        diagnose=_diagnose if options["diagnose"] else None,
+        diagnose=partial(_diagnose, selection) if options["diagnose"] else None,
     )
 
 
@@ -108,13 +113,15 @@ def run_and_tell(plan: "RunPlan", stop: "Stop") -> "Run":
     from rmacheck.cli.console import Console, say, warn
     from rmacheck.launch.running import carry_out
     from rmacheck.report.answers import answers
+    from rmacheck.report.application import application_lines
     from rmacheck.report.text import closing_lines, expectation_warnings
 
     with closing(Console()) as console:
         finished = carry_out(plan, stop, console)
     for warning in expectation_warnings(finished):
         warn(warning)
-    for line in (*closing_lines(finished), *(answers(finished) if plan.selection.files else ())):
+    own_answers = (*answers(finished), *application_lines(finished)) if plan.selection.files else ()
+    for line in (*closing_lines(finished), *own_answers):
         say(line)
     say(f"Report: {plan.folder / 'report.html'}")
     return finished

@@ -12,6 +12,7 @@ from rmacheck.compile.script import open_points
 from rmacheck.findings.titles import on_windows
 from rmacheck.findings.words import listing, word
 from rmacheck.report.wording import counted
+from rmacheck.results.applications import recorded_ids
 from rmacheck.results.deaths import Death, is_the_librarys
 from rmacheck.results.findings import conditions_in_words, findings_of
 from rmacheck.results.harm import Effect, effect_of, types_of
@@ -190,7 +191,8 @@ def _answer(results: list[Result], run: Run) -> str:
 
 def answers(run: Run) -> Iterator[str]:
     by_subject: dict[str, list[Result]] = {}
-    for result in run.results:
+    recorded = recorded_ids(run)  # these answer for their application
+    for result in (result for result in run.results if not recorded or result.case.id not in recorded):
         by_subject.setdefault(_subject_of(result.case), []).append(result)
     for subject, results in by_subject.items():
         yield f"{subject}: {_answer(results, run)}"

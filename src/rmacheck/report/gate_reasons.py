@@ -9,6 +9,7 @@ from rmacheck.report.conformance import unjudged_suites
 from rmacheck.report.phrases import Answer, Cases, Phrase, joined
 from rmacheck.report.text import ABOUT_INCONCLUSIVE
 from rmacheck.report.wording import counted, how_often
+from rmacheck.results.applications import has_no_full_answer
 from rmacheck.results.deaths import is_the_librarys
 from rmacheck.results.expectations import needs_excuse
 from rmacheck.results.gate import (
@@ -58,6 +59,8 @@ def _objections(run: Run, standings: Counter[str | None], source: str | None) ->
     if left_out := named_but_left_out(run):
         detail = left_out[0].outcome["detail"]
         yield [f"The launch was too small for {counted(len(left_out), 'case')} asked for by name: {detail}."]
+    if has_no_full_answer(run):
+        yield ["There is no full answer about a recorded application."]
     if races := too_many_inconclusive(run):
         yield [Cases(races, {"verdict": "inconclusive"}, "race"), f" ended inconclusive{ABOUT_INCONCLUSIVE}"]
     if errors := run.totals()["error"]:

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from rmacheck.check.problem import VERDICTS
 from rmacheck.folders import REPORTS
 from rmacheck.report import advice, text
+from rmacheck.report.application import application_answers
 from rmacheck.report.html_clauses import citations, differing_clauses, standings
 from rmacheck.report.html_columns import Columns
 from rmacheck.report.html_data import filter_choices, page_data
@@ -48,6 +49,7 @@ def _template() -> jinja2.Template:
         "asset": _asset,
         "clauses": clauses(),
         "advice": advice,
+        "application_answers": application_answers,
         "count": count_link,
         "cases_address": cases_address,
         "withheld_settings": withheld_settings,

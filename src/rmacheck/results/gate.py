@@ -9,6 +9,7 @@ from rmacheck.cases.case import Case, program_case
 from rmacheck.cases.selection import id_matcher, names_one_test
 from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING, JUDGED
+from rmacheck.results.applications import has_no_full_answer
 from rmacheck.results.deaths import excusing_entries, is_the_librarys
 from rmacheck.results.expectations import Entry, Expectations, needs_excuse, symptom_of
 from rmacheck.results.run import EXPLORING, FAILED_FAST, Result, Run
@@ -174,4 +175,5 @@ def exit_status(run: Run, *, strict: bool = False, required: Iterable[str] = (),
         return NOT_CARRIED_OUT
     if (strict and stale_entries(run)) or mostly_unjudged(run, required):
         return LIBRARY_FAILED
-    return NOT_CARRIED_OUT if too_many_inconclusive(run) or named_but_left_out(run) else GREEN
+    has_gaps = too_many_inconclusive(run) or named_but_left_out(run) or has_no_full_answer(run)
+    return NOT_CARRIED_OUT if has_gaps else GREEN
