@@ -67,13 +67,21 @@ static const char *operator_name(MPI_Op op)
 static void write_example(struct use *use, struct example *example, int64_t bytes, const struct arguments *given,
                           const struct datatype *types[3])
 {
+    const char *roles[] = {"target", "origin", "result"};
+    int64_t counts[] = {given->target.count, given->origin.count, given->result.count};
     char *text;
-    int length = asprintf(&text,
-                          "{\"is\":\"example\",\"use\":%u,\"target\":[%jd,%s],\"origin\":[%jd,%s],\"result\":[%jd,%s]}",
-                          use->known.entry->id, (intmax_t)given->target.count, types[0]->text,
-                          (intmax_t)given->origin.count, types[1]->text, (intmax_t)given->result.count, types[2]->text);
-    if (length < 0)
+    size_t length;
+    FILE *out = open_memstream(&text, &length);
+    if (!out)
         return;
+    fprintf(out, "{\"is\":\"example\",\"use\":%u", use->known.entry->id);
+    for (int role = 0; role < 3; role++) {
+        fprintf(out, ",\"%s\":[%jd,", roles[role], (intmax_t)counts[role]);
+        write_datatype(out, types[role]);
+        fputc(']', out);
+    }
+    fputc('}', out);
+    fclose(out);
     struct entry *old = example->entry;
     if (!old || sizeof *old + length >= old->size)
         example->entry = add_entry(2 * length);

@@ -1,4 +1,4 @@
-/* Describes datatypes by their constructors. A description is kept until the application frees the datatype. */
+/* Describes datatypes by their constructors. A datatype's family is kept until the application frees the datatype. */
 #include "recorder.h"
 
 #define TYPE_BUCKETS 1024
@@ -6,7 +6,10 @@
 #define DEEPEST 8
 #define LONGEST_TEXT 30000
 
-const struct datatype no_datatype = {.text = "null"};
+/* Libraries such as ARMCI make datatypes for each call, so a description is written only when an example needs it. */
+#define PRINT(out, ...) ((out) ? fprintf(out, __VA_ARGS__) : 0)
+
+const struct datatype no_datatype;
 static struct datatype *type_buckets[TYPE_BUCKETS];
 
 /* What MPI_Type_get_contents gives, with the integers, addresses and large counts in one row. */
@@ -69,7 +72,7 @@ static int read_contents(MPI_Datatype type, struct envelope sizes, struct conten
 
 static const char *constructor_name(int combiner)
 {
-    const struct { int combiner; const char *name; } names[] = {
+    static const struct { int combiner; const char *name; } names[] = {
         {MPI_COMBINER_DUP, "dup"}, {MPI_COMBINER_CONTIGUOUS, "contiguous"}, {MPI_COMBINER_VECTOR, "vector"},
         {MPI_COMBINER_HVECTOR, "hvector"}, {MPI_COMBINER_INDEXED, "indexed"}, {MPI_COMBINER_HINDEXED, "hindexed"},
         {MPI_COMBINER_INDEXED_BLOCK, "indexed_block"}, {MPI_COMBINER_HINDEXED_BLOCK, "hindexed_block"},
@@ -91,10 +94,10 @@ static int is_predefined(int combiner)
 
 static void write_numbers(FILE *out, const char *key, const int64_t *numbers, int64_t count)
 {
-    fprintf(out, ",\"%s\":[", key);
-    for (int64_t i = 0; i < count; i++)
-        fprintf(out, i ? ",%jd" : "%jd", (intmax_t)numbers[i]);
-    fputc(']', out);
+    PRINT(out, ",\"%s\":[", key);
+    for (int64_t i = 0; out && i < count; i++)
+        PRINT(out, i ? ",%jd" : "%jd", (intmax_t)numbers[i]);
+    PRINT(out, "]");
 }
 
 /* Writes the blocks of a constructor that lists them. Returns the traits by which libraries treat lists apart. */
@@ -128,7 +131,7 @@ static uint64_t write_arguments(FILE *out, const struct contents *of)
     if (of->combiner == MPI_COMBINER_SUBARRAY) {
         int fortran = numbers[of->large ? 1 : of->count - 1] == MPI_ORDER_FORTRAN;
         write_numbers(out, "numbers", numbers + (of->large ? 2 : 1), 3 * numbers[0]);
-        fprintf(out, ",\"fortran\":%d", fortran);
+        PRINT(out, ",\"fortran\":%d", fortran);
         return numbers[0] << 1 | fortran;
     }
     write_numbers(out, "numbers", numbers, of->count);
@@ -139,45 +142,47 @@ static uint64_t write_arguments(FILE *out, const struct contents *of)
     return strncmp(name, "f90", 3) ? 0 : mixed(numbers[0], numbers[of->count - 1]);
 }
 
-/* Returns the datatype's family. */
+/* Returns the datatype's family. `out` may be NULL. */
 static uint64_t describe(FILE *out, MPI_Datatype type, int depth)
 {
     struct envelope envelope = envelope_of(type);
     struct contents contents = {0};
-    MPI_Aint lower, extent;
+    MPI_Aint lower = 0, extent = 0;
     MPI_Count size;
-    REAL(Type_get_extent)(type, &lower, &extent);
+    if (out)
+        REAL(Type_get_extent)(type, &lower, &extent);
     REAL(Type_size_x)(type, &size);
-    fprintf(out, "{\"lower\":%jd,\"extent\":%jd,\"size\":%jd,", (intmax_t)lower, (intmax_t)extent, (intmax_t)size);
+    PRINT(out, "{\"lower\":%jd,\"extent\":%jd,\"size\":%jd,", (intmax_t)lower, (intmax_t)extent, (intmax_t)size);
     uint64_t family = mixed(envelope.combiner, !size);
     if (envelope.combiner == MPI_COMBINER_NAMED) {
         char name[2 * MPI_MAX_OBJECT_NAME] = "";
         int length;
         REAL(Type_get_name)(type, name, &length);
-        fputs("\"name\":", out);
-        write_string(out, name);
+        PRINT(out, "\"name\":");
+        if (out)
+            write_string(out, name);
         family = hash_of_text(name);
     } else if (depth < DEEPEST && read_contents(type, envelope, &contents)) {
-        fprintf(out, "\"make\":\"%s\"", constructor_name(envelope.combiner));
+        PRINT(out, "\"make\":\"%s\"", constructor_name(envelope.combiner));
         family = mixed(family, write_arguments(out, &contents));
-        fputs(",\"of\":[", out);
+        PRINT(out, ",\"of\":[");
         int alike = 1;
         for (int64_t i = 1; i < contents.children; i++)
             alike &= contents.types[i] == contents.types[0];
         for (int64_t i = 0; i < contents.children; i++) {
             if (!i || !alike) {
-                fputs(i ? "," : "", out);
+                PRINT(out, "%s", i ? "," : "");
                 family = mixed(family, describe(out, contents.types[i], depth + 1));
             }
             MPI_Datatype child = contents.types[i];
             if (!is_predefined(envelope_of(child).combiner))
                 REAL(Type_free)(&child);
         }
-        fputc(']', out);
+        PRINT(out, "]");
     } else {
-        fputs("\"make\":\"other\"", out);
+        PRINT(out, "\"make\":\"other\"");
     }
-    fputc('}', out);
+    PRINT(out, "}");
     free(contents.numbers), free(contents.types);
     return family;
 }
@@ -198,22 +203,26 @@ const struct datatype *datatype_of(MPI_Datatype handle)
         return *place;
     if (!handle || handle == MPI_DATATYPE_NULL || !(added = calloc(1, sizeof *added)))
         return &no_datatype;
-    size_t length;
     MPI_Count size;
-    FILE *out = open_memstream(&added->text, &length);
-    if (!out) {
-        free(added);
-        return &no_datatype;
-    }
-    added->family = describe(out, handle, 0);
-    fclose(out);
-    if (length > LONGEST_TEXT) {
-        strcpy(added->text, "{\"make\":\"other\"}");
-        added->family = 1;
-    }
+    added->family = describe(NULL, handle, 0);
     REAL(Type_size_x)(handle, &size);
     added->handle = handle, added->size = size;
     return *place = added;
+}
+
+void write_datatype(FILE *out, const struct datatype *type)
+{
+    char *text;
+    size_t length;
+    FILE *own = type == &no_datatype ? NULL : open_memstream(&text, &length);
+    if (!own) {
+        fputs("null", out);
+        return;
+    }
+    describe(own, type->handle, 0);
+    fclose(own);
+    fputs(length <= LONGEST_TEXT ? text : "{\"make\":\"other\",\"size\":1}", out);
+    free(text);
 }
 
 void forget_datatype(MPI_Datatype handle)
@@ -223,7 +232,7 @@ void forget_datatype(MPI_Datatype handle)
     if (found) {
         *place = found->next;
         frees++;
-        free(found->text), free(found);
+        free(found);
     }
     unlock_tables();
 }

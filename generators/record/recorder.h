@@ -117,11 +117,11 @@ struct datatype {
     struct datatype *next;
     uint64_t family; /* is the same for datatypes that differ only in their lengths and distances */
     int64_t size;
-    char *text;      /* JSON */
 };
 
 extern const struct datatype no_datatype;
 const struct datatype *datatype_of(MPI_Datatype handle);
+void write_datatype(FILE *out, const struct datatype *type);
 void forget_datatype(MPI_Datatype handle);
 
 /* windows.c */

@@ -1,6 +1,8 @@
 """Compiles the recorder, runs a command with it preloaded, and writes what it saw."""
 
+import hashlib
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -49,23 +51,34 @@ def compiler_for(command: list[str], mpicc: str | None) -> list[str]:
     return installation.compiler
 
 
+def _compile(command: list[str], folder: Path, settings: dict[str, str]) -> bytes:
+    done = subprocess.run(command, cwd=folder, env=settings | dict(os.environ), capture_output=True)
+    if done.returncode:
+        raise RunError(
+            f"{command[0]} could not compile the recorder. It needs a C compiler and the MPI's headers; "
+            f"--mpicc names another.\n{done.stderr.decode(errors='replace')[-1500:].rstrip()}"
+        )
+    return done.stdout
+
+
 def build_recorder(compiler: list[str], folder: Path) -> Path:
+    """Compiling takes seconds, so the result is kept for as long as the source and the MPI's headers stay the same."""
     # conda-forge's wrappers name a compiler that is a package apart, so the system's stands in for it.
     shown = subprocess.run([*compiler, "-show"], capture_output=True, text=True, errors="replace").stdout.split()
     stand_in = dict.fromkeys(("OMPI_CC", "MPICH_CC"), "cc") if shown and not shutil.which(shown[0]) else {}
-    # As one unit, it compiles faster, and its parts are inlined into each other.
-    source = folder / "recorder.c"
+    source, library = folder / "recorder.c", folder / _LIBRARY
     source.write_text("".join(f'#include "{path.name}"\n' for path in sorted((GENERATORS / "record").glob("*.c"))))
-    options = ["-O2", "-shared", "-fPIC", "-pthread", "-Wl,--as-needed", f"-I{GENERATORS / 'record'}"]
-    command = [*compiler, *options, source.name, "-o", _LIBRARY, "-ldl"]
-    environment = stand_in | dict(os.environ)
-    built = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, errors="replace")
-    if built.returncode:
-        raise RunError(
-            f"{compiler[0]} could not compile the recorder. It needs a C compiler and the MPI's headers; "
-            f"--mpicc names another.\n{built.stderr[-1500:].rstrip()}"
-        )
-    return folder / _LIBRARY
+    command = [*compiler, "-O2", "-fPIC", "-pthread", f"-I{GENERATORS / 'record'}", source.name]
+    inputs = _compile([*command, "-E"], folder, stand_in) + repr([shown, platform.platform()]).encode()
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "rmacheck")  # noqa: PTH111
+    kept = cache / f"recorder-{hashlib.sha256(inputs).hexdigest()[:32]}.so"
+    with suppress(OSError):
+        return Path(shutil.copy(kept, library))
+    _compile([*command, "-shared", "-Wl,--as-needed", "-o", _LIBRARY, "-ldl"], folder, stand_in)
+    with suppress(OSError):  # a batch job may have no home to write to
+        cache.mkdir(parents=True, exist_ok=True)
+        Path(shutil.copy(library, cache / folder.name)).replace(kept)
+    return library
 
 
 def preloading(library: Path, environment: dict[str, str]) -> dict[str, str]:
