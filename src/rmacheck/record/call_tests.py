@@ -92,6 +92,8 @@ def _script(window: WindowUse, use: CallUse, example: Example, target: int, comp
     flushing = [way if way.endswith("all") else f"{way} {target}"] if way in FLUSHES else []
     waiting = [f"wait_requests by={way if way in WAITS else 'waitall'}"] if RMA_CALLS[use.call].request else []
     ending = flushing + waiting if stays_open or use.threads else []  # a thread must wait for its own requests
+    if epoch.assertions and not stays_open:
+        batch = len(calls)  # a second such epoch is a use of its own, which the application may not have
     if "NOSTORE" in epoch.assertions:
         steps.fence((), set())
     for first in range(0, len(calls), batch):
