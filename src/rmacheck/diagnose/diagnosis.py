@@ -187,6 +187,8 @@ class Diagnosis:
         if cause.example and cause.outcome:
             shown = self.keep(cause.example)
             outcome = cause.outcome | {"clause": broken_clause(shown, cause.outcome["symptom"])}
+            if "stacks" in outcome:  # the launch may have had ranks to spare
+                outcome["stacks"] = outcome["stacks"][: cause.ranks]
             finding.example = Example(id=shown.id, ranks=cause.ranks, evidence=outcome)
             finding.least, finding.clause = shown.id, outcome["clause"]
             finding.clauses = list(dict.fromkeys([finding.clause, *finding.clauses]))
