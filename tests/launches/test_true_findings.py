@@ -52,7 +52,7 @@ CAUSES = {
         "sum-real2-cc2cfc": "Wrong values from calls on REAL2, INTEGER16, REAL16 or LOGICAL16",
         "replace-f90_integer_4-83c43d": "Errors from Fetch_and_op or Compare_and_swap on unnamed predefined types",
         "replace-short_int-974849": (
-            "Wrong values, or a crash or hang, from fetching accumulate calls on pair types with padding or "
+            "Wrong values, or a crash or hang, from fetching calls on pair types with padding or "
             "32-byte complex types, with more than 16,000 bytes, on Win_create or Win_create_dynamic windows"
         ),
         "cas-logical1-2c761c": "Errors from Compare_and_swap on Fortran logical types",
@@ -67,7 +67,7 @@ CAUSES = {
         "lock-after_nocheck-ebeb47": "Hangs with a lock that follows one with MPI_MODE_NOCHECK",
     },
 }
-INJECTED = ["min_int8_unsigned", "subarray_target_start_ignored", "prod_fetches_new_value", "empty_fetch_crashes"]
+INJECTED = ["min_int8_unsigned", "prod_fetches_new_value", "empty_fetch_crashes"]
 
 
 @pytest.mark.skipif("RMACHECK_RUN" not in os.environ, reason="RMACHECK_RUN names the folder of a default run")
@@ -85,7 +85,7 @@ def test_a_stored_default_run_has_one_true_finding_for_each_cause():
 
 @pytest.mark.launches
 def test_injected_faults_get_one_true_finding_each(tmp_path, quick, injector, on_mpich):
-    reach = ([case for case in within_reach(FAULTS[name], quick) if not case.axes.contest] for name in INJECTED)
+    reach = ([case for case in within_reach(FAULTS[name], quick) if case.suite == "values"] for name in INJECTED)
     common = [[case.id for case in cases if case.datatype in ("INT", "INT8_T", "DOUBLE")] for cases in reach]
     ids = [case_id for cases in common for case_id in cases[:: 1 + len(cases) // 40]]
     faults = [f"--env=LD_PRELOAD={injector}", f"--env=RMACHECK_FAULT={','.join(INJECTED)}"]

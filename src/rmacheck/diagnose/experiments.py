@@ -15,6 +15,7 @@ from rmacheck.launch.worker import Worker
 from rmacheck.reduce.observations import WRONG, way_of
 from rmacheck.reduce.scripts import named
 from rmacheck.script.syntax import Script
+from rmacheck.standard.tables import CALLS
 
 # Shares of the timeout. A hang here charges nobody, and most are of programs whose few steps take no time.
 _FOR_A_RACE, _FOR_A_CASE, _FOR_A_PROGRAM = 0.5, 0.2, 0.08
@@ -45,7 +46,8 @@ def _task(test: Test) -> Task | None:
 
 def _datatypes(task: Task) -> set[str | None]:
     if isinstance(task, CaseTask):
-        return {parse_id(task.case_id).datatype}
+        case = parse_id(task.case_id)
+        return {case.datatype if CALLS[case.call].atomic else None}  # a Put or Get takes another path
     return {variable.datatype for window in task.script.windows for variable in window.variables}
 
 

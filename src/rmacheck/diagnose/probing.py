@@ -55,6 +55,8 @@ def _detours(case: Case, name: str) -> Iterator[Case | None]:
         yield edited(case, count=SEVERAL_BLOCKS)
     if name == "window":
         yield edited(case, target="self")
+    if name == "call" and case.op == "REPLACE":  # a library may only copy for REPLACE, and compute elsewhere
+        yield edited(case, op="SUM", count=max(count, SEVERAL_BLOCKS))
     if name in ("window", "call"):
         yield edited(case, count=max(count, edits.LONG + 1))
 

@@ -150,7 +150,7 @@ def _claim_calls(claims: Claims, failing: list[str], cleared: Sequence[str]) -> 
     counting = {name for name, call in CALLS.items() if call.atomic and call.fetches and not call.single}
     claims.fetching = counting <= set(failing) and all(CALLS[call].fetches for call in failing)
     claims.calls = [] if claims.fetching or len(failing) > _MOST_CALLS else failing
-    if not (claims.calls or claims.ops):
+    if not (claims.calls or claims.ops or claims.grows_deadly):  # corrupted memory may harm any later call
         claims.atomic = all(CALLS[call].atomic for call in failing) and not all(CALLS[call].atomic for call in cleared)
 
 

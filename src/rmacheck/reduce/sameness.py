@@ -124,7 +124,7 @@ def is_one_step(seen: Observations, case: Case, least: Case) -> bool:
     if not seen.way(case) or not needed <= own:
         return False
     if (case.op, case.datatype, case.axes.window) == (least.op, least.datatype, least.axes.window):
-        return fails_alike(seen, case, least, substitutes=False, any_way=True)
+        return fails_alike(seen, case, least, substitutes=False, any_way=seen.way(case) in DEADLY)
     # With another operator, type or window it must pass without any one of those needs, as the least case does.
     return (
         bool(needed)
