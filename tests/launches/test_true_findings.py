@@ -58,7 +58,7 @@ CAUSES = {
         "cas-logical1-2c761c": "Errors from Compare_and_swap on Fortran logical types",
         "address-small-291ab5": "Misaligned memory with a window no larger than its data, on Win_allocate windows",
         "replace-short_int-d34eef": "Wrong values from Fetch_and_op on SHORT_INT",
-        "replace-int-2e581d": "Crashes from accumulate calls with a struct datatype that has an empty member",
+        "replace-int-2e581d": "Crashes from calls with a struct datatype that has an empty member",
         "start-changing-4e9afb": "Wrong values or hangs with Win_start on different groups in turn",
         "replace-int-5f0240": (
             "Crashes from calls with a result buffer with room for twice the data, on Win_create or "
@@ -85,7 +85,7 @@ def test_a_stored_default_run_has_one_true_finding_for_each_cause():
 
 @pytest.mark.launches
 def test_injected_faults_get_one_true_finding_each(tmp_path, quick, injector, on_mpich):
-    reach = ([case for case in within_reach(FAULTS[name], quick) if case.suite == "values"] for name in INJECTED)
+    reach = ([case for case in within_reach(FAULTS[name], quick) if not case.axes.contest] for name in INJECTED)
     common = [[case.id for case in cases if case.datatype in ("INT", "INT8_T", "DOUBLE")] for cases in reach]
     ids = [case_id for cases in common for case_id in cases[:: 1 + len(cases) // 40]]
     faults = [f"--env=LD_PRELOAD={injector}", f"--env=RMACHECK_FAULT={','.join(INJECTED)}"]
