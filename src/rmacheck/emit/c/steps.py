@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby
 from typing import assert_never
 
@@ -24,6 +25,19 @@ def by_condition(parts: Iterable[tuple[str, str]]) -> str:
     )
 
 
+def _joined(steps: Iterable[Step]) -> list[Step]:
+    """Where several ranks take the same synchronisation one after the other, it is printed once."""
+    joined: list[Step] = []
+    for step in steps:
+        last = joined[-1] if joined else None
+        if isinstance(step, Sync) and isinstance(last, Sync) and step.ranks and last.ranks:
+            alike = vars(step) | {"ranks": last.ranks, "line": last.line} == vars(last)
+            if alike and set(step.ranks).isdisjoint(last.ranks):
+                step = replace(joined.pop(), ranks=last.ranks + step.ranks)
+        joined.append(step)
+    return joined
+
+
 class StepPrinter:
     def __init__(self, naming: Naming, *, brief: bool, reports_errors: bool) -> None:
         self._naming, self._program, self._reports_errors = naming, naming.program, reports_errors
@@ -32,7 +46,7 @@ class StepPrinter:
 
     def steps(self, steps: Iterable[Step], takers: Ranks | None = None) -> str:
         """`takers` are the ranks that get this far."""
-        return by_condition(self._with_conditions(steps, takers))
+        return by_condition(self._with_conditions(_joined(steps), takers))
 
     def _with_conditions(self, steps: Iterable[Step], takers: Ranks | None) -> Iterator[tuple[str, str]]:
         for step in steps:
