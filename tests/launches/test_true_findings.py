@@ -78,7 +78,7 @@ def test_a_stored_default_run_has_one_true_finding_for_each_cause():
     assert {each["key"]: each["title"] for each in findings} == CAUSES[library["name"], library["version"]]
     assert {each["confirmation"] for each in findings} == {"confirmed in C"}
     # A program cannot say Win_set_info, so that example is a matrix case, with its guards.
-    assert all(each["source"].count("\n") <= (80 if "Win_set_info" in each["title"] else 70) for each in findings)
+    assert all(each["source"].count("\n") <= 70 for each in findings)
     cured = [each["key"] for each in findings if any("settings" in way for way in each["workarounds"])]
     assert len(cured) == (3 if library["name"] == "Open MPI" else 0)
 
