@@ -26,6 +26,7 @@ class Cause:
     outcome: Outcome | None = None
     ranks: int = 0
     beside: list[str] = field(default_factory=list)  # the uses that copies of a case add when they run side by side
+    needs_steps: bool = True  # or else the windows of those copies are enough
 
     @property
     def least(self) -> Test:
@@ -60,5 +61,7 @@ class Cause:
         if self.cleared is None:
             return None
         claims = claims_of(self.evidence(), self.cleared, probed=True)
+        if not self.needs_steps:
+            return Claims(claims.symptoms, of_a_call=False, uses=self.beside)
         claims.uses += self.beside
         return claims

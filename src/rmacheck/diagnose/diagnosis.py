@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Container, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 
 from rmacheck.cases.case import Case, parse_id
@@ -24,6 +25,7 @@ from rmacheck.findings.titles import table_of
 from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.worker import Worker
+from rmacheck.reduce.cuts import without_steps
 from rmacheck.reduce.observations import DEADLY, Observations, identity, way_of
 from rmacheck.reduce.reducer import Reducer
 from rmacheck.reduce.sameness import under_its_cures
@@ -32,6 +34,7 @@ from rmacheck.results.findings import findings_of
 from rmacheck.results.run import Example, Finding, Result, Run, VariationRow
 from rmacheck.results.store import RunWriter
 from rmacheck.script.statements import MOST_RANKS
+from rmacheck.script.syntax import Script, Variable
 from rmacheck.standard.tables import SUITES
 
 Say = Callable[[str], None]
@@ -164,10 +167,31 @@ class Diagnosis:
         if outcome := self._outcome_on(own, example, cause.way):
             cause.outcome, cause.ranks = outcome, own
         elif not isinstance(example, Case) and example.is_straight and 2 * own <= min(cause.ranks, MOST_RANKS):
-            copies = as_stored(side_by_side(example, cause.ranks), cause.key)
-            if outcome := self._outcome_on(copies.ranks, copies, cause.way):
-                cause.example, cause.outcome, cause.ranks = copies, outcome, copies.ranks
-                cause.beside = ["communicator=own"]
+            copies = side_by_side(example, cause.ranks)
+            if not self._fails_in_making_windows(cause, without_steps(copies)):
+                copies = as_stored(copies, cause.key)
+                if outcome := self._outcome_on(copies.ranks, copies, cause.way):
+                    cause.example, cause.outcome, cause.ranks = copies, outcome, copies.ranks
+                    cause.beside = ["communicator=own"]
+
+    def _fails_in_making_windows(self, cause: Cause, windows: Script) -> bool:
+        """Whether the copies' windows fail with no step at all. Then no case is to blame, and the key is of those."""
+        plain = [window._replace(variables=(Variable(window.variables[0].name, "INT"),)) for window in windows.windows]
+        bare = replace(windows, windows=tuple(plain), rules=())
+        key = key_of(bare, None)
+        if not (shown := self.causes.get(key)):
+            bare = as_stored(bare, key)
+            if not (outcome := self._outcome_on(bare.ranks, bare, cause.way)):
+                return False
+            shown = self.causes[key] = cause
+            cause.example, cause.outcome, cause.ranks, cause.cleared = bare, outcome, bare.ranks, {}
+            cause.beside, cause.needs_steps = ["communicator=own"], False
+        else:
+            shown.members += cause.members
+        self.keys |= {case: key for case, own in self.keys.items() if own == cause.key}
+        del self.causes[cause.key]
+        cause.key = key
+        return True
 
     def keep(self, test: Test) -> Case:
         """Gives a program a file in the run's folder, in place of any earlier one of its name."""
