@@ -19,7 +19,7 @@ AS_ROOT = {
     "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
 }
 # The wheels have no Fortran bindings, so this lists the prefixes of builds that do.
-WITH_FORTRAN = [Path(prefix) for prefix in os.environ.get("RMACHECK_TEST_FORTRAN", "").split(":") if prefix]
+WITH_FORTRAN = [Path(prefix) for prefix in os.environ.get("FORTRAN_MPIS", "").split(":") if prefix]
 
 
 def marked(name, mark="marked"):
