@@ -7,11 +7,13 @@ from pathlib import Path
 from rmacheck.cases.case import parse_id
 from rmacheck.diagnose.diagnosis import Diagnosis, Say
 from rmacheck.diagnose.experiments import OutOfTime
+from rmacheck.emit.reproducer import reproducer
 from rmacheck.errors import InputError, RunError
 from rmacheck.launch.confirming import Confirmer
 from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
 from rmacheck.launch.stopping import Stop
 from rmacheck.launch.worker import Interrupted
+from rmacheck.reduce.edits import edited
 from rmacheck.reduce.observations import WRONG, way_of
 from rmacheck.reduce.scripts import written_out
 from rmacheck.report.finding_reproducers import CONFIRMED, write_reproducers
@@ -23,6 +25,8 @@ from rmacheck.results.load import load_run
 from rmacheck.results.run import Finding, Run, finding_named
 from rmacheck.results.store import RunWriter
 from rmacheck.results.tested import changes
+
+_SEVERAL = 8  # elements
 
 
 def _check_build(run: Run, setup: Setup) -> bool:
@@ -70,14 +74,23 @@ def _experiment(
     return shown, fresh
 
 
-def _memory_error(confirmer: Confirmer | None, finding: Finding, folder: Path) -> str:
+def _memory_error(confirmer: Confirmer | None, finding: Finding, writer: RunWriter) -> str:
     """A hang or a race would not show under valgrind, which slows the ranks down."""
     if not (confirmer and finding.example and finding.program and finding.confirmation == CONFIRMED):
         return ""
     case, outcome = parse_id(finding.example["id"]), finding.example["evidence"]
     if way_of(outcome) not in (WRONG, "crash") or "trials" in outcome:
         return ""
-    return confirmer.memory_error(case, folder / finding.program, finding.example["ranks"]) or ""
+    if error := confirmer.memory_error(case, writer.folder / finding.program, finding.example["ranks"]):
+        return error
+    # One element may go wrong within its buffer, where several overrun it.
+    least = parse_id(finding.least or finding.smallest)
+    longer = None if least.axes.program or not finding.stack else edited(least, count=max(least.axes.count, _SEVERAL))
+    if not longer or longer == least:
+        return ""
+    (source := writer.work / "longer.c").write_text(reproducer(longer))
+    error = confirmer.memory_error(longer, source)
+    return f"In {longer.id}:\n{error}" if error else ""
 
 
 def diagnose_stored(
@@ -124,7 +137,7 @@ def diagnose_stored(
         write_reproducers(writer, fresh, confirmer)
         for finding in fresh:
             say(f"looking for memory errors in {finding.key}")
-            finding.valgrind = _memory_error(confirmer, finding, writer.folder)
+            finding.valgrind = _memory_error(confirmer, finding, writer)
         write_findings(writer, [], None)
         keys = {finding.key for finding in run.findings}
         writer.remove_programs_of([finding for finding in shown if finding.key not in keys])
