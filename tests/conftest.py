@@ -38,7 +38,8 @@ def recorded(tmp_path_factory):
     """A folder of runs of real libraries: see recorded/README.md."""
     folder = tmp_path_factory.mktemp("recorded")
     with tarfile.open(Path(__file__).parent / "recorded" / "runs.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Python has it from 3.11.4 on
+        archive.extractall(folder)
     return folder
 
 

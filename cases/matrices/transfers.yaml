@@ -145,6 +145,14 @@
   origin_layout: [plain, offset_block]
   result_layout: [plain, offset_block]
   spread: [sync, datatype, window]
+- <<: *site
+  name: hundreds of pending requests
+  suite: requests
+  datatype: INT
+  count: 1
+  sync: lock_all
+  pending: 700
+  spread: [window, target]
 - {<<: *site, name: a result with room to spare, suite: layouts, datatype: DOUBLE, count: 12, arguments: large_result}
 - <<: *site
   name: strides and extents of -1 and 1

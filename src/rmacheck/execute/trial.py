@@ -115,7 +115,8 @@ class Trial:
     # Ranks and windows.
 
     def takes(self, step: Step) -> bool:
-        return step.ranks is None or self.rank in step.ranks
+        """A rank that is left over takes the common steps of a window that all ranks share, and otherwise none."""
+        return bool(self.comm) if step.ranks is None else self.rank in step.ranks
 
     def plays(self, role: str) -> bool:
         return self.rank in self._roles[role]
