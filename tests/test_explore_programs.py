@@ -16,7 +16,7 @@ from rmacheck.reduce.cuts import first_step, without
 from rmacheck.reduce.scripts import named
 from rmacheck.results.expectations import Expectations, read_entries
 from rmacheck.script.syntax import WINDOW_KINDS, Line, Part
-from rmacheck.standard.layout import CONSTRUCTORS
+from rmacheck.standard.recipe import CONSTRUCTORS
 from rmacheck.standard.tables import RMA_CALLS
 
 SEED, PROGRAMS, BROKEN = 7, 400, 12

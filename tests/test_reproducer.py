@@ -13,6 +13,7 @@ from rmacheck.emit.reproducer import reproducer
 from rmacheck.program.contents import noise
 from rmacheck.program.formula import picked_row
 from rmacheck.standard import layout
+from rmacheck.standard.recipe import NAMED, fits
 from rmacheck.standard.representation import Representation, Scalar, usual_representation
 from rmacheck.standard.tables import DATATYPES, SYNC_MODES, clauses
 
@@ -142,9 +143,9 @@ def test_synchronisation_follows_the_steps(sync):
     assert [name or "barrier" for name in made[1:-1]] == [action for action in steps if action not in local]
 
 
-@pytest.mark.parametrize("name", [*filter(layout.NAMED.get, layout.NAMED), *SPELT_OUT])
+@pytest.mark.parametrize("name", [*filter(NAMED.get, NAMED), *SPELT_OUT])
 def test_offset_formulas_match_the_model(name):
-    for count in (count for count in (1, 12, 60, 301) if layout.fits(name, count)):
+    for count in (count for count in (1, 12, 60, 301) if fits(name, count)):
         shape = layout.shape(name, count)
         (made,) = DerivedTypes([("target", Spelling("INT", usual_representation("INT")), shape)]).all
         listed = {f"{construction.name}_blocks": construction.level.at for construction in made.constructions}

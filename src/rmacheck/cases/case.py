@@ -12,7 +12,8 @@ from rmacheck.errors import InputError
 from rmacheck.program import operands
 from rmacheck.script.info import checked_info
 from rmacheck.script.syntax import VARIED
-from rmacheck.standard import layout, tables
+from rmacheck.standard import tables
+from rmacheck.standard.recipe import NAMED, layout_name
 from rmacheck.standard.tables import Names
 
 NO_OPERATOR = "-"  # in the id of a call that takes none
@@ -43,7 +44,7 @@ class Axis:
         if self.type == "sync":
             self.values = {name: AxisValue(synonyms=mode.synonyms) for name, mode in tables.SYNC_MODES.items()}
         elif self.type == "layout":
-            self.values = dict.fromkeys(layout.NAMED, AxisValue())
+            self.values = dict.fromkeys(NAMED, AxisValue())
         self._value_name = Names(name, {value: about.synonyms for value, about in self.values.items()})
 
     def parse(self, text: str) -> str | int:
@@ -53,7 +54,7 @@ class Axis:
                 raise InputError(f"{self.name} must be a whole number from 0 to {LARGEST_NUMBER}, not {text[:40]!r}.")
             return int(text.replace("_", ""))
         if self.type == "layout":
-            return layout.layout_name(text)
+            return layout_name(text)
         if self.name == "info" and ":" in text:
             entries = (entry.partition(":") for entry in text.split("+"))
             return spell_info({unquote(key): unquote(value) for key, _, value in entries})

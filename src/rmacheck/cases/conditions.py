@@ -12,7 +12,7 @@ from rmacheck.cases.features import COUNT_CLASSES, Features, axes_features, data
 from rmacheck.cases.program_features import Test, Uses, calls_of, has_all
 from rmacheck.cases.yamlfile import as_list, located
 from rmacheck.errors import InputError, unknown_name
-from rmacheck.standard.layout import CONSTRUCTORS
+from rmacheck.standard.recipe import CONSTRUCTORS
 from rmacheck.standard.tables import DATATYPES, OPERATORS, SYNC_MODES, Names
 
 EXAMPLE: Features = features(parse_id("values/accumulate/SUM/INT/window=create,sync=fence,count=1"))

@@ -7,7 +7,7 @@ from rmacheck.cases.case import AXES, LAYOUT_AXES
 from rmacheck.cases.commas import ambiguous_comma
 from rmacheck.errors import unknown_name
 from rmacheck.standard import tables
-from rmacheck.standard.layout import LAYOUT_GROUPS
+from rmacheck.standard.recipe import LAYOUT_GROUPS
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SYNC_MODES, Names
 
 HEAD = ("call", "op", "datatype")

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from rmacheck.cases.case import LAYOUT_AXES, Axes, Case, info_keys
-from rmacheck.standard import layout
+from rmacheck.standard.recipe import recipes
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SYNC_MODES, admits
 
@@ -84,8 +84,8 @@ def axes_features(axes: Axes) -> Features:
 
 
 def _outermost(name: str) -> str:
-    recipes = layout.recipes(name)
-    return recipes[-1].make if recipes else "plain"
+    levels = recipes(name)
+    return levels[-1].make if levels else "plain"
 
 
 def result_count(arguments: str, count: int) -> int:

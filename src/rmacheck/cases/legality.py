@@ -8,6 +8,7 @@ from rmacheck.cases.features import Features, axes_features, item_features
 from rmacheck.cases.scripts import script_of
 from rmacheck.program import operands
 from rmacheck.standard import layout
+from rmacheck.standard.recipe import LARGEST_SPAN, fits, repeats
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, admits, clauses
 
@@ -128,12 +129,12 @@ def _size_problem(axes: Axes) -> str | None:
     for name in (axes.values[axis] for axis in LAYOUT_AXES):
         if name == "plain":
             continue
-        if layout.repeats(name) and name in (axes.layout, axes.result_layout):
+        if repeats(name) and name in (axes.layout, axes.result_layout):
             return f"only an origin may name a location twice, as {name} does. See {clauses()['USE-NO-OVERLAP'].cite()}"
-        if not layout.fits(name, axes.count):
+        if not fits(name, axes.count):
             return f"the count must be a multiple of the elements that the layout {name} lists"
-        if layout.span_at_most(name, axes.count) * max(axes.pending, 1) > layout.LARGEST_SPAN:
-            return f"a derived layout may span at most {layout.LARGEST_SPAN} elements"
+        if layout.span_at_most(name, axes.count) * max(axes.pending, 1) > LARGEST_SPAN:
+            return f"a derived layout may span at most {LARGEST_SPAN} elements"
         if layout.overlaps(name, axes.count):
             return f"the elements of the layout {name} overlap. See {clauses()['USE-NO-OVERLAP'].cite()}"
     if axes.count >= 1 << 31 and axes.entry in ("int", "pmpi"):

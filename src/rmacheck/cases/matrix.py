@@ -15,7 +15,7 @@ from rmacheck.cases.schema import PROFILES
 from rmacheck.cases.yamlfile import Mapping, as_list, as_typed, located, read_yaml
 from rmacheck.errors import InputError
 from rmacheck.folders import CASES
-from rmacheck.standard.layout import spell_levels
+from rmacheck.standard.recipe import spell_levels
 from rmacheck.standard.tables import CALLS, SUITES, Names, suite_name
 
 Pair = tuple[str | None, str]

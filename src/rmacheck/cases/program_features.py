@@ -12,7 +12,7 @@ from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, info_keys, make_a
 from rmacheck.cases.features import Features, axes_features, count_class, features, item_features
 from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS
 from rmacheck.script.syntax import Part, Script, Statement, WindowPlan, nested
-from rmacheck.standard import layout
+from rmacheck.standard.recipe import recipes
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, OPERATORS, RMA_CALLS, SYNC_MODES
 
@@ -92,7 +92,7 @@ def _call_features(window: WindowPlan, call: Statement, mode: str, rank: int) ->
     axes = make_axes({"window": window.kind, "sync": mode, "count": 1, "target": target})
     item = item_features("values", call.verb, call.op, datatype_of(window, call))
     count, layouts = count_of(call), {name: getattr(call, name) for name in LAYOUT_AXES}
-    outermost = {f"{name}_by": layout.recipes(text)[-1].make for name, text in layouts.items() if text != "plain"}
+    outermost = {f"{name}_by": recipes(text)[-1].make for name, text in layouts.items() if text != "plain"}
     return {
         **item,
         **axes_features(axes),
@@ -143,14 +143,14 @@ def _used_by_buffers(count: int, layouts: Statement | Axes) -> Iterator[str]:
         yield "count=0"
     yield from (name for name, least in _LEAST_COUNTS.items() if count >= least)
     for key in LAYOUT_AXES:
-        recipes = layout.recipes(getattr(layouts, key))
-        for recipe in recipes:
+        levels = recipes(getattr(layouts, key))
+        for recipe in levels:
             yield from ("datatype=derived", f"{key}=derived", f"made_by={recipe.make}")
             if recipe.order != "forward":
                 yield f"order={recipe.order}"
             if recipe.empty:
                 yield "made_by=empty_member"
-        if len(recipes) > 1:
+        if len(levels) > 1:
             yield "made_by=nesting"
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from rmacheck.cases import dimensions
 from rmacheck.cases.case import AXES, LAYOUT_AXES
 from rmacheck.cases.conditions import EXAMPLE
-from rmacheck.standard.layout import CONSTRUCTORS, Recipe
+from rmacheck.standard.recipe import CONSTRUCTORS, Recipe
 
 PROFILES = ("quick", "full", "site")
 Schema = dict[str, Any]

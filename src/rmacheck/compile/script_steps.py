@@ -14,6 +14,7 @@ from rmacheck.script.formulas import parse_formula
 from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS, spell_value
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Script, Statement, Variation
 from rmacheck.standard import layout
+from rmacheck.standard.recipe import fits
 from rmacheck.standard.representation import Representation, Value
 from rmacheck.standard.tables import RMA_CALLS, clauses
 
@@ -225,7 +226,7 @@ class Steps:
         return Argument(name, TURN * (high - low) + -low if turns > 1 else -low, shape)
 
     def _shape(self, name: str, count: int) -> layout.Shape:
-        if not layout.fits(name, count) or layout.span_at_most(name, count) > MOST_ELEMENTS:
+        if not fits(name, count) or layout.span_at_most(name, count) > MOST_ELEMENTS:
             raise InputError(f"the layout {name} does not suit {count} elements, or spans too many.")
         if layout.overlaps(name, count):
             raise InputError(f"the layout {name} names an element twice. See {clauses()['USE-NO-OVERLAP'].cite()}.")

@@ -1,15 +1,15 @@
 """Random derived datatypes."""
 
 from rmacheck.explore.choices import Choices
-from rmacheck.standard import layout
+from rmacheck.standard.recipe import CONSTRUCTORS, NAMED, layout_name, repeats
 
-_NAMED = [name for name in layout.NAMED if name != "plain"]
-_WITHOUT_REPEATS = [name for name in _NAMED if not layout.repeats(name)]
+_NAMED = [name for name in NAMED if name != "plain"]
+_WITHOUT_REPEATS = [name for name in _NAMED if not repeats(name)]
 
 
 def _level(rng: Choices) -> str:
-    make = rng.choice(list(layout.CONSTRUCTORS))
-    keys = layout.CONSTRUCTORS[make]
+    make = rng.choice(list(CONSTRUCTORS))
+    keys = CONSTRUCTORS[make]
     orders = ["fortran"] if make == "subarray" else ["backward", "shuffled"] if "at" in keys else ["backward"]
     choices: dict[str, object] = {
         "block": rng.randint(1, 3),
@@ -25,4 +25,4 @@ def random_layout(rng: Choices, *, may_repeat: bool = False) -> str:
     """Only an origin may name a location twice."""
     if rng.chance(0.5):
         return rng.choice(_NAMED if may_repeat else _WITHOUT_REPEATS)
-    return layout.layout_name("+".join(_level(rng) for _ in range(rng.randint(1, 3))) + "+")
+    return layout_name("+".join(_level(rng) for _ in range(rng.randint(1, 3))) + "+")

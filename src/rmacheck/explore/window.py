@@ -9,6 +9,7 @@ from rmacheck.explore.operands import Operands
 from rmacheck.script.info import Info, checked_info
 from rmacheck.script.syntax import WINDOW_KINDS, Place, Statement, Variable, WindowPlan
 from rmacheck.standard import layout
+from rmacheck.standard.recipe import repeats
 from rmacheck.standard.tables import RMA_CALLS
 
 _ORDERINGS = ("rar", "raw", "war", "waw")
@@ -118,7 +119,7 @@ class DraftWindow:
         derived = not RMA_CALLS[verb].single
         origin = self._local_layout(count, origin=True) if derived and op != "NO_OP" else "plain"
         result = self._local_layout(count, origin=False) if derived and RMA_CALLS[verb].fetches else "plain"
-        spelt = count if 0 < count <= _MOST_SPELT and not layout.repeats(origin) else 1
+        spelt = count if 0 < count <= _MOST_SPELT and not repeats(origin) else 1
         return Statement(
             verb,
             Place(operands.variable.name, first, None, str(target)),

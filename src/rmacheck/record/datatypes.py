@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rmacheck.errors import InputError
 from rmacheck.standard import layout
+from rmacheck.standard.recipe import layout_name, spell_levels
 from rmacheck.standard.tables import DATATYPES, datatype_name
 
 _MOST_ELEMENTS = 1 << 23  # in one instance of a derived datatype
@@ -164,7 +165,7 @@ def buffer_of(count: int, node: Node) -> Buffer:
     if count == 1 and "stride" not in levels[-1]:
         levels[-1].pop("holds", None)
     try:
-        name = layout.layout_name(f"{layout.spell_levels(levels)}+")
+        name = layout_name(f"{spell_levels(levels)}+")
         shape = layout.shape(name, instances * held)
     except InputError as error:
         raise CannotRun(f"rmacheck cannot spell its datatype: {str(error).rstrip('.')}") from None

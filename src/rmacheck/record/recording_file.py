@@ -27,7 +27,7 @@ from rmacheck.record.recording import (
 )
 from rmacheck.script.info import checked_info
 from rmacheck.script.statements import MOST_RANKS
-from rmacheck.standard.layout import layout_name
+from rmacheck.standard.recipe import layout_name
 from rmacheck.standard.tables import RMA_CALLS, Names, datatype_name, operator_name
 
 FORMAT = 1

@@ -1,7 +1,7 @@
 """A recorded use in words."""
 
 from rmacheck.record.recording import CallUse, Epoch, SequenceUse, WindowUse, call_in_words
-from rmacheck.standard import layout
+from rmacheck.standard.recipe import recipes
 
 MADE_BY = {
     "create": "MPI_Win_create",
@@ -32,7 +32,7 @@ def call_use_in_words(use: CallUse) -> str:
     counts = " to ".join(dict.fromkeys(f"{example.elements:,}" for example in use.examples))
     parts = [call_in_words(use.call, use.op, use.datatype), f"{counts} element{'' if counts == '1' else 's'}"]
     names = (name for example in use.examples for name in example.layouts)
-    if constructors := list(dict.fromkeys(recipe.make for name in names for recipe in layout.recipes(name))):
+    if constructors := list(dict.fromkeys(recipe.make for name in names for recipe in recipes(name))):
         parts[1] += f" in a {' and '.join(constructors)} datatype"
     epoch = use.epoch if use.epoch.opening != "start" else Epoch("start", use.epoch.assertions, others=1)
     parts.append(f"under {_epoch_in_words(epoch)}")

@@ -8,7 +8,7 @@ from typing import Any
 from rmacheck.cases.case import AXES, LAYOUT_AXES, Case, make_axes
 from rmacheck.cases.legality import why_illegal
 from rmacheck.cases.program_features import Test
-from rmacheck.standard import layout
+from rmacheck.standard.recipe import NAMED
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES
 
@@ -32,7 +32,7 @@ TYPES = [
 ]
 UNLIKE_TYPES = [name for name in TYPES if name in {usual_representation(each): each for each in TYPES[::-1]}.values()]
 USUAL_MODES = ["fence", "pscw", "lock_exclusive", "lock_shared", "lock_all"]
-LAYOUTS = [name for name in layout.NAMED if name != "plain"]
+LAYOUTS = [name for name in NAMED if name != "plain"]
 
 
 def data_size(datatype: str) -> int:

@@ -7,7 +7,7 @@ from rmacheck.cases.program_features import Test, count_of, parts_by_rank, uses_
 from rmacheck.reduce.edits import LAYOUTS, OPS, TYPES, WINDOWS, aspects, before, is_derived, value_of
 from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS
 from rmacheck.script.syntax import Script, Statement
-from rmacheck.standard import layout
+from rmacheck.standard.recipe import recipes
 from rmacheck.standard.tables import CALLS
 
 SortKey = tuple[Any, ...]
@@ -71,7 +71,7 @@ def _of_call(call: Statement, rank: int) -> tuple[int, ...]:
         _place(call.op, OPS),
         call.place.rank == str(rank),
         sum(name != "plain" for name in names[1:]),
-        sum(len(layout.recipes(name)) + (name not in ("plain", "vector")) for name in names),
+        sum(len(recipes(name)) + (name not in ("plain", "vector")) for name in names),
         count_of(call) or 2,
         call.place.first != 0,
     )

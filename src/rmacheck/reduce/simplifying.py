@@ -11,6 +11,7 @@ from rmacheck.reduce.cuts import changed, tidied
 from rmacheck.script.statements import CALL_VERBS
 from rmacheck.script.syntax import WINDOW_KINDS, Line, Part, Script, Statement, Variable, WindowPlan
 from rmacheck.standard import layout
+from rmacheck.standard.recipe import layout_name
 from rmacheck.standard.representation import Value
 from rmacheck.standard.tables import OPERATORS
 
@@ -89,7 +90,7 @@ def _related_steps(step: Statement) -> Iterator[Statement]:
         yield step._replace(op=next(name for name, about in OPERATORS.items() if about.family == family))
     for key in (key for key in LAYOUT_AXES if getattr(step, key) not in ("plain", "vector")):
         levels = getattr(step, key).removesuffix("+").split("+")
-        names = ["vector", *(layout.layout_name(f"{level}+") for level in levels if len(levels) > 1)]
+        names = ["vector", *(layout_name(f"{level}+") for level in levels if len(levels) > 1)]
         yield from (step._replace(**{key: name}) for name in names)  # type: ignore[arg-type]
 
 

@@ -11,7 +11,7 @@ from rmacheck.program.form import POLLS, WAITS
 from rmacheck.program.operands import parse_number
 from rmacheck.script.formulas import NAME, parse_formula, register_name
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, GROUPS, RELATIVE_RANKS, Part, Place, Statement, Variable
-from rmacheck.standard.layout import layout_name
+from rmacheck.standard.recipe import layout_name
 from rmacheck.standard.representation import Value
 from rmacheck.standard.tables import DATATYPES, RMA_CALLS, Call, Names, datatype_name, operator_name
 
