@@ -62,16 +62,24 @@
   spread: [sync, count, datatype]
 - {<<: *layouts, name: each origin layout, layout: plain, origin_layout: [derived, unusual]}
 - {<<: *layouts, name: each result layout, layout: plain, result_layout: [derived, unusual]}
-- <<: *layouts
-  name: layouts against each other, and against datatypes and ways of passing buffers
+- &against
+  <<: *layouts
+  name: Put's layouts against each other, and against ways of passing buffers
+  call: [put, rput]
   count: [0, 1, 12, 301]
   layout: all
   origin_layout: all
-  result_layout: all
-  arguments: [plain, bottom_origin, bottom_result, freed_types]
+  arguments: [plain, bottom_origin, freed_types]
   target: [peer, self]
-  spread: [sync]
-  pairwise: [layout, origin_layout, result_layout, arguments, datatype, call, window, count, target]
+  spread: [sync, datatype]
+  pairwise: [layout, origin_layout, arguments, call, window, count, target]
+- <<: *against
+  name: Get's layouts against each other, and against ways of passing buffers
+  call: [get, rget]
+  origin_layout: plain
+  result_layout: all
+  arguments: [plain, bottom_result, freed_types]
+  pairwise: [layout, result_layout, arguments, call, window, count, target]
 - &blocks
   <<: *layouts
   name: thousands of blocks, on either side or both

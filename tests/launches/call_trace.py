@@ -30,7 +30,7 @@ def sample(cases, size, seed):
     by_suite = {}
     for case in cases:
         by_suite.setdefault(case.suite, []).append(case)
-    del by_suite["open"]
+    del by_suite["open"], by_suite["fortran"]
     generator, chosen = random.Random(seed), []
     for members in by_suite.values():
         generator.shuffle(members)

@@ -96,7 +96,7 @@ def launch(program, ranks=2):
 
 
 def test_the_sample_covers_every_suite():
-    assert {case.suite for case in SAMPLE} == set(SUITES)
+    assert {case.suite for case in SAMPLE} == set(SUITES) - {"fortran"}  # test_fortran.py has that one
 
 
 @pytest.mark.parametrize("case", SAMPLE, ids=lambda case: case.id)

@@ -1,5 +1,6 @@
 """Makes windows, and keeps them for the cases that follow."""
 
+import mmap
 from collections.abc import Callable
 from typing import Any, Protocol
 from weakref import ref
@@ -92,6 +93,9 @@ class OpenWindow:
 
     def _own_memory(self, size: int) -> memoryview:
         lead = self.wanted.lead
+        if self.wanted.fortran != "none" and self.wanted.kind == "dynamic":
+            # The displacements must need more than 32 bits, and the heap of some Pythons lies lower.
+            return memoryview(mmap.mmap(-1, size + lead))[lead:]
         if self.wanted.memory == "heap":
             return aligned_bytes(size + lead)[lead:]
         self._allocation = MPI.Alloc_mem(size + lead + WIDEST_ALIGNMENT)
