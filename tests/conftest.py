@@ -18,11 +18,20 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+SHORT = bool(os.environ.get("SHORT"))
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SHORT and item.get_closest_marker("thorough"):
+            item.add_marker(pytest.mark.skip(reason="left out with SHORT=1"))
+
+
 @pytest.fixture(autouse=True)
 def on_one_library(request):
-    """With EACH_TEST_ONCE=1, the two libraries share out the tests that do not ask which one they are on."""
-    shared = request.node.get_closest_marker("launches") and "library" not in request.fixturenames
-    if shared and os.environ.get("EACH_TEST_ONCE"):
+    """With SHORT=1, the two libraries share out the tests that can run on either."""
+    launches = any(map(request.node.get_closest_marker, ("launches", "cluster")))
+    if SHORT and launches and {"on_mpich", "on_open_mpi"}.isdisjoint(request.fixturenames):
         name = ("MPICH", "Open MPI")[zlib.crc32(request.node.nodeid.encode()) % 2]
         if request.getfixturevalue("library")["name"] != name:
             pytest.skip(f"runs on {name} this time")

@@ -41,6 +41,7 @@ def test_results_say_where_origin_and_target_were(on_two_hosts):
 
 
 @pytest.mark.parametrize(("how", "verdict"), [("kill", "crash"), ("stall", "hang"), ("scribble", "fail")])
+@pytest.mark.thorough
 def test_a_rank_on_the_other_host_goes_wrong_and_nothing_is_left_there(on_two_hosts, sabotage, how, verdict):
     settings = [f"--env={setting}" for setting in (*sabotage(how), "SABOTAGED_HOST=host-b")]
     finished = on_two_hosts(
@@ -70,6 +71,7 @@ def test_under_srun_a_crash_on_another_node_is_no_hang(on_mpich, tmp_path, sabot
     assert run_in("slurm", tmp_path / "run", launcher, case("MIN"), *settings, "--no-confirm").verdicts == ["crash"]
 
 
+@pytest.mark.thorough
 def test_the_parts_of_a_job_array_merge_into_one_run(on_mpich, tmp_path):
     ids, script = [case(op) for op in ("MAX", "MIN", "SUM")], HERE.parents[1] / "examples" / "shards.sbatch"
     submit = ["sbatch", "--wait", "--array=1-2%1", "--ntasks=2", script, "pmi2", *ids]

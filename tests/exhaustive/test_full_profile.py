@@ -22,9 +22,10 @@ def full():
 
 
 def test_the_validator_accepts_every_program_that_can_fail_a_library(full, quick):
-    """All of `full` takes minutes, so without EVERY_CASE=1 it gives every 23rd case."""
+    """All of `full` takes minutes, so without EVERY_CASE=1 it gives every 23rd case. SHORT=1 takes fewer."""
     checked, stride = set(), 1 if os.environ.get("EVERY_CASE") else 23
-    for case in (case for case in (*full[::stride], *quick) if SUITES[case.suite].binding):
+    chosen = (*full[::stride], *quick)[:: 5 if os.environ.get("SHORT") else 1]
+    for case in (case for case in chosen if SUITES[case.suite].binding):
         # Types that are held alike and admit the same operators give the same program.
         alike = case.datatype and (usual_representation(case.datatype), DATATYPES[case.datatype].group)
         if (key := (case.call, case.op, alike, case.axes)) not in checked:

@@ -15,6 +15,7 @@ def explore(folder, *arguments, settings=()):
     return launching.run(folder, "--expect", "known", *arguments, *given, command="explore")
 
 
+@pytest.mark.thorough
 def test_a_seed_runs_the_same_valid_programs_and_stores_them_all(tmp_path):
     first = explore(tmp_path / "first", "--seed", 1, "--programs", 380)
     assert first.status == 0

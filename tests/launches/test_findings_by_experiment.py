@@ -63,6 +63,7 @@ def test_faults_with_the_same_conditions_stay_apart_and_one_fault_stays_whole(tm
     )
 
 
+@pytest.mark.thorough
 def test_a_long_fetch_that_is_refused_joins_the_one_that_goes_wrong_at_an_exact_count(tmp_path, on_mpich):
     fetches = [
         "values/rget_accumulate/NO_OP/SHORT_INT/window=dynamic,sync=lock_all,count=5003",
@@ -103,6 +104,7 @@ def test_diagnose_experiments_only_on_a_fault_that_still_shows(tmp_path, on_mpic
     assert not any("settings" in each for each in finding["workarounds"])
 
 
+@pytest.mark.thorough
 def test_merged_shards_are_the_whole_run(tmp_path, on_mpich):
     chosen = ["--datatype", "REAL2,INTEGER16", "--op", "SUM", "--suite", "values", "--window", "create", "--no-confirm"]
     whole = run(tmp_path / "whole", *chosen, diagnosing=True)

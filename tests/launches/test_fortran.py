@@ -63,6 +63,7 @@ def test_a_fault_in_the_binding_alone_is_caught_and_c_passes_beside_it(tmp_path,
 
 
 @pytest.mark.parametrize("prefix", PREFIXES)
+@pytest.mark.thorough
 def test_the_programs_of_sound_cases_pass_when_optimised(tmp_path, quick, prefix):
     known = [entry for path in (CASES / "expectations").glob("*.yaml") for entry in read_entries(path, trusted=True)]
     cases = [case for case in quick if case.suite == "fortran" and not any(entry.covers(case) for entry in known)]

@@ -35,6 +35,7 @@ def test_a_program_catches_a_fault_that_needs_a_sequence(tmp_path, quick, inject
     assert programs_that_catch(name, programs, tmp_path, injector)
 
 
+@pytest.mark.thorough
 def test_with_no_fault_on_nothing_fails_and_two_faults_at_once_stay_apart(tmp_path, quick, injector):
     cases = [case for case in quick if case.datatype in ("UINT32_T", "UINT64_T") and not case.axes.contest]
     assert not new_failures(run_cases(cases, tmp_path, injector))

@@ -40,6 +40,7 @@ def test_a_signal_leaves_a_true_partial_report_and_nothing_else(tmp_path, librar
         assert resumes_to_a_whole_run(folder, stalling)
 
 
+@pytest.mark.thorough
 def test_a_time_limit_ends_the_run_with_a_partial_report(tmp_path, library, stalling):
     finished = run(tmp_path, *stalling, "--timeout", "1000", "--time-limit", "6")
     assert (finished.status, finished.header["stopped"]) == (3, "the time limit was reached")

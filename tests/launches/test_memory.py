@@ -9,6 +9,7 @@ import pytest
 pytestmark = pytest.mark.launches
 
 
+@pytest.mark.thorough
 def test_large_cases_do_not_pile_up(on_mpich, tmp_path):
     options = ["--profile=full", "--count=3000017", "--datatype=INT", "--time-limit=2m", "--out", tmp_path / "run"]
     process = subprocess.Popen([sys.executable, "-m", "rmacheck", "run", *options], stdout=subprocess.DEVNULL)
