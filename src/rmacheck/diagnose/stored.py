@@ -83,10 +83,9 @@ def _memory_error(confirmer: Confirmer | None, finding: Finding, writer: RunWrit
         return ""
     if error := confirmer.memory_error(case, writer.folder / finding.program, finding.example["ranks"]):
         return error
-    # One element may go wrong within its buffer, where several overrun it.
-    least = parse_id(finding.least or finding.smallest)
-    longer = None if least.axes.program or not finding.stack else edited(least, count=max(least.axes.count, _SEVERAL))
-    if not longer or longer == least:
+    # One element that is only copied may go wrong within its buffer, where several that are computed overrun it.
+    own = parse_id(finding.smallest)
+    if own.axes.program or not finding.stack or not (longer := edited(own, count=max(own.axes.count, _SEVERAL))):
         return ""
     (source := writer.work / "longer.c").write_text(reproducer(longer))
     error = confirmer.memory_error(longer, source)
