@@ -23,7 +23,7 @@ EDITS = {
     r"^rmacheck (run|sweep) (?!.*--(from|cases|op) )": rf"\g<0>{FEW} --allow-inconclusive ",
     r"^rmacheck sweep .*": r"\g<0> --path rdma-and-sm --no-diagnose --no-confirm",
     r"^rmacheck run .*--cases .*": r"\g<0> --window allocate --profile site",
-    r"^rmacheck run --op .*": r"\g<0> --suite values --window create",
+    r"^rmacheck run --op (?!.*--sync).*": r"\g<0> --suite values --window create",
     r"^rmacheck diagnose .*": r"\g<0> --time-limit 2 --no-confirm",
     r"^rmacheck explore.*": r"\g<0> --programs 4 --seed 1 --expect known",
     r'-k "MAXLOC and 2INT"': r"\g<0> --rma-case values --rma-window allocate",
