@@ -1,3 +1,3 @@
-"""A conformance suite for MPI's one-sided accumulate calls."""
+"""A conformance suite for MPI's one-sided calls."""
 
 __version__ = "0.1.0"

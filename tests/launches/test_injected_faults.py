@@ -45,5 +45,9 @@ def test_with_no_fault_on_nothing_fails_and_two_faults_at_once_stay_apart(tmp_pa
 
 
 def test_a_plain_read_modify_write_is_caught_for_each_family_and_width(tmp_path, quick, injector):
-    chosen = least_raced(quick)
-    assert caught(chosen, tmp_path, injector) == set(chosen)
+    """A race is a matter of chance, so what one run misses gets two more. power.py measures the rate."""
+    missed = least_raced(quick)
+    for _ in range(3):
+        found = caught(missed, tmp_path, injector) if missed else set()
+        missed = {kind: cases for kind, cases in missed.items() if kind not in found}
+    assert not missed

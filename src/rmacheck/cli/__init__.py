@@ -42,7 +42,7 @@ from rmacheck.errors import InputError, InputWarning, RmacheckError, RunError
 )
 @click.version_option(__version__, prog_name="rmacheck")
 def rmacheck() -> None:
-    """Check an MPI library's one-sided accumulate calls against the standard.
+    """Check an MPI library's one-sided calls against the standard.
 
     Exit status: 0 nothing unexpected, 1 the library failed something unexpected, 2 bad usage or input,
     3 the run could not be carried out or was interrupted.

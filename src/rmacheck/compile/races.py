@@ -23,6 +23,7 @@ _DEEPEST = MOST_CALLS // MOST_CONTENDERS
 _SHORT_CALLS = 4 * MOST_CALLS  # of one contender in one trial
 _LEAST_WIDE = 64  # elements
 _CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
+_SHOWING_EVERY_LOSS = ("SUM", "REPLACE")  # under PROD, BXOR and LXOR, two losses can cancel
 _DECISIVE_STEP = 7
 # These give the power that tests/injector/power.py and score.py measure.
 _OF_WIDE_CALLS = Trials(2, meetings=60, more=6, in_step=True)
@@ -74,7 +75,7 @@ class _Race:
         if kind == "one_winner":
             self._depth, self.trials = 1, _OF_SINGLE_SWAPS
         elif is_wide:
-            self._depth, self.trials = 16, _OF_WIDE_CALLS if op in _CHANGED_BY_EVERY_CALL else _OF_WIDE_HIDING_CALLS
+            self._depth, self.trials = 16, _OF_WIDE_CALLS if op in _SHOWING_EVERY_LOSS else _OF_WIDE_HIDING_CALLS
         else:
             self.trials = _OF_UNLIKE_CALLS if kind == "mixed_calls" else _OF_SHORT_CALLS
             self._depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(CALLS[r.call].fetches for r in roles) else 4
