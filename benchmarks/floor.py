@@ -18,7 +18,7 @@ from rmacheck.execute.room import shared_room
 from rmacheck.execute.trial import Trial
 from rmacheck.execute.windows import WindowPool
 from rmacheck.execute.world import World
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 Bound = list[Callable[[], Any]]
 
@@ -31,7 +31,7 @@ class Recording:
 
     def __getattr__(self, name: str) -> Callable[..., None]:
         opening, calls, closing = self._epoch
-        into = calls if name.casefold() in RMA_CALLS else closing if calls else opening
+        into = calls if name.casefold() in CALLS else closing if calls else opening
         return lambda *arguments: into.append(partial(getattr(self._subject, name), *arguments))
 
 

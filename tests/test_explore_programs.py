@@ -17,7 +17,7 @@ from rmacheck.reduce.scripts import named
 from rmacheck.results.expectations import Expectations, read_entries
 from rmacheck.script.syntax import WINDOW_KINDS, Line, Part
 from rmacheck.standard.recipe import CONSTRUCTORS
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 SEED, PROGRAMS, BROKEN = 7, 400, 12
 
@@ -51,7 +51,7 @@ def test_programs_draw_on_all_that_the_form_can_say():
     seen = set().union(*map(uses_of, drafts()))
     modes = ("fence", "pscw", "lock", "lock_all")
     assert seen >= {
-        *(f"call={name}" for name in RMA_CALLS if name not in ("rput", "rget")),
+        *(f"call={name}" for name in CALLS if name not in ("rput", "rget")),
         *(f"window={kind}" for kind in WINDOW_KINDS),
         *(f"made_by={name}" for name in (*CONSTRUCTORS, "nesting")),
         *(f"{a}>{b}" for a in modes for b in modes if a != b),

@@ -15,7 +15,7 @@ from rmacheck.record.recording import CallUse, Epoch, Example, Recording, Remark
 from rmacheck.record.recording_file import read_recording, recording_text
 from rmacheck.script.writing import script_text
 from rmacheck.standard.layout import shape
-from rmacheck.standard.tables import DATATYPES, OPERATORS, RMA_CALLS, admits
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, admits
 
 LOCK_ALL = Epoch("lock_all")
 SUM = CallUse("accumulate", "SUM", "DOUBLE", (Example(1),), LOCK_ALL)
@@ -45,8 +45,8 @@ def assert_runs(planned):
 
 
 def random_call(rng):
-    call = rng.choice(list(RMA_CALLS))
-    row = RMA_CALLS[call]
+    call = rng.choice(list(CALLS))
+    row = CALLS[call]
     op = rng.choice([op for op in OPERATORS if row.fetches or op != "NO_OP"]) if row.takes_op else None
     datatype = rng.choice([name for name in DATATYPES if not row.atomic or admits(call, op, name)])
     epoch = rng.choice([epoch for epoch in ACCESS if epoch.is_passive or not row.request])
@@ -102,7 +102,7 @@ def test_a_window_is_tried_in_its_exact_sizes_with_the_applications_own_call():
     assert [test.target for test in window.tests] == [2, 0]
     for test in window.tests:
         assert [segment[:2] for segment in test.program.windows[0].segments] == [(24, 8), (0, 8), (1 << 24, 8)]
-        assert {(each.verb, each.op) for each in test.script.statements if each.verb in RMA_CALLS} == {
+        assert {(each.verb, each.op) for each in test.script.statements if each.verb in CALLS} == {
             ("accumulate", "SUM")
         }
 

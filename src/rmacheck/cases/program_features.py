@@ -14,7 +14,7 @@ from rmacheck.script.statements import CALL_VERBS, SYNC_VERBS
 from rmacheck.script.syntax import Part, Script, Statement, WindowPlan, nested
 from rmacheck.standard.recipe import recipes
 from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import CALLS, OPERATORS, RMA_CALLS, SYNC_MODES
+from rmacheck.standard.tables import CALLS, OPERATORS, SYNC_MODES
 
 Test = Case | Script  # a matrix case, or a program that leaves nothing open
 Uses = frozenset[str]
@@ -130,7 +130,7 @@ def calls_of(test: Test, matters: Callable[[str, str | None, str], object] | Non
 def _used_by_operation(verb: str, op: str | None, datatype: str) -> Uses:
     element = usual_representation(datatype)
     found = {f"call={verb}", f"type={datatype if element.form == 'pair' else f'{element.kind}{8 * element.extent}'}"}
-    if verb in RMA_CALLS and verb != "get" and RMA_CALLS[verb].fetches:
+    if verb in CALLS and verb != "get" and CALLS[verb].fetches:
         found.add("call=fetching")
     if op in OPERATORS:
         family = OPERATORS[op].family

@@ -14,7 +14,7 @@ from rmacheck.check.record import Noted, Record, recorded_steps
 from rmacheck.program.contents import Cells, cells
 from rmacheck.program.form import OWN, Argument, Note, Program, SerialOrder, flattened
 from rmacheck.program.loops import Turns, turns_of
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _Key = tuple[Any, ...]  # a rank, and all of one of its notes but the results
 
@@ -74,7 +74,7 @@ class SerialJudge:
     def _of_turns(self, turns: Turns, noted: Noted) -> Iterator[tuple[Cells, _Touches]]:
         assert isinstance(turns.step, Note)
         call, rank = turns.step.call, turns.variables["rank"]
-        about, (target, origin, result, compare, _) = RMA_CALLS[call.name], call.arguments
+        about, (target, origin, result, compare, _) = CALLS[call.name], call.arguments
         peer = int(turns.each(call.peer)[0])
         owner = rank if peer == OWN else peer
         if target.array != self._array.name or owner not in self._owners:

@@ -22,7 +22,7 @@ from rmacheck.program.work import TooLarge, Work
 from rmacheck.script.statements import SYNC_VERBS, spell_statement
 from rmacheck.script.syntax import ANY_CALL, Line, Part, Place, Script, Statement, Variation, WindowPlan, nested
 from rmacheck.standard.representation import Representation, usual_representation
-from rmacheck.standard.tables import DATATYPES, RMA_CALLS, clauses
+from rmacheck.standard.tables import CALLS, DATATYPES, clauses
 
 WORK_OF_A_PROGRAM, WORK_OF_A_FILE = 1_500_000, 2_000_000
 ElementOf = Callable[[str], Representation]
@@ -104,7 +104,7 @@ def _surroundings(script: Script, variation: Variation) -> tuple[Line, Line]:
         [Statement("barrier")] if any(each.verb == "lock" for each in part) else [] for part in (first, last)
     )
     calls = [variation["call"] if each.verb == ANY_CALL else each.verb for each in script.statements]
-    if any(call in RMA_CALLS and RMA_CALLS[call].request for call in calls):
+    if any(call in CALLS and CALLS[call].request for call in calls):
         closing.insert(0, Statement("wait_requests"))
     return _line(*first, *opening), _line(*closing, *last, *frees)
 

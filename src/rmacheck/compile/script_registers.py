@@ -18,7 +18,7 @@ from rmacheck.script.formulas import parse_formula
 from rmacheck.script.statements import CALL_VERBS
 from rmacheck.script.syntax import ANY_CALL, Line, Part, Script, Statement, Variation
 from rmacheck.standard import oracle
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _COMPLETING = ("flush", "flush_local", "unlock", "flush_all", "flush_local_all", "unlock_all")
 _PASSIVE = (*_COMPLETING, "lock", "lock_all", "sync", "wait_requests", "barrier", "progress", "pause", "late")
@@ -38,7 +38,7 @@ class RegisterSteps(Steps):
         self._pending: list[_Pending] = []
         self._depth = 0
         calls = [variation["call"] if each.verb == ANY_CALL else each.verb for each in script.statements]
-        self._has_requests = any(call in RMA_CALLS and RMA_CALLS[call].request for call in calls)
+        self._has_requests = any(call in CALLS and CALLS[call].request for call in calls)
 
     def of_lines(self, lines: Iterable[Line]) -> list[Step]:
         """The lines of one block. Its calls are noted before it ends."""
@@ -173,7 +173,7 @@ class RegisterSteps(Steps):
         if pending.depth != self._depth or not set(call.ranks or self._everyone) <= set(line.ranks or self._everyone):
             return False
         if statement.verb == "wait_requests":
-            return RMA_CALLS[call.name].request
+            return CALLS[call.name].request
         if statement.verb not in _COMPLETING or self.window_of(statement) is not self._windows[call.window]:
             return False
         return place is not None and statement.peers in ((), (place.rank,))

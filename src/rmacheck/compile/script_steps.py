@@ -16,7 +16,7 @@ from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Script, Stateme
 from rmacheck.standard import layout
 from rmacheck.standard.recipe import fits
 from rmacheck.standard.representation import Representation, Value
-from rmacheck.standard.tables import RMA_CALLS, clauses
+from rmacheck.standard.tables import CALLS, clauses
 
 MOST_STEPS = 5_000  # of all ranks together, with repeats unrolled
 MOST_ELEMENTS = 400_000  # that all calls of all ranks hold together
@@ -234,7 +234,7 @@ class Steps:
 
     def _arguments(self, statement: Statement, call: str, times: int, takers: int) -> Arguments:
         array, first, count = self._extent(statement)
-        row, origin_shape = RMA_CALLS[call], self._shape(statement.origin_layout, count)
+        row, origin_shape = CALLS[call], self._shape(statement.origin_layout, count)
         room = count if statement.result_count is None else statement.result_count
         result_shape = self._shape(statement.result_layout, room)
         self._elements += takers * times * max(count, result_shape.bounds[1] - result_shape.bounds[0])

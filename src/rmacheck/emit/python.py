@@ -12,7 +12,7 @@ from rmacheck.program import form
 from rmacheck.program.blocks import Block, blocks_of, inputs_of, numbered_blocks
 from rmacheck.program.form import OWN, Call, Program, Ranks, Step, Sync
 from rmacheck.program.formula import Formula, names_in
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _NOTATION = Notation(lambda name: "trial.rank" if name == "rank" else name, {}, {})
 
@@ -100,13 +100,13 @@ class PythonPrinter:
     def _calls(self, step: Step) -> list[str]:
         calls = [inner for inner in form.flattened((step,)) if isinstance(inner, Call)]
         names = list(dict.fromkeys(call.name for call in calls))
-        if self._among_accumulates and RMA_CALLS[names[-1]].takes_op:
+        if self._among_accumulates and CALLS[names[-1]].takes_op:
             names = ["accumulate", *(name for name in names if name != "accumulate")]
 
         def issuing(name: str) -> list[str]:
-            arguments = ", ".join(f"c.{each}" for each in RMA_CALLS[name].parameters)
+            arguments = ", ".join(f"c.{each}" for each in CALLS[name].parameters)
             text = f"{_win(calls[0].window)}.{name.capitalize()}({arguments})"
-            return [f"requests.append({text})" if RMA_CALLS[name].request else text]
+            return [f"requests.append({text})" if CALLS[name].request else text]
 
         if len(names) == 1:
             return issuing(names[0])

@@ -15,7 +15,7 @@ from rmacheck.program import form
 from rmacheck.program.blocks import inputs_of
 from rmacheck.program.form import SCRIBBLE, Load, Program, Step, Store, Wait
 from rmacheck.program.formula import evaluate, names_in
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _LARGEST_COPY = 1 << 26
 
@@ -36,7 +36,7 @@ class _Notes:
         calls = [inner.call for inner in form.flattened((step,)) if isinstance(inner, form.Note)]
         names = {one.array: one is call.arguments.result for call in calls for one in call.arguments.local}
         operands = [name for name, is_result in names.items() if not is_result and name in self._changing]
-        reads = all(RMA_CALLS[call.name].effect(call.op) == "NO_OP" for call in calls)
+        reads = all(CALLS[call.name].effect(call.op) == "NO_OP" for call in calls)
         return operands, [name for name, is_result in names.items() if is_result], reads
 
     def add(self, step: Step, variables: dict[str, int]) -> None:

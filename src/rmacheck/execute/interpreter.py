@@ -13,12 +13,12 @@ from rmacheck.program import form
 from rmacheck.program.blocks import kind_of
 from rmacheck.program.form import Step, Sync
 from rmacheck.program.formula import evaluate
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 if TYPE_CHECKING:
     from rmacheck.execute.trial import Trial
 
-_ARGUMENTS = {name: attrgetter(*call.parameters) for name, call in RMA_CALLS.items()}
+_ARGUMENTS = {name: attrgetter(*call.parameters) for name, call in CALLS.items()}
 
 
 @cache

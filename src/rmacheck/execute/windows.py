@@ -14,7 +14,7 @@ from rmacheck.execute.errors import Unavailable
 from rmacheck.execute.room import SHARED_MEMORY, shared_bytes
 from rmacheck.execute.world import Role
 from rmacheck.program.form import WIDEST_ALIGNMENT, Window
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 MOST_WINDOWS = 24
 MOST_BYTES = 96 << 20
@@ -43,7 +43,7 @@ class NotingWindow:
         self._win, self._calls = win, win if entry == "binding" else DirectWindow(win, entry)
 
     def __getattr__(self, name: str) -> Any:
-        function = getattr(self._calls if name.casefold() in RMA_CALLS else self._win, name)
+        function = getattr(self._calls if name.casefold() in CALLS else self._win, name)
 
         def noting(*arguments: Any) -> Any:
             try:

@@ -7,7 +7,7 @@ from rmacheck.explore.choices import Choices
 from rmacheck.explore.window import DraftWindow
 from rmacheck.program.form import WAITS
 from rmacheck.script.syntax import Line, Part, Place, Statement
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _LONG = 0.04  # the share of programs with long epochs, which are slow to validate
 _MOST_UNORDERED = 3  # turns of a call whose window keeps no order
@@ -60,9 +60,9 @@ class Draft:
         steps = [call]
         if passive and times <= 10 and rng.chance(0.5):
             steps.append(Statement(rng.choice(["flush", "flush_local"]), peers=(str(target),), on=window.name))
-        if RMA_CALLS[call.verb].request and in_thread:
+        if CALLS[call.verb].request and in_thread:
             steps.append(Statement("wait_requests"))
-        elif RMA_CALLS[call.verb].request:
+        elif CALLS[call.verb].request:
             self._requesting.add(rank)
         return Part(tuple(steps), times)
 
@@ -79,7 +79,7 @@ class Draft:
                 self.lines += [Line((rank,), tuple(filter(None, loops)))] if any(loops) else []
             elif call := window.call(rank, rng.choice(targets), passive=passive):
                 self.add(rank, call)
-                self._requesting |= {rank} if RMA_CALLS[call.verb].request else set()
+                self._requesting |= {rank} if CALLS[call.verb].request else set()
 
     def own_memory(self, window: DraftWindow, rank: int) -> None:
         """What an owner may do while no call can reach it."""

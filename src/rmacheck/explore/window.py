@@ -10,7 +10,7 @@ from rmacheck.script.info import Info, checked_info
 from rmacheck.script.syntax import WINDOW_KINDS, Place, Statement, Variable, WindowPlan
 from rmacheck.standard import layout
 from rmacheck.standard.recipe import repeats
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _ORDERINGS = ("rar", "raw", "war", "waw")
 _BESIDE_ACCUMULATE = ("raccumulate", "get_accumulate", "rget_accumulate", "fetch_and_op", "put", "get")
@@ -41,9 +41,9 @@ def _able(calls: tuple[str, ...], op: str, *, single: bool, passive: bool) -> li
     return [
         call
         for call in calls
-        if (passive or not RMA_CALLS[call].request)
-        and (RMA_CALLS[call].fetches or op != "NO_OP")
-        and (single or not RMA_CALLS[call].single)
+        if (passive or not CALLS[call].request)
+        and (CALLS[call].fetches or op != "NO_OP")
+        and (single or not CALLS[call].single)
         and {"put": "REPLACE", "get": "NO_OP"}.get(call, op) == op
     ]
 
@@ -116,9 +116,9 @@ class DraftWindow:
         verb = self._verb(op, count, plain=shape == "plain", passive=passive)
         if not verb or (target, operands.variable.name) in self._detached:
             return None
-        derived = not RMA_CALLS[verb].single
+        derived = not CALLS[verb].single
         origin = self._local_layout(count, origin=True) if derived and op != "NO_OP" else "plain"
-        result = self._local_layout(count, origin=False) if derived and RMA_CALLS[verb].fetches else "plain"
+        result = self._local_layout(count, origin=False) if derived and CALLS[verb].fetches else "plain"
         spelt = count if 0 < count <= _MOST_SPELT and not repeats(origin) else 1
         return Statement(
             verb,

@@ -26,7 +26,7 @@ from rmacheck.program.form import (
 from rmacheck.program.formula import Formula, Variables, evaluate, names_in
 from rmacheck.program.loops import turns_of
 from rmacheck.standard.layout import Shape
-from rmacheck.standard.tables import DATATYPES, OPERATORS, RMA_CALLS, admits
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, admits
 
 _Fault = tuple[str, str]  # a rule, and how
 
@@ -49,7 +49,7 @@ def _values(formula: Formula, variables: Variables) -> list[int]:
 
 
 def _operator(name: str, op: str | None, datatype: str) -> Iterator[_Fault]:
-    row = RMA_CALLS[name]
+    row = CALLS[name]
     if not row.atomic:
         return
     if (op is not None) != row.takes_op or (op and op not in OPERATORS):
@@ -69,21 +69,21 @@ def _buffers(program: Program, step: Call | Poll, variables: Variables) -> Itera
     for argument in (target, *arguments.local):
         array, (low, high) = program.arrays[argument.array], argument.shape.bounds
         if argument.view == ("INT", 2) and datatype == "2INT":
-            if RMA_CALLS[name].atomic:  # Put and Get need only equal type signatures
+            if CALLS[name].atomic:  # Put and Get need only equal type signatures
                 yield "OPEN-PAIR-VIEW", "a pair is passed as its two parts"
         elif (argument.view[0] if argument.view else array.datatype) != datatype:
             yield "USE-ONE-TYPE", f"{argument.array} is not passed as {datatype}"
         starts = _values(argument.at, variables)
         if starts and (starts[0] + low < 0 or starts[-1] + high > array.length):
             yield "USE-FIT", f"this call reaches outside {array.name}"
-        if RMA_CALLS[name].single and (argument.shape.levels or argument.shape.elements != 1):
+        if CALLS[name].single and (argument.shape.levels or argument.shape.elements != 1):
             yield "USE-FIT", f"{name} takes one element of a predefined type"
     if any(argument and _names_a_location_twice(argument.shape) for argument in (target, result)):
         yield "USE-NO-OVERLAP", "the target or result datatype names a location twice"
-    if RMA_CALLS[name].fetches and (not result or result.shape.elements < count):
+    if CALLS[name].fetches and (not result or result.shape.elements < count):
         yield "USE-FIT", "the target's data does not fit the result buffer"
-    if RMA_CALLS[name].effect(op) == "NO_OP":
-        if RMA_CALLS[name].single and not origin:
+    if CALLS[name].effect(op) == "NO_OP":
+        if CALLS[name].single and not origin:
             yield "OPEN-FOP-NULL", "Fetch_and_op has no origin buffer"
     elif not origin or origin.shape.elements > count:
         yield "USE-FIT", "the origin's data does not fit the target buffer"

@@ -16,7 +16,7 @@ from rmacheck.program.loops import holds_only, turns_of
 from rmacheck.program.meeting import Meetings, Ready
 from rmacheck.program.touches import value_so_far
 from rmacheck.standard.layout import Shape
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 Blocking = Generator[Ready, None, None]
 
@@ -222,7 +222,7 @@ class _Thread:
         if not state:
             return None
         name, op = as_call(step)
-        row, owner = RMA_CALLS[name], self.rank if step.peer == OWN else int(evaluate(step.peer, event.variables))
+        row, owner = CALLS[name], self.rank if step.peer == OWN else int(evaluate(step.peer, event.variables))
         if owner != PROC_NULL and owner not in state.members:
             breach("USE-GROUP", f"rank {owner} is not in the group of the window {step.window}", event)
             return None
@@ -259,7 +259,7 @@ class _Thread:
         ]
         self._trace.accesses += [*local, remote] if remote.owner != PROC_NULL else local
         state.pending.append(Pending(remote, local))
-        if RMA_CALLS[step.name].request:
+        if CALLS[step.name].request:
             self.requests.append(remote)
 
     def _poll(self, step: Poll, event: Event) -> Blocking:

@@ -16,7 +16,7 @@ from rmacheck.program.orders import TOO_MANY_ORDERS, Orders, Seen
 from rmacheck.program.touches import Location, is_exact_in_any_order, locations_of
 from rmacheck.program.work import TooLarge, Work
 from rmacheck.standard.representation import Value
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _WORK_OF_A_TRY, _WORK_OF_ALL_TRIES = 60_000, 400_000  # at checks that a program can do without
 _MOST_COMPARED = 32  # locations, for outcomes that span several
@@ -88,7 +88,7 @@ class Outcomes:
         return self._tried([location], whole=False) or []
 
     def _note_pair_fetch(self, location: Location, access: Access) -> None:
-        row = RMA_CALLS[access.call.name] if isinstance(access.call, Call) else None
+        row = CALLS[access.call.name] if isinstance(access.call, Call) else None
         if location.element.form == "pair" and row and row.atomic and row.fetches and not row.single:
             says = "this call may fetch a pair as it changes"
             self.open_points.setdefault("OPEN-PAIR-FETCH", breach_by("OPEN-PAIR-FETCH", says, (access.event,)))

@@ -19,7 +19,7 @@ from rmacheck.program.stepping import TOO_MANY_SCHEDULES, Cell, Claim, Issued, P
 from rmacheck.program.updates import updated
 from rmacheck.program.work import Work
 from rmacheck.standard.representation import Value
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 Memory = frozenset[tuple[Cell, Value]]  # the elements that no longer hold what was stored
 State = tuple[tuple[Position, ...], Memory]
@@ -39,7 +39,7 @@ def _is_lock(instruction: object) -> TypeGuard[Sync]:
 
 def _clash(program: Program, a: Call, b: Call, *, one_rank: bool) -> tuple[str, str] | None:
     """The rule that two calls break by meeting on a location."""
-    rows = RMA_CALLS[a.name], RMA_CALLS[b.name]
+    rows = CALLS[a.name], CALLS[b.name]
     ops = rows[0].effect(a.op), rows[1].effect(b.op)
     if rows[0].atomic and rows[1].atomic:
         return between_operators(program.window(a.window), *ops, one_thread=one_rank)
@@ -156,7 +156,7 @@ class _Schedules:
         if after != before:
             memory = memory - {(each.cell, before)} | ({(each.cell, after)} if after != stored else set())
         # Others can see an accumulate before it is complete, and so it can still meet what they do next.
-        stays = name in self._guarded and RMA_CALLS[call.name].atomic and each.op != "NO_OP"
+        stays = name in self._guarded and CALLS[call.name].atomic and each.op != "NO_OP"
         kept: list[Issued] = [each._replace(done=True)] if stays else []
         issued = (*own.issued[:number], *kept, *own.issued[number + 1 :])
         fetched = {call.arguments.result.array: before} if call.arguments.result else {}

@@ -13,7 +13,7 @@ from rmacheck.program.formula import Expression, Formula, evaluate
 from rmacheck.program.instructions import Instruction, Jump, instructions, live_names
 from rmacheck.program.work import Work
 from rmacheck.standard.representation import Value
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 Cell = tuple[int, str, int]  # a rank, an array and an element
 TOO_MANY_SCHEDULES = "its ranks can take their steps in too many ways"
@@ -132,7 +132,7 @@ class Stepper:
         if result:
             variables.pop(result.array, None)
         self.reached.add(call)
-        op = RMA_CALLS[call.name].effect(call.op)
+        op = CALLS[call.name].effect(call.op)
         return Issued(call, (owner, target.array, index), op, brought(origin), brought(compare))
 
     def _assign(self, step: Assign, variables: dict[str, Any]) -> None:
@@ -187,7 +187,7 @@ class Stepper:
                 case Call():
                     issued = (*issued, self._issue(step, variables, claims))
                 case form.Wait():
-                    rows = [RMA_CALLS[each.call.name] for each in issued if not each.done]
+                    rows = [CALLS[each.call.name] for each in issued if not each.done]
                     if any(row.request and row.fetches for row in rows):
                         break
                 case Sync() if step.name.startswith(("flush", "unlock", "sync")):

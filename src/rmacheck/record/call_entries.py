@@ -3,11 +3,11 @@
 from rmacheck.record.datatypes import CannotRun, Misuse, buffer_of, predefined_types
 from rmacheck.record.recording import CallUse, Example, Site
 from rmacheck.record.tables import Entry, completions_of, epoch_of
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 
 def _example(call: str, op: str | None, entry: Entry) -> tuple[str, Example]:
-    row = RMA_CALLS[call]
+    row = CALLS[call]
     roles = [role for role in ("origin", "result") if role in row.buffers and (role, op) != ("origin", "NO_OP")]
     given = {role: entry[role] for role in ("target", *roles)}
     if any(node is None for _, node in given.values()):

@@ -16,7 +16,7 @@ from rmacheck.script.statements import LONGEST_VARIABLE
 from rmacheck.script.syntax import ONLY_WINDOW, Place, Script, Statement, Variable, WindowPlan
 from rmacheck.standard import layout
 from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 # The validator follows each element of a script, and each pair of its calls.
 _MOST_ELEMENTS, _MOST_CALLS = 2_048, 32
@@ -90,7 +90,7 @@ def _script(window: WindowUse, use: CallUse, example: Example, target: int, comp
     variable, calls = _calls(window, use, example, target, batch)
     steps, stays_open = Steps(min(window.ranks, 2)), way in (*FLUSHES, *WAITS)
     flushing = [way if way.endswith("all") else f"{way} {target}"] if way in FLUSHES else []
-    waiting = [f"wait_requests by={way if way in WAITS else 'waitall'}"] if RMA_CALLS[use.call].request else []
+    waiting = [f"wait_requests by={way if way in WAITS else 'waitall'}"] if CALLS[use.call].request else []
     ending = flushing + waiting if stays_open or use.threads else []  # a thread must wait for its own requests
     if epoch.assertions and not stays_open:
         batch = len(calls)  # a second such epoch is a use of its own, which the application may not have
@@ -156,7 +156,7 @@ def _case(suite: str, window: WindowUse, use: CallUse, example: Example, multipl
 
 
 def _races(window: WindowUse, use: CallUse, multiple: bool) -> Iterator[Case]:
-    row, elements = RMA_CALLS[use.call], min(max(example.elements for example in use.examples), _RACED_ELEMENTS)
+    row, elements = CALLS[use.call], min(max(example.elements for example in use.examples), _RACED_ELEMENTS)
     if not (row.atomic and updates(use) and elements) or use.epoch.exclusive:
         return
     longest = max(use.examples, key=lambda example: example.elements)

@@ -27,7 +27,7 @@ from rmacheck.results.library_name import name_and_version
 from rmacheck.script.info import checked_info
 from rmacheck.script.statements import MOST_RANKS
 from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import RMA_CALLS, clauses
+from rmacheck.standard.tables import CALLS, clauses
 
 MOST_SIZES = 200  # of the windows from one place
 _MOST_NAMED_RANKS = 10
@@ -163,7 +163,7 @@ class _Joiner:
             return
         key = site.at, use.call, use.op, use.datatype, use.epoch, entry["family"]
         window.calls[key] = _merged(window.calls.get(key, replace(use, times=0)), use)
-        if RMA_CALLS[use.call].atomic and not use.epoch.exclusive and use.targets != ("proc_null",):
+        if CALLS[use.call].atomic and not use.epoch.exclusive and use.targets != ("proc_null",):
             end = entry["highest"] + -(-longest.elements * extent // unit)
             window.reaches[key].append(_Reach(own_window["rank"], entry["targets"], entry["lowest"], end))
 

@@ -22,7 +22,7 @@ from rmacheck.record.words import call_use_in_words, sequence_in_words, window_i
 from rmacheck.results.applications import Application, StoredUse
 from rmacheck.script.syntax import Script
 from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import DATATYPES, RMA_CALLS, admits, clauses
+from rmacheck.standard.tables import CALLS, DATATYPES, admits, clauses
 
 # The rules that a test breaks only if the application does. Any other breach is the test's own.
 _OF_THE_APPLICATION = ("USE-OP", "USE-OP-TYPE", "USE-PASSIVE-ONLY", "USE-NO-OVERLAP")
@@ -62,7 +62,7 @@ class Subject:
 
 def _check_call(use: CallUse) -> None:
     """Raises Misuse for what would leave the call with no operands, or with no epoch to run in."""
-    row = RMA_CALLS[use.call]
+    row = CALLS[use.call]
     moves_characters = DATATYPES[use.datatype].group == "character" and use.op in ("REPLACE", "NO_OP")
     if row.atomic and not moves_characters and not admits(use.call, use.op, use.datatype):
         raise Misuse("USE-OP-TYPE", f"MPI_{use.op or 'Compare_and_swap'} is not defined for MPI_{use.datatype}")
@@ -125,7 +125,7 @@ class Planner:
         if use.first.opening == "fence" and not use.first.empty and "NOPRECEDE" in use.then.assertions:
             raise Misuse("USE-ASSERT", "this fence says MPI_MODE_NOPRECEDE, though it completes calls")
         is_passive = use.first.is_passive and use.then.is_passive
-        probe = next((probe for probe in probes if is_passive or not RMA_CALLS[probe.use.call].request), None)
+        probe = next((probe for probe in probes if is_passive or not CALLS[probe.use.call].request), None)
         for test in self._validated(sequence_script(subject.window, use, probe), subject):
             yield test._replace(probe=probe)
 

@@ -28,7 +28,7 @@ from rmacheck.record.recording import (
 from rmacheck.script.info import checked_info
 from rmacheck.script.statements import MOST_RANKS
 from rmacheck.standard.recipe import layout_name
-from rmacheck.standard.tables import RMA_CALLS, Names, datatype_name, operator_name
+from rmacheck.standard.tables import CALLS, Names, datatype_name, operator_name
 
 FORMAT = 1
 _SIZE_FACTOR = 32  # a recording may be this many times as large as a file that someone typed
@@ -44,7 +44,7 @@ def _names(kind: str, names: Sequence[str]) -> Names:
     return Names(kind, dict.fromkeys(names, ()))
 
 
-_call_name, _target_name = _names("call", list(RMA_CALLS)), _names("target", TARGETS)
+_call_name, _target_name = _names("call", list(CALLS)), _names("target", TARGETS)
 _opening_name, _truth = _names("epoch", OPENINGS), _names("truth value", ("true", "false"))
 _completion_name = _names("completion", (*FLUSHES, "unlock", "unlock_all", "complete", "fence", *WAITS))
 
@@ -220,13 +220,13 @@ def _read_call(path: Path, node: Any) -> CallUse:
     fields = _Fields(path, node, "a call", keys)
     call = fields.one("call", _call_name)
     with located(path, node):
-        if "op" in node and not RMA_CALLS[call].takes_op:
+        if "op" in node and not CALLS[call].takes_op:
             raise InputError(f"{call} takes no operator.")
         if (epoch := fields.one("epoch", _epoch)).opening == "post":
             raise InputError("a call lies in an access epoch. Write start for post.")
     return CallUse(
         call,
-        fields.one("op", operator_name) if RMA_CALLS[call].takes_op else None,
+        fields.one("op", operator_name) if CALLS[call].takes_op else None,
         fields.one("datatype", datatype_name),
         tuple(_read_example(path, example) for example in fields.nodes("examples")) or (Example(1),),
         epoch,

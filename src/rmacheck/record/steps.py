@@ -8,19 +8,19 @@ from rmacheck.record.recording import CallUse, Epoch, Example
 from rmacheck.script.statements import parse_statement
 from rmacheck.script.syntax import Line, Part, Place, Statement
 from rmacheck.standard.representation import usual_representation
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 Edges = list[tuple[int, int]]  # each origin with one of its targets
 _MOST_BITS = 180  # of a numerator and its denominator, so that a stored program can be read again
 
 
 def updates(use: CallUse) -> bool:
-    return RMA_CALLS[use.call].effect(use.op) != "NO_OP"
+    return CALLS[use.call].effect(use.op) != "NO_OP"
 
 
 def rows_for(use: CallUse) -> list[Row]:
     """Operands that are hard to get right."""
-    op, element = RMA_CALLS[use.call].effect(use.op), usual_representation(use.datatype)
+    op, element = CALLS[use.call].effect(use.op), usual_representation(use.datatype)
     rows = telling_rows("REPLACE" if op == "NO_OP" else op, element)
 
     def is_short(row: Row) -> bool:
@@ -32,7 +32,7 @@ def rows_for(use: CallUse) -> list[Row]:
 
 def call_step(use: CallUse, place: Place, rows: list[Row], example: Example) -> Statement:
     """`rows` has the operands of each element, or one row for all."""
-    row = RMA_CALLS[use.call]
+    row = CALLS[use.call]
     values = tuple(each.origin for each in rows) or (1,)
     brings = "origin" in row.buffers and use.op != "NO_OP"
     step = Statement(use.call, place, use.op, values if brings else ())

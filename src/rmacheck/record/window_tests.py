@@ -16,7 +16,7 @@ from rmacheck.record.steps import Edges, Steps, call_step, rows_for, updates
 from rmacheck.script.syntax import ONLY_WINDOW, Place, Script, Statement, Variable, WindowPlan
 from rmacheck.standard import layout, oracle
 from rmacheck.standard.representation import Value, usual_representation
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _EDGE = 256  # bytes that are checked at each end of a rank's part
 _MOST_RANKS = 4  # of a sequence
@@ -39,7 +39,7 @@ class Probe(NamedTuple):
 
 
 def _probe_of(window: WindowUse, use: CallUse) -> Probe:
-    element, op, rows = usual_representation(use.datatype), RMA_CALLS[use.call].effect(use.op), rows_for(use)
+    element, op, rows = usual_representation(use.datatype), CALLS[use.call].effect(use.op), rows_for(use)
 
     def after(row: Row) -> Value:
         return oracle.apply(op, element, *row)
@@ -54,7 +54,7 @@ def probes_of(window: WindowUse, calls: list[CallUse]) -> list[Probe]:
     """Each call in its shortest form, the plainest first."""
 
     def order(probe: Probe) -> tuple[int, ...]:
-        use, row = probe.use, RMA_CALLS[probe.use.call]
+        use, row = probe.use, CALLS[probe.use.call]
         is_derived = set(probe.example.layouts) != {"plain"}
         return "other" not in use.targets, row.request, is_derived, row.atomic, updates(use), probe.example.elements
 

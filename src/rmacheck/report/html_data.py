@@ -18,7 +18,7 @@ from rmacheck.report.html_uses import SWAP_COLUMN, column_of, program_uses, sync
 from rmacheck.report.text import SECOND_OPINIONS
 from rmacheck.results.harm import Effect, Rarity
 from rmacheck.results.rerunning import rerun_command, withheld_settings
-from rmacheck.standard.tables import DATATYPES, OPERATORS, RMA_CALLS, SUITES, admits, clauses
+from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, admits, clauses
 
 
 def _is_legal(column: str, datatype: str) -> bool:
@@ -43,7 +43,7 @@ def _grid(columns: Columns) -> dict[str, Any]:
 
 def _standard() -> dict[str, Any]:
     return {
-        "calls": list(RMA_CALLS),
+        "calls": list(CALLS),
         "suites": {name: suite.binding for name, suite in SUITES.items()},
         "modes": list(AXES["sync"].values),
         "symptoms": list(SYMPTOMS),
@@ -95,7 +95,7 @@ def filter_choices(columns: Columns) -> dict[str, list[str]]:
     uses = {use for axes in columns.axes for use in program_uses(axes)}
     present: dict[str, tuple[Iterable[str], Container[str]]] = {
         "suite": (SUITES, {head[0] for head in columns.heads}),
-        "call": (RMA_CALLS, {head[1] for head in columns.heads} | {use.call for use in uses if use.call}),
+        "call": (CALLS, {head[1] for head in columns.heads} | {use.call for use in uses if use.call}),
         "window": (AXES["window"].values, {axes.window for axes in columns.axes} | {use.window for use in uses}),
         "sync": (AXES["sync"].values, {mode for axes in columns.axes for mode in sync_modes(axes)}),
     }

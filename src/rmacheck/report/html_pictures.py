@@ -13,7 +13,7 @@ from rmacheck.report.html_uses import call_of
 from rmacheck.script.statements import CALL_VERBS, spell_statement, spell_variable
 from rmacheck.script.syntax import Nested, Script, Statement, WindowPlan, nested
 from rmacheck.script.writing import script_text
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _WHERE = re.compile(r"rank (\d+), (\w+)\[(\d+)\](?: \(line (\d+)\))?")
 LAST_CHECK = -1  # stands for the load of each variable's last value, which rmacheck adds
@@ -75,7 +75,7 @@ def _fetchers(script: Script, case: Case, steps: list[ShownStatement]) -> dict[s
     taken = {name for plan in script.windows for name in _names(plan)} | {step.statement.register for step in steps}
     names = (name for number in count(1) if (name := f"result{number}") not in taken)
     calls = [call_of(step.statement, case.axes.named) for step in steps]
-    return dict(zip(names, (at for at, call in enumerate(calls) if call and RMA_CALLS[call[0]].fetches)))
+    return dict(zip(names, (at for at, call in enumerate(calls) if call and CALLS[call[0]].fetches)))
 
 
 def _may_target(script: Script, statement: Statement, origin: int, target: int) -> bool:

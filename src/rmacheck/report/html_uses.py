@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rmacheck.cases.case import Axes, Case
 from rmacheck.cases.scripts import known_script
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Script, Statement, Variation
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 SWAP_COLUMN = "CAS"
 
@@ -32,7 +32,7 @@ def call_of(statement: Statement, variation: Variation) -> tuple[str, str | None
     if statement.verb == "poll":
         return "fetch_and_op", "NO_OP"
     call = variation.get("call", "") if statement.verb == ANY_CALL else statement.verb
-    if call not in RMA_CALLS:
+    if call not in CALLS:
         return None
     return call, variation.get("op") if statement.op == ANY_OP else statement.op
 

@@ -13,7 +13,7 @@ from rmacheck.script.formulas import NAME, parse_formula, register_name
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, GROUPS, RELATIVE_RANKS, Part, Place, Statement, Variable
 from rmacheck.standard.recipe import layout_name
 from rmacheck.standard.representation import Value
-from rmacheck.standard.tables import DATATYPES, RMA_CALLS, Call, Names, datatype_name, operator_name
+from rmacheck.standard.tables import CALLS, DATATYPES, Call, Names, datatype_name, operator_name
 
 MOST_RANKS, MOST_THREADS, LONGEST_VARIABLE, MOST_TURNS, LONGEST_PAUSE = 8, 4, 20_000, 2_000, 500
 MOST_BYTES = 1 << 40
@@ -60,7 +60,7 @@ def _call(name: str, row: Call) -> _Verb:
     return _Verb(" ".join(filter(None, words)), "remote", row.takes_op, brings, options=tuple(options))
 
 
-CALL_VERBS = {name: _call(name, row) for name, row in RMA_CALLS.items()}
+CALL_VERBS = {name: _call(name, row) for name, row in CALLS.items()}
 CALL_VERBS[ANY_CALL] = CALL_VERBS["get_accumulate"]
 VERBS = {
     **CALL_VERBS,

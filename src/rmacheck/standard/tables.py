@@ -197,7 +197,7 @@ def _flatten_steps(entries: list[Any]) -> Iterator[ModeStep]:
 
 
 OPERATORS = {name: Operator(**entry) for name, entry in read_table("operators").items()}
-CALLS = RMA_CALLS = {name: Call(**entry) for name, entry in read_table("calls").items()}
+CALLS = {name: Call(**entry) for name, entry in read_table("calls").items()}
 SUITES = {name: Suite(**entry) for name, entry in read_table("suites").items()}
 DATATYPES = {
     name: Datatype(name, group, **entry)

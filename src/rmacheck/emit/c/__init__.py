@@ -12,7 +12,7 @@ from rmacheck.emit.templates import environment
 from rmacheck.program import form
 from rmacheck.program.form import OWN, SCRIBBLE, WIDEST_ALIGNMENT, Argument, Program, Step
 from rmacheck.standard.layout import DARRAY_PROCESSES
-from rmacheck.standard.tables import DATATYPES, RMA_CALLS
+from rmacheck.standard.tables import CALLS, DATATYPES
 
 
 class Heading(NamedTuple):
@@ -47,7 +47,7 @@ def _less_strict(program: Program) -> Program:
 
 def _most_requests(steps: tuple[Step, ...]) -> int:
     return sum(
-        RMA_CALLS[step.name].request
+        CALLS[step.name].request
         if isinstance(step, form.Call)
         else (getattr(step, "times", None) or getattr(step, "most", None) or 1)
         * sum(map(_most_requests, form.bodies_of(step)))
@@ -64,7 +64,7 @@ def _absolute(naming: Naming) -> tuple[Argument, int] | None:
 
 def _large_count_forms(naming: Naming) -> list[str]:
     """The functions whose _c form mpi4py takes where there is one."""
-    calls = [step.name for step in naming.calls if isinstance(step, form.Call) and not RMA_CALLS[step.name].single]
+    calls = [step.name for step in naming.calls if isinstance(step, form.Call) and not CALLS[step.name].single]
     functions = [function_name(call, "int") for call in calls if naming.program.entry == "binding"]
     functions += [name for made in naming.types.constructions for name in made.functions if name != "MPI_Type_dup"]
     return list(dict.fromkeys([*functions, *(["MPI_Type_create_hindexed"] if _absolute(naming) else [])]))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rmacheck.standard.tables import RMA_CALLS
+from rmacheck.standard.tables import CALLS
 
 _ONE_LINE = 96
 
@@ -20,7 +20,7 @@ NO_BUFFER = Buffer("NULL", 0, "MPI_DATATYPE_NULL")
 
 
 def function_name(call: str, entry: str) -> str:
-    large = entry == "large" and not RMA_CALLS[call].single
+    large = entry == "large" and not CALLS[call].single
     return f"{'P' if entry == 'pmpi' else ''}MPI_{call.capitalize()}{'_c' if large else ''}"
 
 
@@ -36,7 +36,7 @@ class Invocation(NamedTuple):
     win: str
 
     def __str__(self) -> str:
-        about = RMA_CALLS[self.call]
+        about = CALLS[self.call]
         buffers: list[Buffer] = [getattr(self, name) for name in about.buffers]
         tail = [*([self.op] if about.takes_op else []), self.win, *(["&requests[issued++]"] if about.request else [])]
         if about.single:

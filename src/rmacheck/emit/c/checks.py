@@ -11,7 +11,7 @@ from rmacheck.emit.c.values import Spelling
 from rmacheck.program.form import ANY_TRUE, OWN, Argument, Load, Note, OneOf, Read, SerialOrder, Store
 from rmacheck.program.formula import INDEX, offset
 from rmacheck.standard import oracle
-from rmacheck.standard.tables import OPERATORS, RMA_CALLS
+from rmacheck.standard.tables import CALLS, OPERATORS
 
 _THREADS_OF_A_RANK = 8
 _COMPLEX = {
@@ -60,9 +60,7 @@ class CheckPrinter:
     def _history(self, spelling: Spelling) -> History:
         arrays = [check.last.array for check in self._orders if self._naming.spelling(check.last.array) is spelling]
         notes = (step for step in self._naming.steps if isinstance(step, Note))
-        calls = [
-            (RMA_CALLS[each.call.name], each.call.op) for each in notes if each.call.arguments.target.array in arrays
-        ]
+        calls = [(CALLS[each.call.name], each.call.op) for each in notes if each.call.arguments.target.array in arrays]
         ops = dict.fromkeys(about.effect(op) for about, op in calls)
         return History(
             spelling,
@@ -92,7 +90,7 @@ class CheckPrinter:
 
         buffers = ", ".join(f"&{one.array}[{cell(one)}]" if one else "NULL" for one in (origin, compare, result))
         chain = total(f"{_THREADS_OF_A_RANK} * rank", step.thread) if step.ordered else "UNORDERED"
-        rest = f"{RMA_CALLS[call.name].effect(call.op) or 'SWAP'}, {chain},\n         {buffers}"
+        rest = f"{CALLS[call.name].effect(call.op) or 'SWAP'}, {chain},\n         {buffers}"
         statement = self._remembering(target.array, "rank" if call.peer == OWN else text(call.peer), cell(target), rest)
         return under(counting("i", target.shape.elements) if several else "", statement)
 
