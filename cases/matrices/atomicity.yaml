@@ -1,16 +1,26 @@
+# Libraries treat the memory that they allocated apart from the user's, so every pair is raced in both.
 - &race
-  name: every pair that updates, raced with wide buffers on each window kind
+  name: common pairs, raced with wide buffers on each window kind
   suite: atomicity
   profiles: [quick]
   call: accumulate
+  datatype: common
   window: all
   sync: [fence, lock_all]
   count: 1024
   race: wide
   spread: [sync]
+- &every_pair
+  <<: *race
+  name: every pair that updates, in the user's memory
+  datatype: all
+  window: [create, dynamic]
+  pairwise: [op, datatype, window]
+- {<<: *every_pair, name: the same in the library's memory, window: [allocate, shared]}
 - <<: *race
-  name: every pair under both active and passive synchronisation
+  name: every pair on each window kind, under both active and passive synchronisation
   profiles: [full]
+  datatype: all
   spread: []
 - &kind
   <<: *race

@@ -1,20 +1,24 @@
-# Many faults show on one window kind only, or at one count class only, so both cross every pair and call.
+# Many faults show on one window kind only, or at one count class only, so both meet every pair and call.
 - &values
   name: every pair, call, window kind and count class
   suite: values
-  profiles: [quick, full]
+  profiles: [full]
   call: [accumulate, get_accumulate, raccumulate, rget_accumulate]
   window: all
   sync: [fence, pscw, lock_exclusive, lock_all]
   count: [1, 8, 5003]
   spread: [sync]
+- {<<: *values, name: every pair with any two of those, profiles: [quick], pairwise: [call, window, count]}
+- {<<: *values, name: common types with all three, profiles: [quick], datatype: common}
 - <<: *values
   name: every pair and window kind through the one-element calls
+  profiles: [quick, full]
   call: [fetch_and_op, compare_and_swap]
   count: 1
 - &single
   <<: *values
   name: one element under each basic synchronisation, where libraries turn to hardware atomics
+  profiles: [quick, full]
   call: [accumulate, get_accumulate, fetch_and_op, compare_and_swap]
   datatype: [common, UNSIGNED, LONG, FLOAT]
   count: 1
@@ -86,12 +90,14 @@
   pairwise: [datatype, op, call, window, sync, count]
 - <<: *values
   name: NO_OP with no origin
+  profiles: [quick, full]
   op: NO_OP
   call: [get_accumulate, rget_accumulate]
   datatype: kinds
   arguments: [null_origin, zero_origin]
 - <<: *values
   name: the higher rank as the target
+  profiles: [quick, full]
   call: all
   datatype: kinds
   target_rank: higher

@@ -17,8 +17,8 @@ from rmacheck.reduce.scripts import named
 from rmacheck.script.syntax import Script
 from rmacheck.standard.tables import CALLS
 
-# Shares of the timeout. A hang here charges nobody, and most are of programs whose few steps take no time.
-_FOR_A_RACE, _FOR_A_CASE, _FOR_A_PROGRAM = 0.5, 0.2, 0.08
+# Shares of the timeout. A hang here charges nobody, and most are of tests whose few steps take no time.
+_FOR_A_RACE, _FOR_ANY_OTHER = 0.5, 0.08
 _MOST_AMONG_PROGRAMS = 4  # turns of matrix cases that are not worth a smaller launch
 _MOST_REFUSALS = 200  # in a launch; each may leave a window that cannot be freed
 
@@ -52,9 +52,8 @@ def _datatypes(task: Task) -> set[str | None]:
 
 
 def _share_of_the_timeout(task: Task) -> float:
-    if isinstance(task, CaseTask):
-        return _FOR_A_RACE if parse_id(task.case_id).axes.contest else _FOR_A_CASE
-    return _FOR_A_RACE if task.script.trials else _FOR_A_PROGRAM
+    is_race = parse_id(task.case_id).axes.contest if isinstance(task, CaseTask) else task.script.trials
+    return _FOR_A_RACE if is_race else _FOR_ANY_OTHER
 
 
 class Experiments:

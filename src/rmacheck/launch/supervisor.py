@@ -23,6 +23,7 @@ from rmacheck.launch.endings import Ending
 from rmacheck.launch.holding import HeldBack, expected_deaths
 from rmacheck.launch.job import MOST_STARTS, Launcher
 from rmacheck.launch.stopping import Stop
+from rmacheck.launch.suspicion import Suspicion
 from rmacheck.launch.watching import Launch
 from rmacheck.results.deaths import IN_A_CASE, Death, excusing_entries, is_the_librarys
 from rmacheck.results.store import RunWriter
@@ -33,10 +34,8 @@ _LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10
+_FEWEST_WORTH_A_SAMPLE = 5_000  # cases; the sample costs a launch of its own
 _MOST_IN_A_CHEAP_CASE, _SAMPLE_STRIDE = 64, 7  # the stride shares no factor with the numbers of windows and counts
-# After a wrong value, or on a type that has killed before, a stall is no surprise and gets this part of the timeout.
-# A second try gets the full time, unless an expectation says that the case hangs.
-_SHORT_TIMEOUT = 0.2
 Record = Callable[[Case, Outcome], None]
 LaunchKind = tuple[str, bool, int]
 
@@ -46,11 +45,13 @@ def _launch_kind(case: Case) -> LaunchKind:
     return "" if SUITES[case.suite].binding else case.suite, is_threaded(case), ranks_needed(case)
 
 
-def _cheap_sample(cases: list[Case]) -> set[Case]:
+def _cheap_sample(cases: list[Case]) -> list[Case]:
     """A few cases of each suite, call, operator and datatype, which take about a second in all."""
+    if len(cases) < _FEWEST_WORTH_A_SAMPLE:
+        return []
     cheap = (case for case in cases if not (case.axes.program or case.axes.contest or case.axes.threaded))
     short = [case for case in cheap if SUITES[case.suite].binding and case.axes.count <= _MOST_IN_A_CHEAP_CASE]
-    return set(short[::_SAMPLE_STRIDE])
+    return short[::_SAMPLE_STRIDE]
 
 
 class Supervisor:
@@ -62,6 +63,7 @@ class Supervisor:
         self._run, self._expectations = writer.run, writer.expectations
         self._held = HeldBack(self._run.results, self._expectations)
         self._tracer = DeathTracer(self._expectations, self._rerun)
+        self._suspicion = Suspicion()
         self._holding, self._fail_fast = True, False
         self._batch_size = _LARGEST_BATCH
         self._unstartable: dict[LaunchKind, Outcome] = {}
@@ -82,16 +84,20 @@ class Supervisor:
                 self._blame(parse_id(needs[0]), death["verdict"], confirmed=needs[0] in death["suspects"])
         if hold_back:
             self._try_expected_deaths(cases)
-        done = {result.case for result in self._run.results}
-        first = _cheap_sample(cases) if fail_fast else set()
-        queues = defaultdict[tuple[bool, LaunchKind], deque[Case]](deque)
-        for case in cases:
-            if case not in done:
-                queues[case not in first, _launch_kind(case)].append(case)
+        # The sample gets one launch. After a death the usual order is quicker, since it holds back from plain cases on.
+        if sample := deque(_cheap_sample(self._without_a_result(cases))):
+            self._run_batch(sample)
+        queues = defaultdict[LaunchKind, deque[Case]](deque)
+        for case in self._without_a_result(cases):
+            queues[_launch_kind(case)].append(case)
         for kind in sorted(queues):
             self._run_queue(queues[kind])
         if self._finalized == {False}:
             self._check_finalize()
+
+    def _without_a_result(self, cases: list[Case]) -> list[Case]:
+        done = {result.case for result in self._run.results}
+        return [case for case in cases if case not in done]
 
     def _try_expected_deaths(self, cases: list[Case]) -> None:
         outcomes = dict(self._run.results)
@@ -122,9 +128,12 @@ class Supervisor:
 
     def _run_queue(self, queue: deque[Case], *, alone: bool = False) -> None:
         while queue and not self._stop.reason:
-            if batch := self._next_batch(queue, alone=alone):
-                queue.extendleft(reversed(batch[self._launch(batch) :]))
-            self._tick()
+            self._run_batch(queue, alone=alone)
+
+    def _run_batch(self, queue: deque[Case], *, alone: bool = False) -> None:
+        if not self._stop.reason and (batch := self._next_batch(queue, alone=alone)):
+            queue.extendleft(reversed(batch[self._launch(batch) :]))
+        self._tick()
 
     def _record(self, case: Case, outcome: Outcome) -> None:
         self._writer.add(case, outcome)
@@ -155,26 +164,39 @@ class Supervisor:
     def _watch(
         self, cases: list[Case], like: Case, record: Record, settings: dict[str, str], *, hasty: bool = False
     ) -> Ending:
-        """Runs the cases in one launch, of the kind that `like` needs."""
-        launcher, hasty = self._launcher.with_at_least(ranks_needed(like)), hasty and self._is_red
+        """Runs the cases in one launch, of the kind that `like` needs.
+
+        If `hasty`, and the run has failed anyway, a short stall ends it after a failure or on a type that has killed
+        before. A case that is expected to hang never gets longer.
+        """
+        launcher = self._launcher.with_at_least(ranks_needed(like))
         level = tuning.thread_level(threaded=is_threaded(like))
         launch = Launch(launcher, self._run.header, self._timeout, self._stop, level | settings)
         ending = launch.ending
         ending.settings = settings
+        stalls: dict[Case, float] = {}
 
         def take(outcome: Outcome) -> None:
             if outcome["verdict"] == "error":
                 ending.kind, ending.detail = "error", outcome["detail"]
                 return
+            case = cases[ending.finished]
             if outcome["verdict"] in FAILING:
-                ending.suspects.append(cases[ending.finished])
-            record(cases[ending.finished], outcome)
+                ending.suspects.append(case)
+            if stalls:
+                self._suspicion.note(case.suite, stalls.pop(case) / self._timeout)
+            record(case, outcome)
 
-        def allowed() -> float:
-            case = cases[ending.finished] if ending.finished < len(cases) else None
-            no_surprise = bool(ending.suspects or (case and case.datatype in self._held.deadly_datatypes))
-            ending.hasty = (hasty and no_surprise) or (case is not None and self._is_expected_to_hang(case))
-            return allowance(self._timeout * (_SHORT_TIMEOUT if ending.hasty else 1), case, launcher.ranks)
+        def allowed(stalled: float) -> float:
+            if ending.finished == len(cases):
+                ending.hasty = False
+                return allowance(self._timeout, None, launcher.ranks)
+            case = cases[ending.finished]
+            stalls[case] = stalled
+            no_surprise = bool(ending.suspects) or case.datatype in self._held.deadly_datatypes
+            ending.hasty = (hasty and self._is_red and no_surprise) or self._is_expected_to_hang(case)
+            share = self._suspicion.share(case.suite) if ending.hasty else 1
+            return allowance(self._timeout * share, case, launcher.ranks)
 
         with closing(launch):
             launch.hand_over(GeneratedTests.for_cases(cases))
@@ -300,6 +322,8 @@ class Supervisor:
     def _settle_death(self, death: Death, needs: list[Case] | None, ending: Ending) -> None:
         if ending.hasty and not death.get("recurred"):
             self._run.deaths.remove(death)  # it never stalled for the whole timeout
+            suite = parse_id(death["case"]).suite
+            self._suspicion.note(suite, self._suspicion.share(suite))
             return
         if is_the_librarys(death) and not excusing_entries(death, self._expectations):
             self._is_red, self._stop.has_failed = True, self._fail_fast

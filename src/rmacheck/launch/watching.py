@@ -98,7 +98,7 @@ class Launch:
     def watch(
         self,
         take: Callable[[Outcome], None],
-        allowed: Callable[[], float],
+        allowed: Callable[[float], float],
         *,
         is_over: Callable[[], bool] = lambda: False,
         on_look: Callable[[], None] = lambda: None,
@@ -106,9 +106,10 @@ class Launch:
     ) -> None:
         """Passes each outcome to `take` until the batch `is_over` or the launch ends.
 
-        `allowed` gives the seconds for which the running case may make no progress. A signal always stops the watch.
+        `allowed` is told the seconds for which the running case has made no progress, and gives those that it may
+        take. A signal always stops the watch.
         """
-        ending, news = self.ending, False
+        ending, news, slowness = self.ending, False, self._launcher.slowness
         # Adding up the looks, and not reading the clock, keeps a suspended machine from looking like a hang.
         waited = stalled = rank_missing = 0.0
         while ending.kind == "done":
@@ -129,14 +130,14 @@ class Launch:
                 continue
             elif status is not None or rank_missing > _UNTIL_A_RANK_IS_DEAD:
                 self._die("crash", "a rank died")
-            elif stalled and stalled > (self._launcher.slowness * allowed() if self._ready else self._start_seconds):
+            elif stalled and stalled > (slowness * allowed(stalled / slowness) if self._ready else self._start_seconds):
                 self._die("hang", f"no progress for {stalled:.1f} s")
 
     def finalize(self) -> None:
         """Takes waiting ranks through MPI_Finalize, in which the library may still die."""
         if self.ending.kind == "done":
             self.hand_over(None)
-            self.watch(lambda _: None, lambda: allowance(self._timeout / self._launcher.slowness, None, self.ranks))
+            self.watch(lambda _: None, lambda _: allowance(self._timeout / self._launcher.slowness, None, self.ranks))
 
     def close(self) -> None:
         self._resources.close()

@@ -85,7 +85,7 @@ class Worker:
             failed = bool(outcomes) and outcomes[-1]["verdict"] in FAILING
             return len(outcomes) == len(batch.tasks) or (failed and not batch.keep_going)
 
-        def allowed() -> float:
+        def allowed(_: float) -> float:
             if isinstance(task := batch.tasks[len(outcomes)], ProgramTask):
                 return script_allowance(timeout, task.script, launch.ranks)
             return allowance(timeout, parse_id(task.case_id), launch.ranks)
