@@ -1,4 +1,3 @@
-# Libraries treat the memory that they allocated apart from the user's, so every pair is raced in both.
 - &race
   name: common pairs, raced with wide buffers on each window kind
   suite: atomicity
@@ -10,13 +9,9 @@
   count: 1024
   race: wide
   spread: [sync]
-- &every_pair
-  <<: *race
-  name: every pair that updates, in the user's memory
-  datatype: all
-  window: [create, dynamic]
-  pairwise: [op, datatype, window]
-- {<<: *every_pair, name: the same in the library's memory, window: [allocate, shared]}
+# Libraries treat the memory that they allocated apart from the user's, so every pair is raced in both.
+- {<<: *race, name: every pair in the user's memory, datatype: all, window: [create, dynamic], spread: [sync, window]}
+- {<<: *race, name: every pair in the library's memory, datatype: all, window: [allocate, shared], spread: [sync, window]}
 - <<: *race
   name: every pair on each window kind, under both active and passive synchronisation
   profiles: [full]
@@ -51,6 +46,7 @@
 - &narrow
   <<: *single
   name: one-element races that fetch nothing
+  profiles: [full]
   call: accumulate
   op: [SUM, BXOR, LXOR, MAX, MAXLOC]
   race: wide
@@ -92,6 +88,7 @@
 - &mixed
   <<: *narrow
   name: different calls on one location
+  profiles: [full]
   call: [get_accumulate, fetch_and_op, raccumulate, rget_accumulate]
   op: [SUM, BXOR, LXOR, MAXLOC]
   race: mixed_calls
@@ -106,6 +103,7 @@
 - &neighbours
   <<: *narrow
   name: neighbouring narrow elements
+  profiles: [quick]
   call: [accumulate, fetch_and_op]
   op: [SUM, BXOR, LXOR]
   where: {size: ..4}
@@ -115,6 +113,7 @@
 - &assembly
   <<: *fetching
   name: overlapping index lists
+  profiles: [full]
   call: accumulate
   op: [SUM, BXOR, LXOR, MAXLOC]
   race: assembly
@@ -122,6 +121,7 @@
 - &threads
   <<: *assembly
   name: two threads of one rank
+  profiles: [quick]
   call: [accumulate, get_accumulate]
   datatype: common
   count: 1024
@@ -131,6 +131,7 @@
 - &swaps
   <<: *race
   name: one winner for each Compare_and_swap location
+  profiles: [full]
   call: compare_and_swap
   datatype: representatives
   count: 1
@@ -138,6 +139,7 @@
 - &programs
   <<: *swaps
   name: counters and locks
+  profiles: [quick]
   call: [compare_and_swap, fetch_and_op]
   datatype: [UINT8_T, SHORT, INT, UINT64_T, AINT, INTEGER]
   sync: [lock_all, lock_exclusive]
@@ -176,6 +178,23 @@
   window: [allocate, shared]
   count: 1
   race: mixed_calls
+
+# In `quick`, these races take each type once in each sort of memory, and each call on each window kind.
+- {<<: [&users {profiles: [quick], window: [create, dynamic], spread: [sync, op, call, window], pairwise: []}, *narrow]}
+- {<<: [&librarys {<<: *users, window: [allocate, shared]}, *narrow]}
+- {<<: [&each_call {<<: *users, window: all, spread: [sync, op, datatype]}, *narrow]}
+- {<<: [*users, *mixed]}
+- {<<: [*librarys, *mixed]}
+- {<<: [*each_call, *mixed]}
+- {<<: [*users, *short_long]}
+- {<<: [*librarys, *short_long]}
+- {<<: [*each_call, *short_long]}
+- {<<: [*users, *assembly]}
+- {<<: [*librarys, *assembly]}
+- {<<: [*each_call, *assembly]}
+- {<<: [*users, *swaps]}
+- {<<: [*librarys, *swaps]}
+- {<<: [*each_call, *swaps]}
 
 # Every kind of race on every pair that it applies to.
 - {<<: [&every {profiles: [full], op: all, datatype: all, where: {}, pairwise: [], spread: [sync, call, window]}, *fetching]}

@@ -18,22 +18,24 @@
 - &single
   <<: *values
   name: one element under each basic synchronisation, where libraries turn to hardware atomics
-  profiles: [quick, full]
+  profiles: [quick]
   call: [accumulate, get_accumulate, fetch_and_op, compare_and_swap]
   datatype: [common, UNSIGNED, LONG, FLOAT]
   count: 1
-  spread: []
+  spread: [call]
 - <<: *single
   name: one element of every type under each basic synchronisation
   profiles: [full]
   datatype: all
+  spread: []
 
-- <<: *values
+- &sized
+  <<: *values
   name: sizes around vector widths and both sides of the usual eager and chunk limits
-  profiles: [quick]
   count: &sizes [0, 2, 3, 7, 15, 17, 33, 65, 127, 255, 257, 511, 1023, 1025, 2047, 2049, 4097, 8191, 8193, 16385, 32769, 65537]
   spread: []
   pairwise: [count, datatype, op, call, window, sync]
+- {<<: *sized, name: the same on each kind of element, profiles: [quick], datatype: kinds}
 - <<: *values
   name: each size
   profiles: [full]
@@ -61,13 +63,14 @@
   entry: all
   spread: []
   pairwise: [target, entry, datatype, op, call, window, sync, count]
-- <<: *values
-  name: every pair through the int entry points
-  profiles: [quick]
+- &ints
+  <<: *values
+  name: every pair and call through the int entry points
   call: all
   target: [peer, self]
   entry: int
   spread: [window, sync, count, target]
+- {<<: *ints, name: every pair through those, profiles: [quick], pairwise: [op, datatype, call]}
 - <<: *values
   name: each kind of target
   profiles: [full]

@@ -30,7 +30,8 @@ def _judge_of(program: Program, check: SerialOrder) -> SerialJudge:
 
 
 def judge_trial(program: Program, records: Sequence[Record]) -> Judgement:
-    problems, decided, steps = list[Problem](), True, recorded_steps(program)
+    problems, decided = list[Problem](), True
+    steps = recorded_steps(program) if any(isinstance(check, OneOf) for check in program.checks) else []
     for check in program.checks:
         if isinstance(check, OneOf):
             loaded = [records[read.rank].loads[steps.index(read.load)] for read in check.reads]

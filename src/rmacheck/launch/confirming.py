@@ -23,7 +23,7 @@ from rmacheck.launch.stopping import Stop
 CONFIRMED, NOT_REPRODUCED, NOT_TRIED = "confirmed in C", "not reproduced", "not tried"
 IN_FORTRAN = "confirmed in Fortran"
 _RACE_SECONDS = 10  # a race's program runs many trials before it gives up
-_FOR_A_HANG = 0.3  # of the timeout, all of which the case itself has had
+_FOR_A_HANG = 0.2  # of the timeout, all of which the case itself has had
 _ANNOUNCED = re.compile(r"^rmacheck-rank: (\S+) (\d+) (\d+) (.*)$", re.MULTILINE)
 
 

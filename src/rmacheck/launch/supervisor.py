@@ -30,7 +30,7 @@ from rmacheck.results.store import RunWriter
 from rmacheck.standard.tables import SUITES
 
 # Cases in a launch. One that follows a death often ends in another, so it gets few.
-_LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 5_000
+_LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 10_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10

@@ -1,6 +1,6 @@
 """How soon a stall is first taken for a hang, where a mistake costs only a second try with the whole timeout."""
 
-_LEAST_SHARE = 0.06  # of the timeout
+_LEAST_SHARE = 0.1  # of the timeout; a long race reports only four times a second
 _MARGIN = 4  # over the longest stall that ended well
 
 

@@ -178,8 +178,8 @@ class Runner:
         record, team = trial.end(), trial.role.team
         if not (team and (trial.program.checks or trial.program.trials)):
             return _NOTHING_TO_JUDGE
-        records = team.gather(record)
-        if not records or None in records:
+        others = team.gather(record if team.Get_rank() else None)  # its own needs no pickling
+        if not others or None in (records := [record, *others[1:]]):
             return _NOTHING_TO_JUDGE
         judgement = judge_trial(trial.program, records)
         trial.problems += judgement.problems

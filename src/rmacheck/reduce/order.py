@@ -1,5 +1,6 @@
 """The one order of simplicity. The reducer only ever moves down in it, so it always ends."""
 
+from functools import lru_cache
 from typing import Any
 
 from rmacheck.cases.case import AXES, LAYOUT_AXES, Case
@@ -39,6 +40,7 @@ def _of_aspect(name: str, value: Any) -> tuple[int, int]:
     return _place(name, AXES), _place(value, AXES[name].values) if name != "pending" else value
 
 
+@lru_cache(maxsize=1 << 14)
 def _of_case(case: Case) -> SortKey:
     axes, own = case.axes, aspects(case)
     datatype, window, call = _TYPE_PLACES.get(case.datatype, len(TYPES)), _place(axes.window, WINDOWS), case.call
