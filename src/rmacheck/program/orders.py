@@ -83,10 +83,15 @@ class Orders:
     def _needs(self, free: set[int]) -> dict[int, list[tuple[int, int]]]:
         """For each item, how far other chains must have come before it."""
         backwards = [list(enumerate(chain, 1))[::-1] for chain in self._chains]
-        observed = [[entry for entry in chain if entry[1] not in free] for chain in backwards]
+        # An update that nobody observes commutes with others of its operator on its element, and with no more.
+        sorts = {item: (self._items[item][0], self._items[item][1].op) for item in free}
+        unlike = {
+            sort: [[entry for entry in chain if sorts.get(entry[1]) != sort] for chain in backwards]
+            for sort in set(sorts.values())
+        }
         needs: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for own, item in ((own, item) for own, chain in enumerate(self._chains) for item in chain):
-            for other, chain in enumerate(observed if item in free else backwards):
+            for other, chain in enumerate(unlike[sorts[item]] if item in free else backwards):
                 if other != own:
                     done = next((done for done, earlier in chain if self._before(earlier, item)), 0)
                     self._spend(1 + max(len(chain) - done, 0) // 2)
