@@ -5,40 +5,39 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import click
 import psutil
 
-SAMPLES = 4
 
-
-@click.command()
-@click.option("--seconds", default=60, help="The exploration's time limit.")
+@click.command(help=__doc__, context_settings={"ignore_unknown_options": True})
+@click.option("--seconds", default=600, help="The exploration's time limit.")
 @click.option("--seed", default=1)
-def main(seconds: int, seed: int) -> None:
-    """Explores round the library's known faults, so that the time goes to programs and not to shrinking."""
-    with tempfile.TemporaryDirectory() as folder:
-        options = ["--seed", seed, "--time-limit", seconds, "--expect", "known", "--no-confirm", "--out", folder]
-        line = [sys.executable, "-m", "rmacheck", "explore", *map(str, options)]
-        process = psutil.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        megabytes = []
-        for _ in range(SAMPLES):
-            time.sleep(0.98 * seconds / SAMPLES)
-            megabytes.append(process.memory_info().rss / 1e6)
-        if process.wait() not in (0, 1):
+@click.option("--keep", type=click.Path(file_okay=False), help="A folder to keep the run in.")
+@click.argument("more", nargs=-1, metavar="[OPTIONS OF EXPLORE]")
+def main(seconds: int, seed: int, keep: str | None, more: tuple[str, ...]) -> None:
+    with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
+        options = ["--seed", seed, "--time-limit", seconds, "--out", folder, *more]
+        line, began, megabytes = [sys.executable, "-m", "rmacheck", "explore", *map(str, options)], time.monotonic(), 0
+        process = psutil.Popen(line, stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                megabytes = max(megabytes, process.memory_info().rss // 10**6)
+            time.sleep(0.5)
+        if process.returncode not in (0, 1):
             raise click.ClickException(f"{line} did not run to its end")
-        header = json.loads(Path(folder, "run.json").read_text())
+        whole = time.monotonic() - began
+        header, findings = (json.loads(Path(folder, name).read_text()) for name in ("run.json", "findings.json"))
     spent, programs = header["seconds"], header["selection"]["cases"]
-    searching = spent["launches"] - spent.get("shrinking", 0)
     rows = {
         "Programs run": f"{programs:,}, and {header['exploration']['avoided']:,} left out",
-        "Time spent shrinking": f"{spent.get('shrinking', 0):.1f} s",
-        "Programs a second, in the rest": f"{programs / searching:.0f}",
-        "Share of generating": f"{spent['generating'] / searching:.0%}",
-        "Share of steering round faults, and of coverage": f"{spent['steering'] / searching:.0%}",
-        "Share of validating": f"{spent['validating'] / searching:.0%}",
-        "Memory of the launcher, after each quarter": ", ".join(f"{each:.0f} MB" for each in megabytes),
+        "The whole command": f"{whole:.0f} s",
+        "Programs a minute, over all of that": f"{60 * programs / whole:,.0f}",
+        "Findings": f"{len(findings)}, {sum(each['confirmation'] == 'confirmed in C' for each in findings)} confirmed",
+        **{f"Time spent {part}": f"{spent.get(part, 0):.0f} s" for part in ("shrinking", "generating", "validating")},
+        "Most memory of the launcher": f"{megabytes} MB",
     }
     library = header["environment"]["library"]
     click.echo(f"| {seconds} s of `explore` | {library['name']} {library['version']} |\n|---|---|")

@@ -1,16 +1,20 @@
 """The generator against the validator, which share no logic, and the shrinker and the steering without MPI."""
 
+from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import pytest
 
-from rmacheck.cases.program_features import count_of, datatype_of, uses_of, window_of
+from rmacheck.cases.program_features import count_of, datatype_of, parts_by_rank, uses_of, window_of
 from rmacheck.cases.scripts import scripts_in
 from rmacheck.compile.script import InvalidProgram, compile_script
+from rmacheck.explore import branching
+from rmacheck.explore.choices import Choices
 from rmacheck.explore.coverage import Coverage
 from rmacheck.explore.generator import LaunchKind, generate
+from rmacheck.explore.sorts import Sorts
 from rmacheck.explore.steering import Steering
 from rmacheck.reduce.cuts import first_step, without
 from rmacheck.reduce.scripts import named
@@ -34,7 +38,8 @@ def drafts():
 def test_every_program_is_valid_and_its_text_reads_back_to_the_same_name():
     for draft in drafts():
         script, text = named(draft)
-        assert compile_script(script, {}).program.ranks == draft.ranks
+        compiled = compile_script(script, {}, strict=script.is_straight)
+        assert (compiled.program.ranks, compiled.open_points) == (draft.ranks, ())
         (read,) = scripts_in(text, Path("explored.yaml"))
         assert named(read)[1] == text
 
@@ -51,7 +56,7 @@ def test_programs_draw_on_all_that_the_form_can_say():
     seen = set().union(*map(uses_of, drafts()))
     modes = ("fence", "pscw", "lock", "lock_all")
     assert seen >= {
-        *(f"call={name}" for name in CALLS if name not in ("rput", "rget")),
+        *(f"call={name}" for name in CALLS),
         *(f"window={kind}" for kind in WINDOW_KINDS),
         *(f"made_by={name}" for name in (*CONSTRUCTORS, "nesting")),
         *(f"{a}>{b}" for a in modes for b in modes if a != b),
@@ -59,7 +64,42 @@ def test_programs_draw_on_all_that_the_form_can_say():
         *(f"{verb}=NOCHECK" for verb in ("post", "start", "lock", "lock_all")),
         *("flush", "flush_all", "flush_local", "flush_local_all", "threads", "poll", "attach", "pause", "store"),
         *("windows=several", "communicator=own", "info=no_locks", "start=changing", "message=polled"),
+        *("inquiry=attributes", "info=locks_again", "arguments=large_result"),
     }
+
+
+def test_races_that_branch_are_valid():
+    races = [branching.race(Choices(str(seed)), threaded=seed % 2) for seed in range(24)]
+    assert {step.verb for race in races for step in race.statements} >= {"if", "until", "poll", "rget_accumulate"}
+    for race in races:
+        compiled = compile_script(named(race)[0], {}, strict=False)
+        assert compiled.program.trials and not compiled.open_points
+
+
+def has_two_epochs_open(script):
+    """Whether a rank synchronises on one window between opening and closing an epoch on another."""
+    opened = defaultdict(Counter)
+    for rank, part in parts_by_rank(script):
+        for step in (step for step in part.statements if step.on):
+            if any(number for window, number in opened[rank].items() if window != step.on):
+                return True
+            opened[rank][step.on] += step.verb in ("lock", "lock_all", "post", "start")
+            opened[rank][step.on] -= step.verb in ("unlock", "unlock_all", "wait", "test", "complete")
+    return False
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+def test_many_programs_have_two_windows_active_at_once(threaded):
+    own = [draft for draft in drafts() if draft.threaded == threaded]
+    assert sum(map(has_two_epochs_open, own)) > len(own) / 8
+
+
+def test_a_few_failures_are_sorted_by_the_traits_that_they_come_of():
+    sorts, cause, guesses = Sorts(), {"op=logical", "window=dynamic"}, []
+    for uses in map(uses_of, drafts()):
+        sorts.note(uses, failed=cause <= uses)
+        guesses += [set(sorts.guess(uses))] if cause <= uses else []
+    assert guesses[-1] == cause
 
 
 def with_steps(script, at, *steps, keep=True):
@@ -104,7 +144,7 @@ BREAKS = {
     "a message is never received": (
         lambda script, step: step.verb == "receive",
         lambda script, at, step: without(script, [at]),
-        {"USE-MATCH"},
+        {"USE-MATCH", "USE-PROGRESS"},  # another rank's poll may be the first to be stuck
     ),
     "a Get meets an update": (
         lambda script, step: updates(step),
@@ -112,7 +152,7 @@ BREAKS = {
         {"USE-NO-CONFLICT"},
     ),
     "two operators meet": (
-        lambda script, step: updates(step) and step.op != "REPLACE",
+        lambda script, step: updates(step) and step.op != "REPLACE" and "flag" not in step.place.variable,
         lambda script, at, step: with_steps(script, at, step._replace(op="REPLACE")),
         {"OPEN-ORDER-OPS", "USE-SAME-OP"},
     ),
@@ -150,6 +190,7 @@ def test_the_validator_refuses_a_generated_program_with_one_rule_broken(name):
     spots = (
         (draft, at)
         for draft in drafts()
+        if draft.is_straight
         for at in [at for at, line in enumerate(draft.lines) if applies(draft, first_step(line))][-1:]
     )
     for _ in range(BROKEN):

@@ -1,6 +1,9 @@
 """A user's program, as people really type it."""
 
+import operator
 import re
+from functools import reduce
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -32,6 +35,31 @@ def explained(tmp_path_factory):
         return "\n".join(explain(str(path)))
 
     return read
+
+
+OPERATIONS = {
+    "SUM": operator.add,
+    "MAX": max,
+    "MIN": min,
+    "BAND": operator.and_,
+    "BOR": operator.or_,
+    "BXOR": operator.xor,
+}
+
+
+@pytest.mark.parametrize(("first", "second"), list(permutations(OPERATIONS, 2)))
+@pytest.mark.parametrize("last_rank", [0, 1])
+def test_an_operator_comes_after_all_that_met_in_the_epoch_before(explained, first, second, last_rank):
+    lines = [f"0: accumulate x@1 {first} 181", f"1: accumulate x@1 {first} 141", "all: fence"]
+    lines += [f"{last_rank}: accumulate x@1 {second} 108", "all: fence"]
+    told = explained("program: two\nvariables: {x: INT = 156}\nsteps:\n- all: fence\n- " + "\n- ".join(lines))
+    right = OPERATIONS[second](reduce(OPERATIONS[first], (156, 181, 141)), 108)
+    assert f"rank 1, at the end: x holds {right}\n" in f"{told}\n"
+
+
+def test_a_first_hint_needs_a_value_to_be_changed_to(explained):
+    with pytest.raises(InputError, match="would leave no_locks as it is"):
+        explained(f"first_info: {{no_locks: true}}\n{FLAG}")
 
 
 def test_the_right_values_are_worked_out(explained):

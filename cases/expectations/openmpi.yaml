@@ -91,6 +91,7 @@ expected:
     upstream: https://github.com/open-mpi/ompi/issues/6506
     symptoms: refused
     match: {info: locks_again, passive: true, window: [create, dynamic]}
+    traits: [window=create|dynamic info=locks_again sync=lock, window=create|dynamic info=locks_again sync=lock_all]
 
   # `rmacheck explore` finds these on the ucx code path.
   - reason: The first address of a derived origin datatype is ignored.

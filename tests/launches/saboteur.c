@@ -42,7 +42,8 @@ static void harm(const void *origin, MPI_Op op) {
         return;
     if (is("kill"))
         raise(SIGKILL);
-    if (is("segfault"))
+    static int calls;
+    if (is("segfault") || (is("now and then") && ++calls > 12))
         *(volatile int *)8 = 0;
     if (is("double free")) { /* glibc aborts with its lock held */
         void *volatile block = malloc(5000), *volatile next = malloc(5000);

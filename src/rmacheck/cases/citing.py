@@ -105,8 +105,13 @@ def checked_clauses(case: Case) -> Keys:
     axes, leading = case.axes, leading_clauses(case)
     if axes.program:
         script = known_script(axes.program)
-        is_inspected = script and any(window.exact for window in script.windows)
-        return tuple(dict.fromkeys([*leading, *_OF_EVERY_PROGRAM, *(["WIN-MODEL"] if is_inspected else [])]))
+        windows = script.windows if script else ()
+        asked = {
+            "WIN-MODEL": any(window.exact for window in windows),
+            "WIN-ATTRIBUTES": any(window.attributes for window in windows),
+            "WIN-INFO": any(window.first_info for window in windows),
+        }
+        return tuple(dict.fromkeys([*leading, *_OF_EVERY_PROGRAM, *filter(asked.get, asked)]))
     if not SUITES[case.suite].binding:
         return leading
     is_pair = DATATYPES[case.datatype].group == "pair"

@@ -39,6 +39,7 @@ _NAMED_BY_THEIR_VERB = (
 )
 _LEAST_COUNTS = {"count=several": 2, "count=many": 33, "count=hundreds": 200}
 _MANY_TURNS = 33
+_CHANGES_OF_INFO = {tuple(about.after.items()): name for name, about in AXES["info"].values.items() if about.after}
 _AXES_USED = (
     "target_rank",
     "entry",
@@ -89,7 +90,9 @@ def count_of(statement: Statement) -> int:
 def _call_features(window: WindowPlan, call: Statement, mode: str, rank: int) -> Features:
     assert call.place
     target = "self" if call.place.rank == str(rank) else "peer"
-    axes = make_axes({"window": window.kind, "sync": mode, "count": 1, "target": target})
+    arguments = "large_result" if (call.result_count or 0) > count_of(call) else "plain"
+    named = {"target": target, "arguments": arguments, "info": _CHANGES_OF_INFO.get(window.first_info, "default")}
+    axes = make_axes({"window": window.kind, "sync": mode, "count": 1, **named})
     item = item_features("values", call.verb, call.op, datatype_of(window, call))
     count, layouts = count_of(call), {name: getattr(call, name) for name in LAYOUT_AXES}
     outermost = {f"{name}_by": recipes(text)[-1].make for name, text in layouts.items() if text != "plain"}
@@ -130,7 +133,7 @@ def calls_of(test: Test, matters: Callable[[str, str | None, str], object] | Non
 def _used_by_operation(verb: str, op: str | None, datatype: str) -> Uses:
     element = usual_representation(datatype)
     found = {f"call={verb}", f"type={datatype if element.form == 'pair' else f'{element.kind}{8 * element.extent}'}"}
-    if verb in CALLS and verb != "get" and CALLS[verb].fetches:
+    if verb in CALLS and CALLS[verb].atomic and CALLS[verb].fetches:
         found.add("call=fetching")
     if op in OPERATORS:
         family = OPERATORS[op].family
@@ -224,7 +227,12 @@ def _used_by_set_up(script: Script) -> Iterator[str]:
     if len(script.windows) > 1:
         yield "windows=several"
     for window in script.windows:
-        yield from (f"window={window.kind}", *(f"info={key}" for key, _ in window.info))
+        yield f"window={window.kind}"
+        yield from (f"info={key}" for key, _ in window.info)
+        if window.first_info:
+            yield f"info={_CHANGES_OF_INFO[window.first_info]}" if window.first_info in _CHANGES_OF_INFO else "set_info"
+        if window.attributes:
+            yield "inquiry=attributes"
         if window.ranks:
             yield "communicator=own"
         if window.exact:

@@ -115,6 +115,8 @@ def _program() -> Schema:
     window = {
         "variables": _free_mapping("a mapping such as {data: 4 DOUBLE, flag: INT}", variable),
         "info": _info_keys(),
+        "first_info": _info_keys(),
+        "inquiry": _scalar("none or attributes", ("none", "attributes")),
         "model": _scalar("separate or unified", ("separate", "unified")),
         "size": _names(("rounded", "exact")),
         "unit": _names(),
@@ -129,6 +131,7 @@ def _program() -> Schema:
             "rule": _names(),
             "ranks": _scalar("a number"),
             "trials": _scalar("a number"),
+            "runs": _scalar("a number"),
             "thread_level": _scalar("funneled or multiple", AXES["thread_level"].values),
             **{name: _names(dimensions.known_names(name)) for name in ("window", "call", "op", "datatype")},
             "late": _names(),

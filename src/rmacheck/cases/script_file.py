@@ -28,9 +28,11 @@ from rmacheck.standard.tables import CALLS, Names, clauses
 
 MOST_WINDOWS, MOST_VARIABLES, MOST_STATEMENTS, MOST_VARIATIONS = 8, 32, 500, 2_000
 MOST_TRIALS, MOST_UNIT = 1_000, 2**31 - 1
-_OF_ONE_WINDOW = ("variables", "info", "model", "size", "unit")
+MOST_RUNS = 1_000
+_OF_ONE_WINDOW = ("variables", "info", "first_info", "inquiry", "model", "size", "unit")
 _WITHOUT_OP = [name for name, call in CALLS.items() if not call.takes_op]
 _model_name = Names("memory model", {"separate": [], "unified": []})
+_inquiry_name = Names("inquiry of a program", {"none": [], "attributes": []})
 _size_name = Names("size of a window", {"rounded": [], "exact": []})
 
 
@@ -60,6 +62,12 @@ def _window(path: Path, name: str, node: Mapping, *, own_ranks: bool) -> WindowP
             variables.append(parse_variable(key.typed, text))
     with located(path, node.get("info")):
         info = checked_info(as_typed(node.get("info", {})))
+    with located(path, node.get("first_info")):
+        first_info = checked_info(as_typed(node.get("first_info", {})))
+        if kept := dict(first_info).keys() - dict(info).keys():
+            raise InputError(f"Win_set_info would leave {min(kept)} as it is. Give it a value under `info` too.")
+    with located(path, node.get("inquiry")):
+        attributes = _inquiry_name(node.get("inquiry", "none")) == "attributes"
     with located(path, node):
         if not variables or not re.fullmatch(NAME, name):
             raise InputError("a window needs a plain name and variables, as in `variables: {flag: INT}`.")
@@ -73,7 +81,7 @@ def _window(path: Path, name: str, node: Mapping, *, own_ranks: bool) -> WindowP
         sizes = () if is_named else _bytes_by_rank(size, "a size in bytes", 0, MOST_BYTES)
     with located(path, node.get("unit")):
         units = _bytes_by_rank(node.get("unit", []), "a displacement unit", 1, MOST_UNIT)
-    return WindowPlan(name, tuple(variables), kind, ranks, info, unified, exact, sizes, units)
+    return WindowPlan(name, tuple(variables), kind, ranks, info, unified, exact, sizes, units, first_info, attributes)
 
 
 def _windows(path: Path, node: Mapping) -> tuple[WindowPlan, ...]:
@@ -214,8 +222,10 @@ def read_script(path: Path, node: Mapping) -> Script:
         multiple = AXES["thread_level"].parse(node.get("thread_level", "funneled")) == "multiple"
     with located(path, node.get("trials")):
         trials = whole_number(node["trials"], "trials", 1, MOST_TRIALS) if "trials" in node else 0
-    says = str(node.get("says", ""))
-    script = replace(steps, name=str(name), ranks=ranks, says=says, rules=rules, multiple=multiple, trials=trials)
+    with located(path, node.get("runs")):
+        runs = whole_number(node.get("runs", "1"), "runs", 1, MOST_RUNS)
+    script = replace(steps, name=str(name), says=str(node.get("says", "")), rules=rules)
+    script = replace(script, ranks=ranks, multiple=multiple, trials=trials, runs=runs)
     if not script.is_straight:
         _check_registers(path, script)
     script.varied.update(_varied(path, node, script))

@@ -25,6 +25,14 @@ class Trials(TypedDict):
     parallelism: NotRequired[float]
 
 
+class Recurrence(TypedDict):
+    """Of a crash or hang that comes only in some launches."""
+
+    launches: int
+    died: int
+    runs: int  # of the program, in each launch
+
+
 class Outcome(TypedDict, total=False):
     """docs/formats.md explains the keys. Cases share outcomes, so one is never changed in place."""
 
@@ -42,6 +50,7 @@ class Outcome(TypedDict, total=False):
     element: dict[str, Any]  # the type's representation, where it is not the usual one
     reduce_local: str
     trials: Trials
+    recurrence: Recurrence
     expected: bool
     excused_by: int  # the line of the expectation
     due_to: DueTo

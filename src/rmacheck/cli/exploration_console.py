@@ -30,10 +30,11 @@ class ExplorationConsole:
             self._bar = tqdm(total=self._seconds, leave=False, bar_format="{l_bar}{bar}| {elapsed}{postfix}")
 
     def progress(self, explorer: Explorer) -> None:
-        elapsed, state = time.monotonic() - self._began, (len(explorer.causes), explorer.shrinking)
-        text = f"{counted(explorer.recorder.verdicts.total(), 'program')} run, {counted(len(explorer.causes), 'fault')}"
-        if explorer.shrinking:
-            text += ", shrinking a failure"
+        failures = explorer.failures
+        elapsed, state = time.monotonic() - self._began, (len(failures.causes), failures.shrinking)
+        text = f"{counted(explorer.recorder.verdicts.total(), 'program')} run, {counted(len(failures.causes), 'fault')}"
+        if failures.waiting:
+            text += f", {counted(len(failures.waiting), 'failure')} {'being' if failures.shrinking else 'to be'} shrunk"
         if self._bar is not None:
             self._bar.set_postfix_str(text, refresh=False)
             self._bar.update(min(elapsed, self._seconds) - self._bar.n)

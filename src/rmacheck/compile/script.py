@@ -60,7 +60,16 @@ def _window(plan: WindowPlan, ranks: int, variation: Variation, element_of: Elem
     shifts = may_shift and any(array.element.alignment > 8 for array in arrays)
     segments = _segments(plan, arrays, is_dynamic=kind == "dynamic", shifts=shifts)
     window = Window(
-        plan.name, kind, segments, plan.ranks, plan.info, shifts=shifts, inspected=plan.exact, unified=plan.unified
+        plan.name,
+        kind,
+        segments,
+        plan.ranks,
+        plan.info,
+        plan.first_info,
+        inquiry="attributes" if plan.attributes else "none",
+        shifts=shifts,
+        inspected=plan.exact,
+        unified=plan.unified,
     )
     members = plan.ranks or range(ranks)
     return window, [_where_it_fits(array, window, members) for array in arrays] if plan.sizes else arrays
@@ -152,10 +161,8 @@ def unchecked_program(script: Script, variation: Variation, element_of: ElementO
     except InputError as error:
         raise InvalidProgram(f"{_where(script, getattr(error, 'line', 0))}: {error}") from None
     trials, late = Trials(script.trials) if script.trials else None, variation.get("late")
-    program = Program(
-        script.ranks, tuple(windows.values()), arrays, tuple(steps), (), trials, threaded=script.threaded, late=late
-    )
-    return Compiled(program, maker.statements)
+    program = Program(script.ranks, tuple(windows.values()), arrays, tuple(steps), (), trials)
+    return Compiled(program._replace(threaded=script.threaded, late=late, runs=script.runs), maker.statements)
 
 
 def _checked_by_trace(compiled: Compiled, work: Work) -> tuple[Program, list[Breach]]:

@@ -22,6 +22,8 @@ _FOR_A_RACE, _FOR_ANY_OTHER = 0.5, 0.08
 _MOST_AMONG_PROGRAMS = 4  # turns of matrix cases that are not worth a smaller launch
 _MOST_REFUSALS = 200  # in a launch; each may leave a window that cannot be freed
 
+DataPaths = set[tuple[str | None, str | None]]  # datatypes, each with a kind of window
+
 
 class OutOfTime(Exception):
     pass
@@ -44,16 +46,17 @@ def _task(test: Test) -> Task | None:
     return CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else _program_task(test)
 
 
-def _datatypes(task: Task) -> set[str | None]:
+def _data_paths(task: Task) -> DataPaths:
     if isinstance(task, CaseTask):
         case = parse_id(task.case_id)
-        return {case.datatype if CALLS[case.call].atomic else None}  # a Put or Get takes another path
-    return {variable.datatype for window in task.script.windows for variable in window.variables}
+        return {(case.datatype if CALLS[case.call].atomic else None, case.axes.window)}  # Put and Get only copy
+    return {(variable.datatype, window.kind) for window in task.script.windows for variable in window.variables}
 
 
 def _share_of_the_timeout(task: Task) -> float:
-    is_race = parse_id(task.case_id).axes.contest if isinstance(task, CaseTask) else task.script.trials
-    return _FOR_A_RACE if is_race else _FOR_ANY_OTHER
+    if isinstance(task, CaseTask):
+        return _FOR_A_RACE if parse_id(task.case_id).axes.contest else _FOR_ANY_OTHER
+    return _FOR_A_RACE if task.script.trials or task.script.runs > 1 else _FOR_ANY_OTHER
 
 
 class Experiments:
@@ -61,7 +64,7 @@ class Experiments:
         self._worker, self.deadline = worker, deadline
         self._cases_in_a_row = 0
         self._refusals = self._ranks = 0  # of the present launch
-        self._wrong: list[set[str | None]] = []  # and the datatypes of each task that gave wrong data in it
+        self._wrong: list[DataPaths] = []  # of each task that gave wrong data in it
 
     def close(self) -> None:
         self._worker.close()
@@ -79,10 +82,10 @@ class Experiments:
         timeout = self._worker.timeout * max(map(_share_of_the_timeout, tasks))
         outcomes = self._worker.run(tasks, timeout, keep_going=keep_going)
         self._refusals += sum(outcome.get("symptom") == "refused" for outcome in outcomes)
-        self._wrong += [_datatypes(task) for task, outcome in zip(tasks, outcomes) if way_of(outcome) == WRONG]
+        self._wrong += [_data_paths(task) for task, outcome in zip(tasks, outcomes) if way_of(outcome) == WRONG]
         died, last = "log" in outcomes[-1] or outcomes[-1]["verdict"] == "error", tasks[len(outcomes) - 1]
-        # Wrong data of another type may have corrupted the heap. A program that hangs does so by its steps.
-        doubtful = died and self._wrong and self._wrong[-1] != _datatypes(last)
+        # Wrong data of another type or window may have corrupted the heap. A program that hangs does so by its steps.
+        doubtful = died and self._wrong and self._wrong[-1] != _data_paths(last)
         doubtful = doubtful and (outcomes[-1]["verdict"] != "hang" or isinstance(last, CaseTask))
         if died or self._refusals > _MOST_REFUSALS:
             self.close()

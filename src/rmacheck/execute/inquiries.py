@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from mpi4py import MPI
 
 from rmacheck.check.problem import Problem
-from rmacheck.execute.errors import Unavailable
 from rmacheck.execute.windows import OpenWindow
 
 _PROMISED_ALIGNMENT = ctypes.alignment(ctypes.c_longdouble)  # the widest that a predefined type needs
@@ -62,8 +61,8 @@ def query_memory(window: OpenWindow, owner: int) -> list[str]:
     return _wrong_answers(window, answers, at_least="Win_shared_query's size")
 
 
-def change_info(window: OpenWindow) -> None:
-    """Collective. A library may ignore any change, so the program goes on only if Win_get_info confirms it."""
+def change_info(window: OpenWindow) -> list[str]:
+    """Collective. Returns the keys whose change Win_get_info does not confirm, since a library may ignore any."""
     info = MPI.Info.Create(dict(window.wanted.info))
     window.win.Set_info(info)
     info.Free()
@@ -72,5 +71,4 @@ def change_info(window: OpenWindow) -> None:
         key for key, value in window.wanted.info if set((used.Get(key) or "").split(",")) != set(value.split(","))
     ]
     used.Free()
-    if ignored := max(window.comm.allgather(ignored)):
-        raise Unavailable("unsupported", f"Win_get_info does not confirm the change of {ignored[0]}")
+    return ignored

@@ -67,24 +67,28 @@ def _told(error: MPI.Exception, world: World) -> str:
     return refusal
 
 
-def _inquire(window: OpenWindow, role: Role, world: World) -> None:
+def _inquire(program: Program, windows: dict[str, OpenWindow], role: Role, world: World) -> None:
     """Raises CannotStart or Unavailable, on all ranks alike."""
-    wanted, refusal, wrong = window.wanted, "", list[str]()
-    queries = wanted.inquiry == "shared_query" and role.rank is not None
+    if not any(wanted.first_info or wanted.inquiry != "none" for wanted in program.windows):
+        return
+    refusal, wrong, lacking = "", list[str](), list[str]()
     try:
-        if wanted.first_info:
-            inquiries.change_info(window)
-        if wanted.inquiry == "attributes":
-            wrong = inquiries.wrong_attributes(window, role.rank)
-        elif queries:
-            wrong = inquiries.query_memory(window, role.peers[0])
+        for window in windows.values():
+            ignored = inquiries.change_info(window) if window.wanted.first_info else []
+            lacking += [f"Win_get_info does not confirm the change of {key}" for key in ignored]
+            if window.wanted.inquiry == "attributes":
+                wrong += inquiries.wrong_attributes(window, role.rank)
+            elif window.wanted.inquiry == "shared_query" and role.rank is not None:
+                wrong += inquiries.query_memory(window, role.peers[0])
+                if not window.queried:
+                    lacking.append("Win_shared_query says that loads and stores cannot reach this memory")
     except MPI.Exception as error:
         refusal = _told(error, world)
-    refusal, wrong, unreached = map(max, zip(*world.comm.allgather((refusal, wrong, queries and not window.queried))))
+    refusal, wrong, lacking = map(max, zip(*world.comm.allgather((refusal, wrong, lacking))))
     if refusal or wrong:
         raise CannotStart("refused" if refusal else "wrong_answer", refusal or "; ".join(wrong))
-    if unreached:
-        raise Unavailable("unsupported", "Win_shared_query says that loads and stores cannot reach this memory")
+    if lacking:
+        raise Unavailable("unsupported", lacking[0])
 
 
 def _common_window(program: Program, role: Role, world: World, pool: WindowPool) -> dict[str, OpenWindow]:
@@ -97,9 +101,8 @@ def _common_window(program: Program, role: Role, world: World, pool: WindowPool)
     # Each host has a shared window of its own, so the ranks have to ask each other.
     if may_be_skewed and (skew := max(world.comm.allgather(_skew(program, window)))):
         raise _misaligned(skew, world)
-    if wanted.first_info or wanted.inquiry != "none":
-        _inquire(window, role, world)
-    return {wanted.name: window}
+    _inquire(program, windows := {wanted.name: window}, role, world)
+    return windows
 
 
 def _own_windows(program: Program, role: Role, world: World, pool: WindowPool) -> dict[str, OpenWindow]:
@@ -117,13 +120,17 @@ def _own_windows(program: Program, role: Role, world: World, pool: WindowPool) -
         pool.may_finalize = False
         raise CannotStart("no_window", max(refusals))
     skew, separate = map(max, zip(*(state for listed in states for state in listed)))
-    if not (skew or separate):
-        return windows
-    for window in windows.values():
-        window.free()
-    if separate:
-        raise Unavailable("unsupported", "this program relies on the unified memory model")
-    raise _misaligned(skew, world)
+    try:
+        if separate:
+            raise Unavailable("unsupported", "this program relies on the unified memory model")
+        if skew:
+            raise _misaligned(skew, world)
+        _inquire(program, windows, role, world)
+    except (Unavailable, CannotStart):
+        for window in windows.values():
+            window.free()
+        raise
+    return windows
 
 
 def open_windows(program: Program, role: Role, world: World, pool: WindowPool) -> dict[str, OpenWindow]:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass, field
 
 from rmacheck.script.syntax import Statement
+from rmacheck.standard.tables import CALLS
 
+TRANSFERS = frozenset(name for name, call in CALLS.items() if not call.atomic)
+PLAIN_READS = frozenset(["load", *(name for name in TRANSFERS if CALLS[name].fetches)])
 _MOST_MEETING = 4  # every order of the calls that meet has to be worked out
 
 
@@ -25,7 +28,7 @@ class Access:
 
     @property
     def reads_only(self) -> bool:
-        return self.statement.verb in ("get", "load") or self.statement.op == "NO_OP"
+        return self.statement.verb in PLAIN_READS or self.statement.op == "NO_OP"
 
 
 class Accesses:
@@ -36,9 +39,9 @@ class Accesses:
     def _may_meet(self, a: Access, b: Access) -> bool:
         one, other = a.statement, b.statement
         verbs, ops = {one.verb, other.verb}, {one.op, other.op}
-        if verbs <= {"get", "load"}:
+        if verbs <= PLAIN_READS:
             return True
-        if a.solitary or b.solitary or verbs & {"get", "load", "put", "store"}:
+        if a.solitary or b.solitary or verbs & {*TRANSFERS, "load", "store"}:
             return False
         assert one.place and other.place
         with_no_op = "NO_OP" in ops and None not in ops and not self._same_op

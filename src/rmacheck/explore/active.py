@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from rmacheck.explore.accesses import PLAIN_READS
 from rmacheck.explore.draft import Draft
 from rmacheck.explore.window import DraftWindow
 from rmacheck.program.epochs import ASSERTIONS
@@ -12,7 +13,7 @@ _LATE = 3  # milliseconds
 
 def _updated(window: DraftWindow) -> set[int]:
     """NO_OP counts as an update, since the standard does not say that it is none."""
-    return {access.target for access in window.accesses.open if access.statement.verb not in ("get", "load")}
+    return {access.target for access in window.accesses.open if access.statement.verb not in PLAIN_READS}
 
 
 def _add_assertion(draft: Draft, position: int, assertion: str) -> None:
@@ -57,7 +58,7 @@ def fences(draft: Draft, window: DraftWindow, meanwhile: Callable[[], None], *, 
         opening = _fence(draft, window, *draft.asserted("NOPRECEDE", true=idle), *last)
 
 
-def posts_and_starts(draft: Draft, window: DraftWindow) -> None:
+def posts_and_starts(draft: Draft, window: DraftWindow, meanwhile: Callable[[], None]) -> None:
     """Every rank posts before any starts, and completes before it waits, so nobody waits in a circle."""
     rng, members = draft.rng, window.members
     pairs = [(origin, target) for origin in members for target in draft.targets(origin, members)]
@@ -78,6 +79,7 @@ def posts_and_starts(draft: Draft, window: DraftWindow) -> None:
     window.accesses.open.clear()
     if unchecked:
         draft.barrier()
+    meanwhile()
     for rank in members:
         targets = [target for origin, target in pairs if origin == rank]
         groups = [[target] for target in targets] if rng.chance(0.5) else [targets]
@@ -85,7 +87,9 @@ def posts_and_starts(draft: Draft, window: DraftWindow) -> None:
             draft.maybe_pause(rank, 0.08)
             draft.sync(window, rank, "start", group, *unchecked)
             draft.calls(window, rank, group if rng.chance(0.9) else [])
+            meanwhile()
             draft.sync(window, rank, "complete")
+    meanwhile()
     for rank in (rank for rank in posts if rank not in _updated(window)):
         _add_assertion(draft, posts[rank], "NOPUT")
     for access in window.accesses.open:

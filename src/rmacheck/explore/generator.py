@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rmacheck.explore import active, passive
+from rmacheck.explore import active, branching, passive
 from rmacheck.explore.choices import Choices
 from rmacheck.explore.draft import Draft
 from rmacheck.explore.window import DraftWindow
@@ -10,6 +10,7 @@ from rmacheck.script.syntax import Script
 
 _MODES = ("fence", "pscw", "locks", "relay")
 _ACTIVE = ("fence", "pscw")
+_BRANCHING = 0.02  # of the programs on two ranks; each takes as long as ten others, and needs a core for each rank
 
 
 class LaunchKind(NamedTuple):
@@ -23,9 +24,10 @@ class _Generator:
     def __init__(self, rng: Choices, launch: LaunchKind) -> None:
         self._rng, self._draft = rng, Draft(rng, launch.ranks, threaded=launch.threaded)
         modes = rng.allowed(_MODES, 0.5) or [rng.choice(_MODES)]
-        names = "abc"[: rng.randint(2, 3) if rng.allows("several windows", 0.2) else 1]
+        names = "abc"[: rng.choice([2, 2, 2, 3]) if rng.allows("several windows", 0.45) else 1]
         # For each window, the modes that it has yet to go through.
-        self._ahead = {name: rng.choices(modes, k=rng.randint(1, 3 if len(names) == 1 else 2)) for name in names}
+        turns = [1, 2, 3] if len(names) == 1 else [1, 1, 2]
+        self._ahead = {name: rng.choices(modes, k=rng.choice(turns)) for name in names}
         self._windows = {
             name: DraftWindow(rng, name, launch.ranks, locked=not set(ahead) <= set(_ACTIVE))
             for name, ahead in self._ahead.items()
@@ -62,9 +64,9 @@ class _Generator:
             after, before = (bool(side) and side != ["fence"] for side in (behind[-1:], ahead[:1]))
             active.fences(draft, window, self._meanwhile, after=after, before=before)
         elif mode == "pscw":
-            active.posts_and_starts(draft, window)
+            active.posts_and_starts(draft, window, self._meanwhile)
         elif mode == "locks":
-            passive.separate_epochs(draft, window)
+            passive.separate_epochs(draft, window, self._meanwhile)
         else:
             passive.relay(draft, window, self._meanwhile)
         window.stale |= set() if mode in _ACTIVE else set(window.members)
@@ -81,5 +83,11 @@ class _Generator:
 
 
 def generate(seed: int, number: int, launch: LaunchKind) -> Script:
-    """The same arguments give the same program. Each of its lines is one step of one rank, a loop, or a barrier."""
-    return _Generator(Choices(f"{seed}/{number}"), launch).script(launch)
+    """The same arguments give the same program.
+
+    Unless it branches, each of its lines is one step of one rank, a loop, or a barrier.
+    """
+    rng = Choices(f"{seed}/{number}")
+    if launch.ranks == 2 and rng.chance(_BRANCHING):
+        return branching.race(rng, threaded=launch.threaded)
+    return _Generator(rng, launch).script(launch)

@@ -26,9 +26,12 @@ def _work(draft: Draft, window: DraftWindow, rank: int, locked: list[int], turns
         draft.maybe_wait(rank)
 
 
-def _epoch(draft: Draft, window: DraftWindow, rank: int, targets: list[int], *, exclusive: bool, alone: bool) -> None:
-    """`alone` tells that nobody else asks for a conflicting lock. No targets stand for lock_all."""
-    rng = draft.rng
+def _epoch(
+    draft: Draft, window: DraftWindow, rank: int, targets: list[int], style: str, meanwhile: Callable[[], None]
+) -> None:
+    """No targets stand for lock_all."""
+    rng, exclusive = draft.rng, style != "shared"
+    alone = style != "contended"  # nobody else asks for a conflicting lock
     draft.maybe_pause(rank)
     for target in sorted(targets):
         kind = ["EXCLUSIVE"] if exclusive and rng.chance(0.5) else []
@@ -36,6 +39,8 @@ def _epoch(draft: Draft, window: DraftWindow, rank: int, targets: list[int], *, 
     if not targets:
         draft.sync(window, rank, "lock_all", (), *draft.asserted("NOCHECK", true=alone))
     _work(draft, window, rank, targets or window.members, rng.choice([0, 1, 1, 1, 1, 2, 2, 3]))
+    if alone:
+        meanwhile()
     held = rng.sample(targets, len(targets))
     while held:
         draft.sync(window, rank, "unlock", held[-1:])
@@ -62,7 +67,7 @@ def _listener(draft: Draft, window: DraftWindow, rank: int) -> int:
     return draft.rng.choice(reached if reached and draft.rng.chance(0.7) else others)
 
 
-def separate_epochs(draft: Draft, window: DraftWindow) -> None:
+def separate_epochs(draft: Draft, window: DraftWindow, meanwhile: Callable[[], None]) -> None:
     """Either a rank holds one lock at a time, or all locks are shared, or only one rank locks at all."""
     rng, members = draft.rng, window.members
     style = rng.choice(["contended", "shared", "one origin"])
@@ -74,7 +79,7 @@ def separate_epochs(draft: Draft, window: DraftWindow) -> None:
             targets = [rng.choice(reachable)]
         else:
             targets = rng.some(reachable) if rng.chance(0.5) else []
-        _epoch(draft, window, rank, targets, exclusive=style != "shared", alone=style != "contended")
+        _epoch(draft, window, rank, targets, style, meanwhile)
         if style == "shared" and rng.uses("messages", 0.7):
             _message(draft, window, rank, listener := _listener(draft, window, rank))
             draft.sync(window, listener, "lock", [listener])

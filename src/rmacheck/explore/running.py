@@ -11,7 +11,10 @@ from rmacheck.cases.selection import Selection
 from rmacheck.diagnose.diagnosis import Diagnosis
 from rmacheck.errors import RunError
 from rmacheck.explore.explorer import Explorer
+from rmacheck.explore.failures import NOT_SHRUNK
 from rmacheck.explore.steering import Steering
+from rmacheck.findings.claims import Claims
+from rmacheck.findings.titles import effects_of
 from rmacheck.launch.confirming import Confirmer
 from rmacheck.launch.probing import MpiUnderTest, Setup, prepare
 from rmacheck.launch.stopping import Stop
@@ -19,7 +22,7 @@ from rmacheck.launch.worker import Interrupted, Worker
 from rmacheck.report.publish import publish
 from rmacheck.results.expectations import load_expectations
 from rmacheck.results.findings import note_deaths
-from rmacheck.results.run import EXPLORING, Run, new_header
+from rmacheck.results.run import EXPLORING, Finding, Run, new_header
 from rmacheck.results.store import RunWriter
 from rmacheck.script.statements import MOST_RANKS
 
@@ -46,8 +49,15 @@ class ExplorationPlan:
     confirm: bool = True
 
 
+def _symptoms(run: Run, finding: Finding) -> list[str]:
+    return sorted({outcome["symptom"] for case, outcome in run.results if case.id in finding.cases})
+
+
 def _find(diagnosis: Diagnosis, run: Run, stop: Stop) -> None:
     run.findings = diagnosis.findings()
+    for finding in (finding for finding in run.findings if finding.key.startswith(NOT_SHRUNK)):
+        finding.title = f"{effects_of(Claims(_symptoms(run, finding)))} in programs that were not shrunk"
+        finding.sentence = "These programs failed, and may have different causes. `rmacheck diagnose` shrinks them."
     note_deaths(run)
     diagnosis.allow(_SECONDS_TO_ADVISE)
     with closing(diagnosis), suppress(Interrupted, RunError):
@@ -62,6 +72,7 @@ def explore(plan: ExplorationPlan, listener: Listener) -> Run:
         run = Run(new_header(Selection(profile=EXPLORING), [], setup.environment))
         most_ranks = min(setup.launcher.with_at_least(_USUAL_RANKS).ranks, MOST_RANKS)
         run.header["exploration"] = {"seed": plan.seed, "most_ranks": most_ranks}
+        run.header["allow_inconclusive"] = True  # the launcher competes with the races for a core
         run.header["seconds"]["probing"] = time.monotonic() - began
         writer.begin(run, expectations)
         listener.starting(setup, run)
@@ -79,6 +90,7 @@ def explore(plan: ExplorationPlan, listener: Listener) -> Run:
         finally:
             worker.close()
             diagnosis.close()
+            explorer.failures.record_the_rest()
         run.header["seconds"]["launches"] = time.monotonic() - began - run.header["seconds"]["probing"]
         run.header["exploration"] |= {name: explorer.tally[name] for name in ("generated", "avoided")}
         run.header["exploration"] |= explorer.coverage.record()

@@ -35,7 +35,8 @@ class Steering:
     def __init__(self, expectations: Expectations) -> None:
         self._expectations = expectations
         self._expected = [conditions for entry in expectations.entries for conditions in _of_entry(entry)]
-        self.found: dict[str, Conditions] = {}  # by the key of a fault that this exploration has found
+        # By the key of a fault that this exploration has found, or by the name of a failure that is yet to be reduced.
+        self.found: dict[str, Conditions] = {}
 
     def is_news(self, test: Test) -> bool:
         """Whether a failure of this test would not be put down to an expected fault."""

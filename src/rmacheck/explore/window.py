@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from rmacheck.explore.accesses import Access, Accesses
+from rmacheck.explore.accesses import TRANSFERS, Access, Accesses
 from rmacheck.explore.choices import Choices
 from rmacheck.explore.layouts import random_layout
 from rmacheck.explore.operands import Operands
@@ -13,7 +13,10 @@ from rmacheck.standard.recipe import repeats
 from rmacheck.standard.tables import CALLS
 
 _ORDERINGS = ("rar", "raw", "war", "waw")
-_BESIDE_ACCUMULATE = ("raccumulate", "get_accumulate", "rget_accumulate", "fetch_and_op", "put", "get")
+_BESIDE_ACCUMULATE = [name for name, call in CALLS.items() if name != "accumulate" and "compare" not in call.buffers]
+# Promises that a window may be made with, and the values by which Win_set_info takes them back.
+_PROMISES = {"no_locks": "true", "accumulate_ordering": "none", "accumulate_ops": "same_op"}
+_TAKEN_BACK = {"no_locks": "false", "accumulate_ordering": ",".join(_ORDERINGS), "accumulate_ops": "same_op_no_op"}
 _ATTEMPTS = 4
 _MOST_SPELT = 6  # values in a statement; a longer call has one for all its elements
 _MOST_SPANNED = 6_000  # elements of a local buffer
@@ -44,7 +47,7 @@ def _able(calls: tuple[str, ...], op: str, *, single: bool, passive: bool) -> li
         if (passive or not CALLS[call].request)
         and (CALLS[call].fetches or op != "NO_OP")
         and (single or not CALLS[call].single)
-        and {"put": "REPLACE", "get": "NO_OP"}.get(call, op) == op
+        and CALLS[call].effect(op) == op
     ]
 
 
@@ -52,9 +55,14 @@ class DraftWindow:
     def __init__(self, rng: Choices, name: str, ranks: int, *, locked: bool) -> None:
         self._rng, self.name, self.kind = rng, name, rng.choice(WINDOW_KINDS)
         everyone = list(range(ranks))
-        self.members = rng.some(everyone, 2) if rng.uses("communicators", 0.15, 0.7) else everyone
+        self.members = rng.some(everyone, 2) if rng.uses("communicators", 0.25, 0.7) else everyone
         self._group = None if self.members == everyone else tuple(self.members)
         self.info, self.unified = _info(rng, self.kind, locked=locked), rng.uses("unified", 0.15, 0.8)
+        self._first_info: Info = ()
+        if not self.info and rng.uses("set_info", 0.05):
+            key = rng.choice(list(_PROMISES))
+            self._first_info, self.info = ((key, _PROMISES[key]),), ((key, _TAKEN_BACK[key]),)
+        self._attributes = rng.uses("attributes", 0.1)
         self._operands = {
             variable: Operands(rng, variable)
             for variable in (name + letter for letter in "xyz"[: rng.choice([1, 1, 2, 3])])
@@ -70,7 +78,8 @@ class DraftWindow:
     def plan(self) -> WindowPlan:
         variables = [operands.variable for operands in self._operands.values()]
         variables += [Variable(f"{self.name}flag", "INT", self._flags)] if self._flags else []
-        return WindowPlan(self.name, tuple(variables), self.kind, self._group, self.info, self.unified)
+        plan = WindowPlan(self.name, tuple(variables), self.kind, self._group, self.info, self.unified)
+        return plan._replace(first_info=self._first_info, attributes=self._attributes)
 
     def new_flag(self, rank: int) -> Place:
         self._flags += 1
@@ -120,15 +129,17 @@ class DraftWindow:
         origin = self._local_layout(count, origin=True) if derived and op != "NO_OP" else "plain"
         result = self._local_layout(count, origin=False) if derived and CALLS[verb].fetches else "plain"
         spelt = count if 0 < count <= _MOST_SPELT and not repeats(origin) else 1
+        roomy = derived and CALLS[verb].fetches and result == "plain" and count and rng.uses("room", 0.05)
         return Statement(
             verb,
             Place(operands.variable.name, first, None, str(target)),
-            None if verb in ("put", "get") else op,
+            None if verb in TRANSFERS else op,
             () if op == "NO_OP" else tuple(operands.value(op) for _ in range(spelt)),
             count=None if count == 1 else count,
             layout=shape,
             origin_layout=origin,
             result_layout=result,
+            result_count=2 * count if roomy else None,
             compare=rng.choice(operands.written[-2:]) if op is None else None,
         )
 
@@ -151,7 +162,7 @@ class DraftWindow:
                 continue
             assert statement.place
             operands = self._operands[statement.place.variable]
-            if times > 1 and (statement.verb in ("put", "get") or times * (statement.count or 1) > _MOST_TOUCHED):
+            if times > 1 and (statement.verb in TRANSFERS or times * (statement.count or 1) > _MOST_TOUCHED):
                 continue
             # A pair may be fetched in two parts, so nothing may change it meanwhile.
             torn = operands.element.form == "pair" and statement.verb.endswith("get_accumulate")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rmacheck.cases.case import AXES, LARGEST_NUMBER, Case
 from rmacheck.cases.conditions import Conditions
-from rmacheck.cases.features import Features
+from rmacheck.cases.features import Features, features
 from rmacheck.cases.program_features import INCIDENTAL, Test, calls_of, uses_of
 from rmacheck.check.problem import SYMPTOMS
 from rmacheck.findings.type_classes import described, type_classes
@@ -78,17 +78,15 @@ def _in_order(name: str, values: Iterable[Any]) -> list[Any]:
 
 
 class Evidence:
-    """The failures of one fault. A program counts with its call that is most like the least test's."""
+    """The failures of one fault. A program counts with its call that is most like those of the failing cases."""
 
     def __init__(self, least: Test, failures: Sequence[Failure]) -> None:
         self.least, self.failures = least, failures
-        model = next(calls_of(least), None)
-        self.calls: list[Features] = []
-        for test, _ in failures:
-            if isinstance(test, Case):
-                self.calls += calls_of(test)
-            elif model and isinstance(least, Case):
-                alike = sorted(calls_of(test), key=lambda call: sum(call[name] != model[name] for name in _ORDERS))
+        self.calls: list[Features] = [features(test) for test, _ in failures if isinstance(test, Case)]
+        if isinstance(least, Case) and (programs := [test for test, _ in failures if not isinstance(test, Case)]):
+            had = {name: {call[name] for call in (features(least), *self.calls)} for name in _ORDERS}
+            for program in programs:
+                alike = sorted(calls_of(program), key=lambda call: sum(call[name] not in had[name] for name in had))
                 self.calls += alike[:1]
 
     def values(self, name: str) -> list[Any]:

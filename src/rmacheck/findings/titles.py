@@ -22,7 +22,7 @@ _EFFECTS = {
 _ROW_NAMES = {"op": "operator", "sync": "synchronisation", "layout": "target layout"}
 
 
-def _effects(claims: Claims) -> str:
+def effects_of(claims: Claims) -> str:
     """Names wrong data and the ending of the job wherever a case has them. An error is told only if it is the worst."""
     symptoms = claims.symptoms
     astray = set(symptoms) - _EFFECTS.keys() == {"stray_write"}
@@ -72,7 +72,7 @@ def conditions_of(claims: Claims) -> list[str]:
 
 def title_of(claims: Claims) -> str:
     """Conditions that do not fit are left out, which leaves it true."""
-    title, conditions = _effects(claims), conditions_of(claims)
+    title, conditions = effects_of(claims), conditions_of(claims)
     if claims.of_a_call or not conditions:
         title += f" from {_subject(claims, plural=True) if claims.of_a_call else 'making or using a window'}"
     for number, condition in enumerate(conditions):

@@ -56,6 +56,7 @@ _USES = {
     "entry=large": "through the _c entry point",
     "entry=pmpi": "through the PMPI_ name",
     **{f"info={name}": f"with {about.says}" for name, about in AXES["info"].values.items() if about.after},
+    "set_info": "with a hint that Win_set_info changes",
     "info=": "with the info key {}",
     "target=self": "aimed at the origin's own rank",
     "target=remote": "aimed at another host",

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rmacheck.cases.case import Case
-from rmacheck.cases.scripts import ranks_needed
-from rmacheck.cases.timeouts import allowance, start_allowance
+from rmacheck.cases.scripts import ranks_needed, script_of
+from rmacheck.cases.timeouts import allowance, script_allowance, start_allowance
 from rmacheck.folders import GENERATORS
 from rmacheck.launch import valgrind
 from rmacheck.launch.job import TICK, Job, Launcher
@@ -106,6 +106,10 @@ class Confirmer:
         timeout = self._timeout * (valgrind.SLOWNESS if tool else _FOR_A_HANG if program.hung else 1)
         seconds = launcher.slowness * allowance(timeout, program.case, launcher.ranks)
         seconds += _RACE_SECONDS if program.case.axes.contest else 0
+        if program.case.axes.program:  # unlike the ranks, a C program does not report between its runs
+            script = script_of(program.case)
+            once = script_allowance(_RACE_SECONDS if script.trials else 0, script, launcher.ranks)
+            seconds += launcher.slowness * once * (script.runs if script.trials else script.runs - 1)
         with Job(launcher, [*tool, str(self._work / program.source.stem)]) as job:
             for _ in range(int(start_allowance(self._timeout, launcher.ranks) / TICK)):
                 if "library:" in job.log() or job.status() is not None or self._stop.reason:

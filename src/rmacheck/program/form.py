@@ -324,6 +324,7 @@ class Program(NamedTuple):
     entry: str = "binding"  # of its calls; or int, large or pmpi
     threaded: bool = False  # it asks for MPI_THREAD_MULTIPLE
     late: int | None = None
+    runs: int = 1  # times that all of it is done, each with new windows, for a fault that comes only now and then
 
     def window(self, name: str | None) -> Window:
         return next(window for window in self.windows if window.name == name)

@@ -106,7 +106,10 @@ class Runner:
         for case in cases:
             self.current = case
             try:
-                outcome = yield from self._run(case, programs.get(case) or self._compile(case, by))
+                program = programs.get(case) or self._compile(case, by)
+                for _ in range(program.runs):
+                    if (outcome := (yield from self._run(case, program)))["verdict"] != "pass":
+                        break
             except Unavailable as reason:
                 outcome = reason.outcome
             self._recorder.record(case, outcome)
@@ -179,9 +182,9 @@ class Runner:
         if not (team and (trial.program.checks or trial.program.trials)):
             return _NOTHING_TO_JUDGE
         others = team.gather(record if team.Get_rank() else None)  # its own needs no pickling
-        if not others or None in (records := [record, *others[1:]]):
+        if not (others and record) or None in others[1:]:
             return _NOTHING_TO_JUDGE
-        judgement = judge_trial(trial.program, records)
+        judgement = judge_trial(trial.program, [record, *others[1:]])
         trial.problems += judgement.problems
         return judgement
 

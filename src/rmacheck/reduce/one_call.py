@@ -104,7 +104,7 @@ def each_call_as_a_case(script: Script) -> Iterator[Case | None]:
     uses = uses_of(script)
     modes = [mode for mode in SYNC_MODES if uses_of_mode(mode) <= uses]
     for call in calls_of(script):
-        named = {name: call[name] for name in ("call", "target", *LAYOUT_AXES)}
+        named = {name: call[name] for name in ("call", "target", "arguments", "info", *LAYOUT_AXES)}
         for more in ({}, *({"sync": mode} for mode in dict.fromkeys([call["sync"], *modes]))):
             yield made(call["op"], call["datatype"], call["window"], call["count"], named | more)
 

@@ -94,8 +94,9 @@ def _of_script(script: Script) -> SortKey:
         sum(len(part.statements) - 1 for _, part in taken),
         script.multiple
         + bool(script.trials)
-        + sum(len(each.info) + bool(each.ranks) + each.unified + each.exact for each in script.windows),
-        sum(len(step.flags) + bool(step.by) + (step.verb == "test") for _, step in steps),
+        + sum(len(each.info) + len(each.first_info) + bool(each.ranks) for each in script.windows)
+        + sum(each.unified + each.exact + each.attributes for each in script.windows),
+        sum(len(step.flags) + bool(step.by) + (step.verb in ("test", "lock_all")) for _, step in steps),
         (len(variables), sum(_TYPE_PLACES.get(each.datatype or "INT", len(TYPES)) for each in variables)),
         tuple(map(sum, zip(*calls))),
         sum(_place(window.kind, WINDOWS) for window in script.windows),

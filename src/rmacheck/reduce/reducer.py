@@ -53,6 +53,7 @@ _OF_A_PROGRAM = (
     *map(
         Pass,
         (
+            simplifying.one_lock_for_all,
             simplifying.layouts_at_the_target,
             simplifying.related_steps,
             simplifying.plainer_windows,

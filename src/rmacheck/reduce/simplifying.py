@@ -31,12 +31,18 @@ def _with_window(script: Script, old: WindowPlan, new: WindowPlan) -> Script:
     return replace(script, windows=tuple(new if window is old else window for window in script.windows))
 
 
+def _without_key(window: WindowPlan, gone: str) -> WindowPlan:
+    info, first_info = (tuple(entry for entry in keys if entry[0] != gone) for keys in (window.info, window.first_info))
+    return window._replace(info=info, first_info=first_info)
+
+
 def plainer_settings(script: Script) -> Iterator[Script]:
     yield from (replace(script, multiple=False), replace(script, trials=0))
     for window in script.windows:
-        others = [window._replace(info=()), window._replace(ranks=None), window._replace(unified=False)]
-        others += [window._replace(exact=False)]
-        others += [window._replace(info=tuple(entry for entry in window.info if entry != gone)) for gone in window.info]
+        others = [window._replace(info=(), first_info=()), window._replace(first_info=())]
+        others += [window._replace(ranks=None), window._replace(unified=False)]
+        others += [window._replace(exact=False), window._replace(attributes=False)]
+        others += [_without_key(window, key) for key, _ in window.info]
         yield from (_with_window(script, window, other) for other in others)
 
 
@@ -180,6 +186,16 @@ def other_targets(script: Script) -> Iterator[Script]:
     yield changed(script, change)
 
 
+def one_lock_for_all(script: Script) -> Iterator[Script]:
+    """Tries a lock on each rank in turn in place of lock_all."""
+
+    def change(target: str, _: int, step: Statement) -> Statement:
+        is_of_all = step.verb in ("lock_all", "unlock_all")
+        return step._replace(verb=step.verb.removesuffix("_all"), peers=(target,)) if is_of_all else step
+
+    yield from (changed(script, partial(change, str(rank))) for rank in range(script.ranks))
+
+
 def layouts_at_the_target(script: Script) -> Iterator[Script]:
     """A datatype that fails in any buffer then comes to one program."""
     for old in (step for step in script.statements if step.place and step.layout == "plain"):
@@ -240,7 +256,10 @@ def _plain_but_for(script: Script, kept: tuple[str, ...]) -> Script:
 
     script = changed(script, change)
     if "settings" not in kept:
-        windows = tuple(window._replace(info=(), ranks=None, unified=False) for window in script.windows)
+        windows = tuple(
+            window._replace(info=(), first_info=(), attributes=False, ranks=None, unified=False)
+            for window in script.windows
+        )
         script = replace(script, windows=windows, multiple=False)
     for variable in (each for window in script.windows for each in window.variables if "operands" not in kept):
         script = retyped(script, variable, "INT", afresh=True)

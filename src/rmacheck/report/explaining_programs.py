@@ -98,6 +98,8 @@ def explain_program(cases: list[Case]) -> Iterator[str]:
     if points:
         yield "It rests on what the standard leaves open, so it runs, but a failure is only advisory:"
         yield from (f"  {clauses()[point].cite()}: {clauses()[point].says}" for point in points)
+    if script.runs > 1:
+        yield f"All of it is done {script.runs:,} times, each with new windows."
     if script.trials:
         yield f"It is a race. It runs at least {counted(script.trials, 'time')}, and passes only if its calls have met."
     yield f"What is expected in {cases[0].id}, the first of {len(cases)} cases:" if cases[1:] else "What is expected:"

@@ -12,6 +12,7 @@ from rmacheck.cases.case import Case
 from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.scripts import known_script
 from rmacheck.cases.selection import simplicity
+from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.findings.claims import Claims, Evidence, Failure, claims_of
 from rmacheck.findings.describing import comparable_passes, simplified
@@ -55,6 +56,12 @@ def _program_group(result: Result) -> Hashable:
     script = known_script(case.axes.program or "")
     name = script.rules[0] if script and script.rules and script.varied else case.axes.program
     return outcome["shrunk_to"].partition("/")[2] if "shrunk_to" in outcome else name, way_of(outcome)
+
+
+def _rate(outcome: Outcome) -> list[str]:
+    if not (seen := outcome.get("recurrence")):
+        return []
+    return [f"It came in {seen['died']} of {seen['launches']} launches, each of up to {seen['runs']} runs."]
 
 
 class _Results:
@@ -136,7 +143,7 @@ class _Results:
         return Finding(
             key=key,
             title=title_of(claims),
-            sentence=sentence_of(claims),
+            sentence=" ".join([sentence_of(claims), *_rate(evidence)]),
             conditions=Conditions(self._conditions(members)).spelt(),
             clause=evidence["clause"],
             clauses=list(dict.fromkeys(outcome["clause"] for _, outcome in members)),

@@ -115,6 +115,8 @@ class WindowPlan(NamedTuple):
     # In bytes, by rank; the last stands for the rest. A dynamic window has neither.
     sizes: tuple[int, ...] = ()
     units: tuple[int, ...] = ()
+    first_info: tuple[tuple[str, str], ...] = ()  # it is made with these, and Win_set_info then gives it `info`
+    attributes: bool = False  # its predefined attributes are checked
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +131,7 @@ class Script:
     multiple: bool = False  # it asks for MPI_THREAD_MULTIPLE even without threads
     file: str = ""
     trials: int = 0  # if any, it is a race, and runs at least this often
+    runs: int = 1  # times that all of it is done, each with new windows
 
     @cached_property
     def statements(self) -> list[Statement]:

@@ -16,7 +16,9 @@ def _window(window: WindowPlan) -> dict[str, Any]:
         "model": window.unified and "unified",
         "size": "exact" if window.exact else " ".join(map(str, window.sizes)),
         "unit": " ".join(map(str, window.units)),
+        "first_info": dict(window.first_info),
         "info": dict(window.info),
+        "inquiry": window.attributes and "attributes",
         "variables": {variable.name: spell_variable(variable) for variable in window.variables},
     }
 
@@ -61,6 +63,7 @@ def script_text(script: Script) -> str:
         "rule": list(script.rules) if len(script.rules) != 1 else script.rules[0],
         "ranks": script.ranks,
         "trials": script.trials or None,
+        "runs": script.runs > 1 and script.runs,
         "thread_level": script.multiple and "multiple",
         **{name: values if len(values) > 1 else values[0] for name, values in varied.items()},
         **windows,

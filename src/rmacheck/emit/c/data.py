@@ -106,7 +106,8 @@ class DataPrinter:
         return array.size <= (1 << 20 if self._brief else _LARGEST_STATIC)
 
     def is_initialised_in_place(self, array: Array) -> bool:
-        if not array.initial or self._naming.program.trials or array.length > _LONGEST_INLINE:
+        program = self._naming.program
+        if not array.initial or program.trials or program.runs > 1 or array.length > _LONGEST_INLINE:
             return False
         return None not in array.initial.values() and not array.initial.differs_by_rank
 
