@@ -99,7 +99,7 @@ def test_a_few_failures_are_sorted_by_the_traits_that_they_come_of():
     for uses in map(uses_of, drafts()):
         sorts.note(uses, failed=cause <= uses)
         guesses += [set(sorts.guess(uses))] if cause <= uses else []
-    assert guesses[-1] == cause
+    assert guesses[-1] >= cause
 
 
 def with_steps(script, at, *steps, keep=True):

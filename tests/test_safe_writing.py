@@ -1,5 +1,6 @@
 """No command overwrites a run's data or its own input, and a file is replaced whole or not at all."""
 
+import os
 import resource
 
 import pytest
@@ -25,6 +26,7 @@ def contents(folder):
 
 
 def with_small_files():
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # Python would store cut-off bytecode, and fail on it later
     resource.setrlimit(resource.RLIMIT_FSIZE, (1024, 1024))
 
 

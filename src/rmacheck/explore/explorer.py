@@ -188,4 +188,4 @@ class Explorer:
         rest = deadline + _GRACE - time.monotonic()
         self._shrink(rest, rest)
         with self._spending("shrinking", time.monotonic):
-            self.failures.settle_the_rest()
+            self.failures.try_the_deaths_left()

@@ -112,10 +112,11 @@ class Failures:
         self._diagnosis.allow(seconds)
         try:
             cause = self._diagnosis.cause_of(failure.draft, failure.outcome)
+            is_shown = cause is not None and self._has_an_example(cause)
         except OutOfTime:
             failure.turns += 1  # what was tried is remembered, so the next turn goes on from there
             return
-        if cause:
+        if cause and is_shown:
             self._record_cause(failure, cause)
         elif failure.outcome["verdict"] in DEADLY:
             self._record_whole(failure)
@@ -124,16 +125,19 @@ class Failures:
             self._record(failure.script, failure.outcome | {"detail": f"{failure.outcome['detail']}; {_NOT_AGAIN}"})
         self.waiting.remove(failure)
 
-    def _record_cause(self, failure: Waiting, cause: Cause) -> None:
-        """A new cause's example is a result of its own, so that an expectation can name it."""
-        cause.members.append(Failure(failure.draft, failure.outcome["symptom"]))
+    def _has_an_example(self, cause: Cause) -> bool:
+        """Describes a new cause. It gets no example if its least program does not die in a launch of its own."""
         if cause.example is None:
             self._diagnosis.allow(_SECONDS_TO_DESCRIBE)
             self._diagnosis.describe(cause)
+            if cause.example is None:
+                raise OutOfTime
             if isinstance(cause.example, Script) and cause.way in DEADLY:
                 cause.example, cause.outcome = self._sure_to_die(cause.example) or (None, None)
-                if cause.example is None:
-                    return self._record_whole(failure)
+        return cause.example is not None
+
+    def _record_cause(self, failure: Waiting, cause: Cause) -> None:
+        cause.members.append(Failure(failure.draft, failure.outcome["symptom"]))
         self.causes[cause.key] = cause
         conditions = claims.conditions() if (claims := cause.claims()) else None
         if conditions and (conditions.allowed or conditions.uses):  # or nothing would be left to run
@@ -142,6 +146,7 @@ class Failures:
         self._record_with(failure, cause)
 
     def _record_with(self, failure: Waiting, cause: Cause) -> None:
+        """The cause's example is a result of its own, so that an expectation can name it."""
         outcome = failure.outcome
         if isinstance(cause.example, Script) and cause.outcome:
             shown = cause.outcome.copy()
@@ -238,23 +243,25 @@ class Failures:
         if (way := way_of(outcome)) and "recurrence" not in outcome:
             self._diagnosis.keys[case] = f"{NOT_SHRUNK}{way}"
 
-    def settle_the_rest(self) -> None:
-        """Without shrinking. A death is still tried alone, so that no program is charged for another."""
-        while self.waiting:
-            failure = self.waiting[0]
-            if failure.ending and not self._dies_alone(failure):
-                continue
-            if cause := self._likely_cause(failure):
-                self._record_with(failure, cause)
-            else:
+    def try_the_deaths_left(self) -> None:
+        """Makes sure of one crash and one hang that no finding accounts for, so that neither goes unreported."""
+        for verdict in DEADLY:
+            alike = [each for each in self.waiting if each.outcome["verdict"] == verdict and each.draft.runs == 1]
+            failure = min((each for each in alike if not self._likely_cause(each)), key=self._cost, default=None)
+            if failure and (not failure.ending or self._dies_alone(failure)):
                 self._record_whole(failure)
-            self.waiting.remove(failure)
+                self.waiting.remove(failure)
 
     def record_the_rest(self) -> None:
-        """Without any launch, for an exploration that was cut short."""
+        """Makes no launch. A death that was not seen again is charged to no program."""
         for failure in self.waiting:
-            if failure.ending and not failure.ending.hasty:
-                self._uncharged(failure.ending, failure.launched)
-            is_sure = not failure.ending and failure.outcome["verdict"] != "hang"
-            self._record_unshrunk(failure.script, failure.outcome if is_sure else not_run(_NOT_TRIED, "rmacheck"))
+            outcome, cause = failure.outcome, self._likely_cause(failure)
+            if failure.ending or (outcome["verdict"] == "hang" and "recurrence" not in outcome):
+                self._record(failure.script, not_run(_NOT_TRIED, "rmacheck"))
+                if failure.ending and not (failure.ending.hasty or cause):
+                    self._uncharged(failure.ending, failure.launched)
+            elif cause:
+                self._record_with(failure, cause)
+            else:
+                self._record_unshrunk(failure.script, outcome)
         self.waiting.clear()
