@@ -30,9 +30,9 @@ def main(seconds: int, seed: int, keep: str | None, more: tuple[str, ...]) -> No
             raise click.ClickException(f"{line} did not run to its end")
         whole = time.monotonic() - began
         header, findings = (json.loads(Path(folder, name).read_text()) for name in ("run.json", "findings.json"))
-    spent, programs = header["seconds"], header["selection"]["cases"]
+    spent, programs = header["seconds"], sum(header["totals"][each] for each in ("pass", "fail", "crash", "hang"))
     rows = {
-        "Programs run": f"{programs:,}, and {header['exploration']['avoided']:,} left out",
+        "Programs judged": f"{programs:,}, and {header['exploration']['avoided']:,} left out",
         "The whole command": f"{whole:.0f} s",
         "Programs a minute, over all of that": f"{60 * programs / whole:,.0f}",
         "Findings": f"{len(findings)}, {sum(each['confirmation'] == 'confirmed in C' for each in findings)} confirmed",

@@ -57,6 +57,12 @@ def test_an_operator_comes_after_all_that_met_in_the_epoch_before(explained, fir
     assert f"rank 1, at the end: x holds {right}\n" in f"{told}\n"
 
 
+def test_memory_whose_value_is_uncertain_can_be_detached(explained):
+    lines = ["all: fence", "0: accumulate x@1 REPLACE 1", "1: accumulate x@1 REPLACE 2", "all: fence", "1: detach x"]
+    told = explained("program: gone\nwindow: dynamic\nvariables: {x: INT}\nsteps:\n- " + "\n- ".join(lines))
+    assert "gone is a valid program" in told
+
+
 def test_a_first_hint_needs_a_value_to_be_changed_to(explained):
     with pytest.raises(InputError, match="would leave no_locks as it is"):
         explained(f"first_info: {{no_locks: true}}\n{FLAG}")

@@ -9,7 +9,7 @@ from rmacheck.program.form import WAITS
 from rmacheck.script.syntax import Line, Part, Place, Statement
 from rmacheck.standard.tables import CALLS
 
-_LONG = 0.04  # the share of programs with long epochs, which are slow to validate
+_LONG = 0.02  # the share of programs with long epochs, which are slow to validate
 _MOST_UNORDERED = 3  # turns of a call whose window keeps no order
 
 

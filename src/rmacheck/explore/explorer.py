@@ -29,7 +29,8 @@ from rmacheck.reduce.scripts import named
 from rmacheck.results.store import RunWriter
 from rmacheck.script.syntax import Script
 
-_FIRST_ROUND, _LONGEST_ROUND = 400, 4_000  # in programs times ranks; short ones reach every kind of launch sooner
+# In programs times the square of their ranks, which goes with time. Short rounds reach every kind of launch sooner.
+_FIRST_ROUND, _LONGEST_ROUND = 1_000, 12_000
 _HANDFUL = 40
 _SHARE_OF_SHRINKING = 0.2  # of the time limit, at most
 _GRACE = 15  # seconds past the time limit, for the failures that still wait
@@ -53,7 +54,7 @@ def rounds(most_ranks: int) -> Iterator[tuple[LaunchKind, range]]:
     sizes, first = sorted(range(2, most_ranks + 1), key=lambda ranks: ranks != 3), 0
     for number in count():
         ranks = sizes[number % len(sizes)]
-        length = min(_FIRST_ROUND + 20 * number**3, _LONGEST_ROUND) // ranks
+        length = min(_FIRST_ROUND + 60 * number**3, _LONGEST_ROUND) // ranks**2
         yield LaunchKind(ranks, (number + number // 28) % 4 == 1), range(first, first + length)
         first += length
 

@@ -8,7 +8,7 @@ from itertools import cycle, pairwise
 
 from rmacheck.program.contents import Contents
 from rmacheck.program.events import Access, Event, Trace
-from rmacheck.program.form import Argument, Program, Store, Window
+from rmacheck.program.form import Argument, Attach, Program, Store, Window
 from rmacheck.program.formula import evaluate
 from rmacheck.program.updates import updated
 from rmacheck.program.work import Work
@@ -82,7 +82,8 @@ def _stretches(program: Program, access: Access) -> list[_Stretch]:
     elif isinstance(step, Store):
         op, rows, places = "REPLACE", [(value, None) for value in _values_of(step.contents)], span
     else:
-        op, rows, places = "NO_OP", [(None, None)], span if access.kind == "load" else []
+        # A detach may conflict like a load, but it sees no value.
+        op, rows, places = "NO_OP", [(None, None)], [] if isinstance(step, Attach) else span
     if len(rows) == 1 and places is span:
         return [(span.start, span.stop, Touch(access, op, *rows[0]))]
     made = {row: Touch(access, op, *row) for row in set(rows)}
