@@ -84,7 +84,7 @@ class Evidence:
         self.least, self.failures = least, failures
         self.calls: list[Features] = [features(test) for test, _ in failures if isinstance(test, Case)]
         if isinstance(least, Case) and (programs := [test for test, _ in failures if not isinstance(test, Case)]):
-            had = {name: {call[name] for call in (features(least), *self.calls)} for name in _ORDERS}
+            had = {name: {call[name] for call in (features(least), *self.calls)} for name in (*_ORDERS, "epoch")}
             for program in programs:
                 alike = sorted(calls_of(program), key=lambda call: sum(call[name] not in had[name] for name in had))
                 self.calls += alike[:1]
