@@ -87,6 +87,11 @@ expected:
     match:
       {call: [get, rget], arguments: large_result, window: [create, dynamic], target: [peer, remote], count: 1.., layout: plain, result_layout: [plain, contiguous]}
 
+  - reason: A fetch from a target of several elements with gaps between them writes stale bytes into a result's spare room.
+    symptoms: stray_write
+    match: {arguments: large_result, fetches: true, layout: [resized, reversed_resized], count: 2..}
+    traits: [arguments=large_result made_by=resized, arguments=large_result made_by=dup]
+
   - reason: Win_lock is refused after Win_set_info has taken back no_locks, although Win_get_info confirms the change.
     upstream: https://github.com/open-mpi/ompi/issues/6506
     symptoms: refused

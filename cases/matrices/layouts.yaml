@@ -134,6 +134,17 @@
   layout: plain
   result_layout: [plain, strided]
   arguments: large_result
+- <<: *odd
+  name: a result with room to spare against each target layout, where the library only copies
+  profiles: [quick, full, site]
+  call: [get_accumulate, get]
+  datatype: DOUBLE
+  window: [allocate, shared]
+  count: 12
+  layout: derived
+  result_layout: plain
+  arguments: large_result
+  spread: [op, sync, call, window]
 - {<<: *unusual, name: empty members in the target, profiles: [full], layout: *members}
 - <<: *unusual
   name: empty members in the origin

@@ -117,7 +117,7 @@ class Axes:
         self.named = named
         self.text = ",".join([f"{name}={value}" for name, value in named.items()])
         self.values: dict[str, Any] = _DEFAULTS | named
-        vars(self).update(self.values)
+        vars(self).update(named)
         self.described = [AXES[name].values[value] for name, value in named.items() if value in AXES[name].values]
         point = AXES["point"].values[self.point]
         # The kind of race, if the case is one.
@@ -132,6 +132,10 @@ class Axes:
 
     def __repr__(self) -> str:
         return self.text
+
+
+for _name, _default in _DEFAULTS.items():  # in the class, since `full` has tens of thousands of instances
+    setattr(Axes, _name, _default)
 
 
 class ProgramAxes(Axes):

@@ -1,6 +1,6 @@
 """Whether a combination of names makes a case, and if not, why."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, info_keys
@@ -79,7 +79,7 @@ def call_problem(call: str, offered: dict[str, list[Any]]) -> str | None:
     return None
 
 
-@cache
+@lru_cache(maxsize=1 << 13)
 def _item_needs(suite: str, call: str, op: str | None, datatype: str) -> tuple[str | None, list[_Need]]:
     about = CALLS[call]
     needs = _needs(f"the {suite} suite", SUITES[suite].only)

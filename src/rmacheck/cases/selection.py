@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,7 +15,7 @@ from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, parse_id
 from rmacheck.cases.commas import ambiguous_comma, split_values
 from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.expansion import Expansion
-from rmacheck.cases.items import Item, item_of
+from rmacheck.cases.items import item_of
 from rmacheck.cases.legality import pair_problem, why_illegal
 from rmacheck.cases.matrix import Matrix, as_written, fill_from_profile, shipped_matrices
 from rmacheck.cases.own_file import read_cases
@@ -103,17 +104,20 @@ def simplicity(case: Case) -> tuple[Any, ...]:
 
 
 def in_run_order(cases: Iterable[Case]) -> list[Case]:
-    by_item: dict[Item, dict[Axes, Case]] = {}
+    """Each case once, and those of a pytest item together. Sorting all at once would take a key for each in memory."""
+    groups = defaultdict[tuple[Any, ...], list[Case]](list)
     for case in cases:
-        by_item.setdefault(item_of(case), {})[case.axes] = case
+        groups[item_of(case).test if case.axes.program else "", case.axes.algorithm, case[:4]].append(case)
 
-    def item_order(item: Item) -> tuple[Any, ...]:
-        first = next(iter(by_item[item].values()))
-        suite, *rest = _head_order(first)
-        return suite, item.test if first.axes.program else "", rest, item.test
+    def group_order(key: tuple[Any, ...]) -> tuple[Any, ...]:
+        suite, *rest = _head_order(groups[key][0])
+        return suite, key[0], rest
 
-    items = map(by_item.__getitem__, sorted(by_item, key=item_order))
-    return [members[axes] for members in items for axes in sorted(members, key=axes_order)]
+    return [
+        case
+        for key in sorted(groups, key=group_order)
+        for case in sorted(dict.fromkeys(groups[key]), key=lambda case: (item_of(case).test, axes_order(case.axes)))
+    ]
 
 
 def legal_case(text: str) -> Case:

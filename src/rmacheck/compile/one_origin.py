@@ -121,8 +121,7 @@ def _through_queried_memory(transfers: Transfers, origins: Ranks) -> dict[str, t
     return {"store": (stored,), "load": (seen, *waiting, replace(seen, queried=True, ranks=origins))}
 
 
-def compile_calls(case: Case, element: Representation, by: str | None = None) -> Program:
-    """`by` is Put or Get, to take the place of an Accumulate of REPLACE or a fetch with NO_OP."""
+def compile_calls(case: Case, element: Representation) -> Program:
     _, call, _, datatype, axes = case
     transfers = transfers_of(case, element)
     size, kept = transfers.before["target"].length * element.extent, transfers.kept
@@ -134,7 +133,7 @@ def compile_calls(case: Case, element: Representation, by: str | None = None) ->
         arrays = kept[datatype, origins, offset, watched] = _arrays(
             transfers, datatype, origins, offset, watched=watched
         )
-    if (parts := kept.get(key := (by or call, origins, peer, axes.completion))) is None:
+    if (parts := kept.get(key := (call, origins, peer, axes.completion))) is None:
         parts = kept[key] = _parts(transfers, *key)
     if axes.inquiry == "shared_query":
         parts = parts | _through_queried_memory(transfers, origins)

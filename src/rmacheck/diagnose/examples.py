@@ -70,15 +70,17 @@ def example_of(cause: Cause) -> tuple[Test, Outcome]:
     return stored, seen.outcome(stored if way not in DEADLY and seen.tries_to_fail(stored, way) else script)
 
 
-def _controls(least: Case) -> Iterator[tuple[str, str, Case | None]]:
+def _controls(least: Case) -> Iterator[tuple[str, str | None, Case | None]]:
     axes = least.axes
     plain = {"order": "none", "overlap": "same", "arguments": "plain", "completion": "waitall", "entry": "binding"}
     layout = axes.result_layout if axes.layout == "plain" else axes.layout
     writing = edited(least, call="accumulate", layout=layout, result_layout="plain", **plain)
     writing = writing or edited(least, op="REPLACE", call="accumulate", layout=layout, result_layout="plain", **plain)
     writing = writing and edited(writing, op="REPLACE")
-    reading = writing and edited(writing, op="NO_OP", layout=axes.layout, result_layout=axes.result_layout)
-    yield from (("Send and Recv", "send", writing), ("Put", "put", writing), ("Get", "get", reading))
+    of_a_get = {"layout": axes.layout, "origin_layout": "plain", "result_layout": axes.result_layout}
+    yield "Send and Recv", "send", writing
+    yield "Put", None, writing and edited(writing, call="put")
+    yield "Get", None, writing and edited(writing, call="get", **of_a_get)
 
 
 def through_other_calls(experiments: Experiments, least: Case, outcome: Outcome) -> dict[str, str]:

@@ -29,7 +29,7 @@ class ProgramTask(NamedTuple):
 
 
 class CaseTask(NamedTuple):
-    """A matrix case. A control moves its data by `send`, `put` or `get`, or asks for its window's `name`."""
+    """A matrix case. A control moves its data by `send`, or asks for its window's `name`."""
 
     case_id: str
     threaded: bool

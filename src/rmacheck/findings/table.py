@@ -35,7 +35,7 @@ class Table:
     def __init__(self, cases: list[Case]) -> None:
         self.cases = cases
         self.values: dict[str, list[Any]] = {}  # by code; numbers are in rising order
-        self.codes: dict[str, NDArray[np.uint16]] = {}
+        self.codes: dict[str, NDArray[np.unsignedinteger[Any]]] = {}
         heads, axes = dict[tuple[Any, ...], int](), dict[Axes, int]()
         head_of = np.array([heads.setdefault(case[:4], len(heads)) for case in cases], np.intp)
         axes_of = np.array([axes.setdefault(case.axes, len(axes)) for case in cases], np.intp)
@@ -47,13 +47,14 @@ class Table:
         distinct, number_of = np.unique(counts * sizes, return_inverse=True)
         self._add("bytes", distinct.tolist(), number_of)
         self.racing = self.having("racing", True)
-        self._allowing = lru_cache(maxsize=max(64, (1 << 27) // len(cases)))(self._allow)
+        self._allowing = lru_cache(maxsize=max(64, (1 << 26) // len(cases)))(self._allow)
 
     def _add(self, feature: str, values: list[Any], number_of: Rows) -> None:
         distinct = list(dict.fromkeys(values))
         self.values[feature] = sorted(distinct) if isinstance(distinct[0], int) else distinct
         code_of = {value: code for code, value in enumerate(self.values[feature])}
-        self.codes[feature] = np.array([code_of[value] for value in values], np.uint16)[number_of]
+        narrowest = np.min_scalar_type(len(distinct))
+        self.codes[feature] = np.array([code_of[value] for value in values], narrowest)[number_of]
 
     def _allow(self, feature: str, allowed: frozenset[int]) -> NDArray[np.uint8]:
         """One bit for each row."""
@@ -63,7 +64,8 @@ class Table:
 
     def having(self, feature: str, value: Any) -> Mask:
         values = self.values[feature]
-        return np.equal(self.codes[feature], values.index(value) if value in values else len(values))
+        having: Mask = self.codes[feature] == (values.index(value) if value in values else len(values))
+        return having
 
     def tally(self, feature: str, rows: Rows | Mask) -> Rows:
         """How many of these rows have each value."""

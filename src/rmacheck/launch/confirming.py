@@ -2,12 +2,9 @@
 
 import os
 import re
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +16,7 @@ from rmacheck.launch import valgrind
 from rmacheck.launch.job import TICK, Job, Launcher
 from rmacheck.launch.probing import Setup
 from rmacheck.launch.stopping import Stop
+from rmacheck.launch.wrapper import Wrapper
 
 CONFIRMED, NOT_REPRODUCED, NOT_TRIED = "confirmed in C", "not reproduced", "not tried"
 IN_FORTRAN = "confirmed in Fortran"
@@ -38,19 +36,7 @@ class Confirmer:
     def __init__(self, setup: Setup, timeout: float, stop: Stop) -> None:
         self._setup, self._timeout, self._stop = setup, timeout, stop
         self._library, self._work = setup.environment["library"], setup.launcher.work
-
-    @cached_property
-    def _compiler_settings(self) -> dict[str, str]:
-        """conda-forge's wrappers name a compiler that is a package apart, so the system's stands in for it."""
-        shown = self._compile(["-show"], {}).stdout.split()
-        missing = shown and not shutil.which(shown[0])
-        return dict.fromkeys(("OMPI_CC", "MPICH_CC"), "cc") if missing else {}
-
-    def _compile(self, arguments: list[str], settings: dict[str, str]) -> subprocess.CompletedProcess[str]:
-        command = [*(self._setup.installation.compiler or []), *arguments]
-        # Intel's wrapper finds its own files only by I_MPI_ROOT.
-        environment = {"I_MPI_ROOT": str(Path(command[0]).parents[1]), **settings, **os.environ}
-        return subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment)
+        self._mpicc = Wrapper(setup.installation.compiler or [])
 
     def _build(self, source: Path) -> str | None:
         """Returns why it could not be built, if it could not."""
@@ -63,14 +49,14 @@ class Confirmer:
         linking = [str(self._work / "announce.o"), "-Wl,--wrap=MPI_Init,--wrap=MPI_Init_thread", "-pthread"]
         linking += [f"-Wl,-rpath,{Path(self._library['file']).parent}"] if self._library["file"] else []
         output = ["-o", str(self._work / source.stem)]
-        built = self._compile(["-g", str(source.absolute()), *linking, *output], self._compiler_settings)
+        built = self._mpicc.run(["-g", str(source.absolute()), *linking, *output])
         return f"it did not compile:\n{built.stderr[-1000:]}" if built.returncode else None
 
     def _build_all(self, sources: list[Path]) -> list[str | None]:
         if not (sources and self._setup.installation.compiler):
             return ["no mpicc was found; name one with --mpicc"] * len(sources)
         announcing = ["-c", str(GENERATORS / "c" / "announce.c"), "-o", str(self._work / "announce.o")]
-        self._compile(announcing, self._compiler_settings)
+        self._mpicc.run(announcing)
         with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
             return list(pool.map(self._build, sources))
 

@@ -1,17 +1,15 @@
 """Finds a library's Fortran bindings, and builds for each the library through which the ranks call it."""
 
 import json
-import os
 import re
 import shlex
-import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 
 from rmacheck.check.outcome import Outcome
 from rmacheck.emit.fortran import calls_source
+from rmacheck.launch.wrapper import Wrapper
 from rmacheck.standard.fortran import BINDINGS, OBSTACLES
 
 LEFT_OUT = "none"  # as the value of --mpifort
@@ -22,36 +20,20 @@ _CURE = f"Name this library's Fortran compiler with --mpifort, or give --mpifort
 
 class FortranCompiler:
     def __init__(self, command: list[str], library: str | None) -> None:
-        self.command = command
+        self.command, self._wrapper = command, Wrapper(command, "FC", "gfortran")
         self._linking = [f"-Wl,-rpath,{Path(library).parent}"] if library else []
-        # A wrapper may call a compiler that lies beside it, and Intel's finds its own files only by I_MPI_ROOT.
-        folder = Path(command[0]).parent
-        search = os.pathsep.join([*os.get_exec_path(), str(folder)])
-        self._environment = {"I_MPI_ROOT": str(folder.parent), **os.environ, "PATH": search}
-
-    def _run(self, arguments: list[str], settings: dict[str, str], folder: Path | None = None) -> tuple[int, str]:
-        line, environment = [*self.command, *arguments], settings | self._environment
-        ran = subprocess.run(line, capture_output=True, text=True, errors="replace", env=environment, cwd=folder)
-        return ran.returncode, ran.stdout + ran.stderr
-
-    @cached_property
-    def _settings(self) -> dict[str, str]:
-        """conda-forge's wrappers name a compiler that is a package apart, so the system's stands in for it."""
-        shown = self._run(["-show"], {})[1].split()
-        missing = shown and not shutil.which(shown[0], path=self._environment["PATH"])
-        return dict.fromkeys(("OMPI_FC", "MPICH_FC"), "gfortran") if missing else {}
 
     @cached_property
     def _options(self) -> list[str]:
         """With mpif.h a buffer has no declared type, and gfortran must be told that its type may vary."""
-        is_gnu = "GNU Fortran" in self._run(["--version"], self._settings)[1]
+        is_gnu = "GNU Fortran" in self._wrapper.run(["--version"]).stdout
         return ["-O2", "-fallow-argument-mismatch"] if is_gnu else ["-O2"]
 
     def build(self, source: Path, output: Path, *options: str) -> str | None:
         """Returns what the compiler said, if it failed."""
         arguments = [*self._options, *options, str(source.absolute()), *self._linking, "-o", str(output.absolute())]
-        status, said = self._run(arguments, self._settings, output.parent)
-        return said if status else None
+        built = self._wrapper.run(arguments, output.parent)
+        return built.stdout + built.stderr if built.returncode else None
 
 
 def _without_compiler(library: str | None, *, left_out: bool) -> Outcome:

@@ -4,41 +4,40 @@ After a death, the cases that share certain features with it are held back. One 
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import combinations
 
-from rmacheck.cases.case import LAYOUT_AXES, Case
+from rmacheck.cases.case import LAYOUT_AXES, Axes, Case
+from rmacheck.cases.features import axes_features
 from rmacheck.cases.features import features as all_features
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.outcome import Outcome, held_back, without_window
 from rmacheck.results.expectations import Entry, Expectations
 from rmacheck.results.run import Result
+from rmacheck.standard.tables import CALLS
 
 FeatureSet = frozenset[tuple[str, object]]  # names and values, as cases.features gives them
 _RECENT_DEATHS = 12
 _OF_THE_WINDOW = ("program", "window", "memory", "info", "inquiry", "address", "thread_level")
 _OF_THE_BUFFERS = (*LAYOUT_AXES, "arguments")
 _PAST_TENSE = {"crash": "crashed", "hang": "hung"}
-_known_features: dict[tuple[object, ...], FeatureSet] = {}
+_MOST_REMEMBERED = 1 << 13  # sets of features
 
 
-def _names_that_count(case: Case) -> list[str]:
-    """The features by which cases are similar: all axes that the id names, but the count only roughly."""
-    if case.axes.program:
-        return ["program", "window", "datatype"]
-    particular = case.axes.named.keys() - {"window", "sync", "count"}
-    about_sync = case.suite == "sync" and not particular
-    return ["datatype", "fetches", "window", "count_class", *particular, *(["sync"] if about_sync else [])]
+@lru_cache(maxsize=1 << 15)
+def _of_axes(suite: str, axes: Axes) -> FeatureSet:
+    """All axes that the id names, but the count only roughly."""
+    particular = axes.named.keys() - {"window", "sync", "count"}
+    names = ["window", "count_class", *particular, *(["sync"] if suite == "sync" and not particular else [])]
+    chosen = {name: axes_features(axes)[name] for name in names}
+    return frozenset((chosen | {"thread_level": "multiple"} if axes.threaded else chosen).items())
 
 
 def _features(case: Case) -> FeatureSet:
-    key = case.suite, case.call, case.datatype, case.axes  # the operator does not count
-    if key not in _known_features:
-        own = all_features(case)
-        chosen = {name: own.get(name) for name in _names_that_count(case)}
-        if not case.axes.program and case.axes.threaded:
-            chosen["thread_level"] = "multiple"
-        _known_features[key] = frozenset(chosen.items())
-    return _known_features[key]
+    """The features by which cases are similar. The operator does not count."""
+    if case.axes.program:
+        return frozenset((name, all_features(case).get(name)) for name in ("program", "window", "datatype"))
+    return _of_axes(case.suite, case.axes) | {("datatype", case.datatype), ("fetches", CALLS[case.call].fetches)}
 
 
 def _any_call(features: FeatureSet) -> FeatureSet:
@@ -109,6 +108,8 @@ class HeldBack:
             return self._by_case.get(case)
         features = _features(case)
         if features not in self._by_features:
+            if len(self._by_features) > _MOST_REMEMBERED:
+                self._by_features.clear()
             self._by_features[features] = [
                 (held, named_only)
                 for (common, named_only), held in self._held.items()

@@ -30,11 +30,11 @@ from rmacheck.results.store import RunWriter
 from rmacheck.standard.tables import SUITES
 
 # Cases in a launch. One that follows a death often ends in another, so it gets few.
-_LARGEST_BATCH, _BATCH_AFTER_DEATH = 100_000, 10_000
+_LARGEST_BATCH, _BATCH_AFTER_DEATH = 50_000, 10_000
 # A library that overruns a heap block can break rmacheck's own objects. rmacheck's own faults show under any allocator.
 _OTHER_HEAPS = ({"MALLOC_MMAP_THRESHOLD_": "0"}, {"PYTHONMALLOC": "malloc"})
 _MOST_ERRORS = 10
-_FEWEST_WORTH_A_SAMPLE = 5_000  # cases; the sample costs a launch of its own
+_FEWEST_WORTH_A_SAMPLE, _LARGEST_SAMPLE = 5_000, 5_000  # cases; the sample costs a launch of its own
 _MOST_IN_A_CHEAP_CASE, _SAMPLE_STRIDE = 64, 7  # the stride shares no factor with the numbers of windows and counts
 Record = Callable[[Case, Outcome], None]
 LaunchKind = tuple[str, bool, int]
@@ -51,7 +51,7 @@ def _cheap_sample(cases: list[Case]) -> list[Case]:
         return []
     cheap = (case for case in cases if not (case.axes.program or case.axes.contest or case.axes.threaded))
     short = [case for case in cheap if SUITES[case.suite].binding and case.axes.count <= _MOST_IN_A_CHEAP_CASE]
-    return short[::_SAMPLE_STRIDE]
+    return short[::_SAMPLE_STRIDE][:: 1 + len(short) // (_SAMPLE_STRIDE * _LARGEST_SAMPLE)]
 
 
 class Supervisor:
@@ -85,19 +85,15 @@ class Supervisor:
         if hold_back:
             self._try_expected_deaths(cases)
         # The sample gets one launch. After a death the usual order is quicker, since it holds back from plain cases on.
-        if sample := deque(_cheap_sample(self._without_a_result(cases))):
+        if sample := deque(_cheap_sample(self._run.lacking(cases))):
             self._run_batch(sample)
         queues = defaultdict[LaunchKind, deque[Case]](deque)
-        for case in self._without_a_result(cases):
+        for case in self._run.lacking(cases):
             queues[_launch_kind(case)].append(case)
         for kind in sorted(queues):
             self._run_queue(queues[kind])
         if self._finalized == {False}:
             self._check_finalize()
-
-    def _without_a_result(self, cases: list[Case]) -> list[Case]:
-        done = {result.case for result in self._run.results}
-        return [case for case in cases if case not in done]
 
     def _try_expected_deaths(self, cases: list[Case]) -> None:
         outcomes = dict(self._run.results)

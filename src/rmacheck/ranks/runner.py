@@ -100,13 +100,13 @@ class Runner:
         self.steps = 0
         self.busy = False
 
-    def trials(self, cases: list[Case], compiled: Program | None = None, by: str | None = None) -> Iterator[Trial]:
-        """`compiled` is the program of a single case, where the launcher has made it. `by` stands in for its call."""
+    def trials(self, cases: list[Case], compiled: Program | None = None) -> Iterator[Trial]:
+        """`compiled` is the program of a single case, where the launcher has made it."""
         programs = {cases[0]: compiled} if compiled else self._compile_together(cases)
         for case in cases:
             self.current = case
             try:
-                program = programs.get(case) or self._compile(case, by)
+                program = programs.get(case) or self._compile(case)
                 for _ in range(program.runs):
                     if (outcome := (yield from self._run(case, program)))["verdict"] != "pass":
                         break
@@ -116,9 +116,7 @@ class Runner:
             self.steps += 1
         self.current = None
 
-    def _compile(self, case: Case, by: str | None) -> Program:
-        if by:
-            return compile_calls(case, element_of(case.datatype), by)
+    def _compile(self, case: Case) -> Program:
         if case.axes.teams != "race":
             return compile_case(case, element_of)
         element_of(case.datatype)  # a missing type is a better reason than missing ranks

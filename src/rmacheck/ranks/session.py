@@ -3,6 +3,7 @@
 A session is a pytest plugin. It sees to it that each case of a test gets an outcome, however the test ends.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -37,6 +38,19 @@ def why_left(error: BaseException | None) -> str | None:
     if isinstance(error, (pytest.skip.Exception, pytest.xfail.Exception)):
         return f"skipped by the test: {error.msg}"
     return None if error else "the test ended before this case"
+
+
+def _not_deselected(metafunc: pytest.Metafunc, ids: list[str]) -> list[str]:
+    """Leaves out ids that -k is sure to deselect, since making thousands of items takes pytest seconds.
+
+    Without `not`, an item is selected only if some word is in its name, or in the names and marks of its parents.
+    """
+    words = set(re.findall(r"[^\s()]+", metafunc.config.option.keyword.lower())) - {"and", "or"}
+    test = metafunc.definition
+    inherited = ["parametrize", *test.keywords, *test.listextrakeywords(), *vars(metafunc.function)]
+    if not words or "not" in words or any(word in name.lower() for word in words for name in inherited):
+        return ids
+    return [each for each in ids if any(word in f"{test.name}[{each}]".lower() for word in words)]
 
 
 class Rma:
@@ -83,7 +97,9 @@ class Session(ABC):
         suite, test, call = test_of(next(metafunc.definition.iter_markers("rma")))
         names = ("op", "datatype") if call is not None else ("call", "op", "datatype")
         own = [item[-len(names) :] for item in self._by_test.get((suite, test), []) if call in (None, item.call)]
-        metafunc.parametrize(names, own, ids=["-".join(filter(None, values)) or "all" for values in own])
+        ids = {"-".join(filter(None, values)) or "all": values for values in own}
+        ids = {name: ids[name] for name in _not_deselected(metafunc, list(ids))}
+        metafunc.parametrize(names, list(ids.values()), ids=list(ids))
 
     @abstractmethod
     def begin(self, item: Item) -> None: ...

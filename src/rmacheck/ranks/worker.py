@@ -106,7 +106,7 @@ class Rank:
         elif task.control == "name":
             self.record(case, {"verdict": "pass", "detail": self.runner.window_name(case)})
         else:
-            for trial in self.runner.trials([case], by=task.control):
+            for trial in self.runner.trials([case]):
                 trial.run()
 
     def _run_tasks(self, batch: Tasks) -> None:

@@ -19,6 +19,7 @@ from rmacheck.errors import InputError, RunError
 from rmacheck.files import TEMPORARY, write_whole
 from rmacheck.folders import GENERATORS
 from rmacheck.launch.installation import find_installation
+from rmacheck.launch.wrapper import Wrapper
 from rmacheck.record.joining import join
 from rmacheck.record.recording import Recording, Remark
 from rmacheck.record.recording_file import recording_text
@@ -51,30 +52,27 @@ def compiler_for(command: list[str], mpicc: str | None) -> list[str]:
     return installation.compiler
 
 
-def _compile(command: list[str], folder: Path, settings: dict[str, str]) -> bytes:
-    done = subprocess.run(command, cwd=folder, env=settings | dict(os.environ), capture_output=True)
+def _compile(mpicc: Wrapper, arguments: list[str], folder: Path) -> str:
+    done = mpicc.run(arguments, folder)
     if done.returncode:
         raise RunError(
-            f"{command[0]} could not compile the recorder. It needs a C compiler and the MPI's headers; "
-            f"--mpicc names another.\n{done.stderr.decode(errors='replace')[-1500:].rstrip()}"
+            f"{mpicc.command[0]} could not compile the recorder. It needs a C compiler and the MPI's headers; "
+            f"--mpicc names another.\n{done.stderr[-1500:].rstrip()}"
         )
     return done.stdout
 
 
 def build_recorder(compiler: list[str], folder: Path) -> Path:
     """Compiling takes seconds, so the result is kept for as long as the source and the MPI's headers stay the same."""
-    # conda-forge's wrappers name a compiler that is a package apart, so the system's stands in for it.
-    shown = subprocess.run([*compiler, "-show"], capture_output=True, text=True, errors="replace").stdout.split()
-    stand_in = dict.fromkeys(("OMPI_CC", "MPICH_CC"), "cc") if shown and not shutil.which(shown[0]) else {}
-    source, library = folder / "recorder.c", folder / _LIBRARY
+    mpicc, source, library = Wrapper(compiler), folder / "recorder.c", folder / _LIBRARY
     source.write_text("".join(f'#include "{path.name}"\n' for path in sorted((GENERATORS / "record").glob("*.c"))))
-    command = [*compiler, "-O2", "-fPIC", "-pthread", f"-I{GENERATORS / 'record'}", source.name]
-    inputs = _compile([*command, "-E"], folder, stand_in) + repr([shown, platform.platform()]).encode()
+    options = ["-O2", "-fPIC", "-pthread", f"-I{GENERATORS / 'record'}", source.name]
+    inputs = repr([_compile(mpicc, [*options, "-E"], folder), mpicc.shown, platform.platform()]).encode()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "rmacheck")  # noqa: PTH111
     kept = cache / f"recorder-{hashlib.sha256(inputs).hexdigest()[:32]}.so"
     with suppress(OSError):
         return Path(shutil.copy(kept, library))
-    _compile([*command, "-shared", "-Wl,--as-needed", "-o", _LIBRARY, "-ldl"], folder, stand_in)
+    _compile(mpicc, [*options, "-shared", "-Wl,--as-needed", "-o", _LIBRARY, "-ldl"], folder)
     with suppress(OSError):  # a batch job may have no home to write to
         cache.mkdir(parents=True, exist_ok=True)
         Path(shutil.copy(library, cache / folder.name)).replace(kept)

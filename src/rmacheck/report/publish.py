@@ -19,8 +19,7 @@ from rmacheck.results.store import RunWriter
 def close_results(writer: RunWriter, planned: list[Case], reason: str, *, cut: bool = False) -> None:
     """`reason` is why cases were not reached. A run that was `cut` is partial even if all have their results."""
     run = writer.run
-    done = {result.case for result in run.results}
-    unreached = [case for case in planned if case not in done]
+    unreached = run.lacking(planned) if len(run.results) < len(planned) else []
     run.header["stopped"] = reason if unreached or cut else None
     if not run.header["stopped"]:
         run.header.pop("withheld_checksum", None)  # only --resume needs it

@@ -77,15 +77,16 @@ class Entry:
             or (self.ids and self.ids.match(case.id))
         )
 
+    def may_cover_the_like_of(self, case: Case) -> bool:
+        """False if it covers no case of this suite, call, operator and type, so that those can be passed over."""
+        if self.ids or self.whole_ids or case.axes.program:
+            return True
+        return any(pattern.on_item(*case[:4]) for pattern in self.patterns)
+
     def among(self, cases: Iterable[Case]) -> list[Case]:
-        """The cases that it covers. Neighbours with the same call, operator and type are ruled out together."""
-        found: list[Case] = []
-        for head, alike in groupby(cases, itemgetter(slice(4))):
-            if self.ids or self.whole_ids or head[0] == "programs":
-                found += filter(self.covers, alike)
-            elif patterns := [pattern for pattern in self.patterns if pattern.on_item(*head)]:
-                found += filter(patterns[0].match if len(patterns) == 1 else self.covers, alike)
-        return found
+        """The cases that it covers."""
+        groups = (list(alike) for _, alike in groupby(cases, itemgetter(slice(4))))
+        return [case for alike in groups if self.may_cover_the_like_of(alike[0]) for case in filter(self.covers, alike)]
 
     def admits(self, symptom: str) -> bool:
         return not self.symptoms or symptom in self.symptoms or (self.deadly and symptom == self.outcome)

@@ -58,6 +58,11 @@ def _program_group(result: Result) -> Hashable:
     return outcome["shrunk_to"].partition("/")[2] if "shrunk_to" in outcome else name, way_of(outcome)
 
 
+def _is_of_the_window(result: Result) -> bool:
+    symptom = result.outcome["symptom"]
+    return symptom in _OF_THE_WINDOW or (symptom == "refused" and result.case.axes.inquiry != "none")
+
+
 def _rate(outcome: Outcome) -> list[str]:
     if not (seen := outcome.get("recurrence")):
         return []
@@ -93,7 +98,7 @@ class _Results:
                     result
                 )
             else:
-                by_features.setdefault(outcome["symptom"] in _OF_THE_WINDOW, {})[self._rows[case]] = outcome["symptom"]
+                by_features.setdefault(_is_of_the_window(result), {})[self._rows[case]] = outcome["symptom"]
         found = [group for part in by_features.values() for group in Grouper(self._table, self._passed, part).groups()]
         return [*groups.values(), *([self._matrix[row] for row in group.rows] for group in found)]
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 from rmacheck.cases.case import Case, program_case
@@ -43,9 +44,10 @@ def _passes(results: list[Result]) -> int:
     return sum(result.verdict == "pass" for result in results) - lucky
 
 
-def _standing(entry: Entry, run: Run, by_case: dict[Case, list[Result]], *, excuses_a_death: bool) -> dict[str, Any]:
+def _standing(entry: Entry, run: Run, groups: list[list[Result]], *, excuses_a_death: bool) -> dict[str, Any]:
     """What run.json says of one entry of the expectations: whether it still fails, and on how many cases."""
-    results = [result for case in entry.among(by_case) for result in by_case[case]]
+    likely = (group for group in groups if entry.may_cover_the_like_of(group[0].case))
+    results = [result for group in likely for result in group if entry.covers(result.case)]
     outcomes = [result.outcome for result in results]
     verdicts = Counter(outcome["verdict"] for outcome in outcomes)
     if verdicts.keys() & FAILING or excuses_a_death:
@@ -87,15 +89,11 @@ def settle(run: Run, expectations: Expectations) -> None:
         death["expected"] = bool(entries)
         excusing.update(entries)
     run.header["totals"] = run.totals()
-    by_case: dict[Case, list[Result]] = {}  # an exploration may run one program twice
-    for result in run.results:
-        by_case.setdefault(result.case, []).append(result)
+    groups = [list(group) for _, group in groupby(run.results, lambda result: result.case[:4])]
     run.header["expectations"] = {
         "source": expectations.source,
         "void": expectations.void,
-        "entries": [
-            _standing(entry, run, by_case, excuses_a_death=entry in excusing) for entry in expectations.entries
-        ],
+        "entries": [_standing(entry, run, groups, excuses_a_death=entry in excusing) for entry in expectations.entries],
     }
     failures = sum(outcome["verdict"] in FAILING and not outcome["expected"] for _, outcome in run.results)
     run.header["unexpected"] = failures + sum(not death["expected"] and is_the_librarys(death) for death in run.deaths)

@@ -140,6 +140,11 @@ class Run:
         library, path = self.environment["library"], self.environment.get("code_path")
         return f"{library['name']} {library['version']}{f', {path}' if path else ''}"
 
+    def lacking(self, cases: list[Case]) -> list[Case]:
+        """Those of the cases that have no result."""
+        done = {result.case for result in self.results}
+        return [case for case in cases if case not in done]
+
     def totals(self) -> dict[str, int]:
         counted = Counter([result.outcome["verdict"] for result in self.results])
         return {verdict: counted[verdict] for verdict in VERDICTS}
