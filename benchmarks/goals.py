@@ -47,6 +47,8 @@ def whole_runs(work: Path, name: str, python: str, released: str, turns: int) ->
     now = header(work / f"{name}-now0")
     parts = ", ".join(f"{part} {spent:.0f} s" for part, spent in now["seconds"].items())
     yield f"its parts, with {now['launches']} launches", parts
+    first = timed("run", "--fail-fast", "--out", work / f"{name}-first", python=python).seconds
+    yield f"`--fail-fast` on {name}, over its whole run", ratio(first, seconds[0])
 
 
 def small_cases(work: Path) -> Iterator[Row]:

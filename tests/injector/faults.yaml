@@ -2,6 +2,7 @@
 #
 # clauses    any one of them is a right citation
 # racy       the fault shows only under contention
+# only_in_full  quick has no case that meets it
 # condition  what a call must have to go wrong; the summary gives anything finer
 #   count    elements of the predefined type in one call, as a range with both ends included
 #   layout   a constructor used at any depth, or "derived" for any; the summary says in which buffer
@@ -685,3 +686,77 @@
   clauses: [REQ-LOCAL]
   racy: false
   condition: {call: [rget], window: [create]}
+
+# Faults that need several things at once
+
+- name: long_request_prod_loses_last
+  only_in_full: true
+  kind: tail
+  summary: A Raccumulate of PROD on 1,000 UNSIGNED_LONG or more skips the last on a dynamic window.
+  clauses: [ACC-PREDEFINED-OP]
+  racy: false
+  condition: {op: [PROD], datatype: [UNSIGNED_LONG], call: [raccumulate], window: [dynamic], count: "1000.."}
+
+- name: started_bxor_applied_twice
+  kind: arithmetic
+  summary: Under post and start, BXOR on BYTE is applied twice on a Win_allocate window.
+  clauses: [ACC-PREDEFINED-OP, SYNC-PSCW]
+  racy: false
+  condition: {op: [BXOR], datatype: [BYTE], window: [allocate], sync: [pscw]}
+
+- name: request_min_fetches_new_value
+  kind: fetch
+  summary: Rget_accumulate with MIN on FLOAT fetches the value after the update on a shared window.
+  clauses: [GACC-FETCH]
+  racy: false
+  condition: {op: [MIN], datatype: [FLOAT], call: [rget_accumulate], window: [shared]}
+
+- name: int_entry_lor_acts_as_land
+  kind: truth
+  summary: Through the entry points with int counts, LOR on UINT16_T computes LAND.
+  clauses: [ACC-PREDEFINED-OP]
+  racy: false
+  condition: {op: [LOR], datatype: [UINT16_T], entry: [int], call: [accumulate, raccumulate]}
+
+- name: subarray_origin_start_ignored
+  kind: layout
+  summary: On a dynamic window, a subarray of DOUBLE is read from the corner of the whole origin array.
+  clauses: [ACC-DERIVED]
+  racy: false
+  condition: {datatype: [DOUBLE], window: [dynamic], layout: [subarray], call: [accumulate, raccumulate, get_accumulate, rget_accumulate]}
+
+- name: long_darray_result_written_densely
+  kind: layout
+  summary: On a Win_create window, a darray result of 1,000 elements or more is written as though it had no gaps.
+  clauses: [ACC-DERIVED, ACC-FOOTPRINT, GACC-FETCH]
+  racy: false
+  condition: {call: [get_accumulate, rget_accumulate], window: [create], layout: [darray], count: "1000.."}
+
+- name: short_sum_unlocked
+  kind: lost-update
+  summary: SUM on INT16_T is a plain load and store on a shared window.
+  clauses: [ATOM-ELEMENT]
+  racy: true
+  condition: {op: [SUM], datatype: [INT16_T], window: [shared]}
+
+- name: wide_cas_unlocked
+  kind: lost-update
+  summary: Compare_and_swap on UINT64_T is a plain load and store on a Win_allocate window.
+  clauses: [ATOM-ELEMENT, CAS-SWAP]
+  racy: true
+  condition: {call: [compare_and_swap], datatype: [UINT64_T], window: [allocate]}
+
+- name: max_int32_tail_skipped
+  only_in_full: true
+  kind: tail
+  summary: MAX on 65 to 1,000 INT32_T skips the elements after the last whole block of 64.
+  clauses: [ACC-PREDEFINED-OP]
+  racy: false
+  condition: {op: [MAX], datatype: [INT32_T], count: "65..1000"}
+
+- name: started_put_loses_last
+  kind: tail
+  summary: Under post and start, a Put of several DOUBLE to a shared window skips the last.
+  clauses: [PUT-DATA, SYNC-PSCW]
+  racy: false
+  condition: {call: [put], datatype: [DOUBLE], window: [shared], sync: [pscw], count: "2.."}

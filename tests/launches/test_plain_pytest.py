@@ -178,3 +178,8 @@ def test_the_launcher_and_plain_pytest_run_a_test_alike(on_mpich, under_mpiexec,
     last = "values/raccumulate/SUM/INT/window=allocate,sync=lock_all,count=1"
     launched = run(tmp_path / "run", last, env=os.environ | {"PYTHONPATH": str(package.parent)})
     assert (launched.status, "ValueError: at the end" in launched.header["stopped"]) == (3, True)
+
+
+@pytest.mark.parametrize(("words", "count"), [("MAX-INT] or min-int]", 2), ("not SUM-INT", 2), ("test_values", 3)])
+def test_k_selects_by_ids_and_by_the_names_around_them(under_mpiexec, words, count):
+    assert under_mpiexec(*THREE, "-k", words).verdicts == ["pass"] * count

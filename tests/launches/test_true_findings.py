@@ -43,6 +43,7 @@ CAUSES = {
         "replace-int-b956a2": (
             "Errors from calls with no_locks taken back by Win_set_info, under Win_lock or Win_lock_all"
         ),
+        "replace-int-c7a59f": "",
         "get-int-f0bcf1": (
             "Stray writes from Get or Rget with a result buffer with room for twice the data, on Win_create or "
             "Win_create_dynamic windows"

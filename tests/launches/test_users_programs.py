@@ -69,3 +69,16 @@ def test_an_algorithm_in_c_passes_and_shows_its_fault(on_mpich, installation, in
     if name != "mcs_lock":  # it would wait for ever
         (fault,) = (fault for fault in FAULTS if name in FAULTS[fault]["examples"])
         assert status(f"LD_PRELOAD={injector}", f"RMACHECK_FAULT={fault}") == 1
+
+
+def test_a_program_changes_a_hint_checks_attributes_and_repeats(tmp_path, installation, on_mpich):
+    text = "program: asking\nruns: 3\nfirst_info: {no_locks: true}\ninfo: {no_locks: false}\ninquiry: attributes\n"
+    steps = "variables: {x: LONG_DOUBLE}\nsteps:\n- 1: lock 0; accumulate x@0 SUM 1; unlock 0\n"
+    (file := tmp_path / "asking.yaml").write_text(text + steps)
+    finished = run(tmp_path / "run", "--cases", file)
+    assert finished.verdicts == ["pass"] * 4
+    assert {"WIN-INFO", "WIN-ATTRIBUTES"} <= set(finished.results[0]["clauses"])
+    for case in select(Selection(files=[file])):
+        (source := tmp_path / "asking.c").write_text(reproducer(case))
+        subprocess.run([*installation.compiler, "-Wall", "-Werror", source, "-o", tmp_path / "asking"], check=True)
+        subprocess.run([*installation.launcher, "-n", "2", tmp_path / "asking"], check=True, timeout=60)
