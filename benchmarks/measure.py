@@ -54,10 +54,12 @@ class Quiet(Console):
 def timed(*arguments: object, python: str = sys.executable) -> Timed:
     began = time.perf_counter()
     line = [python, "-m", "rmacheck", *map(str, arguments)]
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        raise click.ClickException(f"{line} did not run to its end")
+    with tempfile.TemporaryFile("w+") as said:
+        process = subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=said)
+        _, status, usage = os.wait4(process.pid, 0)
+        if os.waitstatus_to_exitcode(status) not in (0, 1):
+            said.seek(0)
+            raise click.ClickException(f"{line} did not run to its end:\n{said.read()[-4000:]}")
     return Timed(time.perf_counter() - began, usage.ru_maxrss / 1024)
 
 

@@ -168,6 +168,9 @@ class Runner:
             outcome = self._explain(trial, case)
         else:
             outcome = judge_clean(case, element_of) or _bare_pass(role.placement)
+        if program.trials and program.teams == "own" and outcome["verdict"] != "error" and trial not in self._set_aside:
+            for window in trial.windows.values():  # no step frees them, since all trials use them
+                window.free()
         if program.trials:
             outcome = outcome | {"trials": _evidence(program, judgements)}
         if flags == _INCONCLUSIVE:
