@@ -1,8 +1,7 @@
 """What the profiles cover, and how cases are named and selected."""
 
 import shlex
-from collections import defaultdict
-from itertools import combinations, product
+from itertools import product
 
 import pytest
 
@@ -28,16 +27,8 @@ def test_the_required_c_and_multi_language_types_make_307_pairs():
     assert sum(admits("accumulate", op, name) for op in OPERATORS for name in required) == 307
 
 
-def by_twos(rows):
-    return {two for row in rows for two in combinations(enumerate(row), 2)}
-
-
-def test_quick_has_every_pair_with_any_two_of_call_window_and_count_class(quick):
+def test_quick_crosses_every_pair_with_every_call_window_and_count_class(quick):
     seen = {(*case[1:4], case.axes.window, count_class(case.axes.count)) for case in quick if case.suite == "values"}
-    met = defaultdict(list)
-    for call, op, datatype, *rest in seen:
-        met[op, datatype].append((call, *rest))
-    met = {pair: by_twos(rows) for pair, rows in met.items()}
     for call, op, datatype in product(CALLS, [*OPERATORS, None], DATATYPES):
         if pair_problem(call, op, datatype):
             continue
@@ -46,21 +37,19 @@ def test_quick_has_every_pair_with_any_two_of_call_window_and_count_class(quick)
         if not CALLS[call].atomic and datatype not in [*GROUPS["datatype"]["kinds"], *GROUPS["datatype"]["struct"]]:
             assert all(any((call, op, datatype, window, each) in seen for each in classes) for window in WINDOWS)
         else:
-            assert by_twos(product([call], WINDOWS, classes)) <= met[op, datatype]
+            assert {(call, op, datatype, *rest) for rest in product(WINDOWS, classes)} <= seen
 
 
 @pytest.mark.parametrize("buffer", LAYOUT_AXES)
-def test_quick_has_each_layout_with_each_window_and_kind_of_element(quick, buffer):
+def test_quick_crosses_each_layout_with_each_window_on_every_kind_of_element(quick, buffer):
     seen = {(case.axes.values[buffer], case.axes.window, case.datatype) for case in quick if case.suite == "layouts"}
-    wanted = set(product(GROUPS[buffer]["derived"], WINDOWS, GROUPS["datatype"]["kinds"]))
-    assert wanted <= seen if buffer == "layout" else by_twos(wanted) <= by_twos(seen)
+    assert set(product(GROUPS[buffer]["derived"], WINDOWS, GROUPS["datatype"]["kinds"])) <= seen
 
 
-@pytest.mark.parametrize("windows", [("create", "dynamic"), ("allocate", "shared")])
-def test_quick_races_every_pair_that_updates_in_both_sorts_of_memory(quick, windows):
+def test_quick_races_every_pair_that_updates_on_each_window(quick):
     seen = {(case.op, case.datatype, case.axes.window) for case in quick if case.axes.race == "wide"}
     updating = [pair for pair in product(OPERATORS, DATATYPES) if not pair_problem("accumulate", *pair)]
-    assert all(any((*pair, window) in seen for window in windows) for pair in updating)
+    assert {(*pair, window) for pair in updating for window in WINDOWS} <= seen
 
 
 def test_every_value_of_every_axis_is_in_some_case(quick):

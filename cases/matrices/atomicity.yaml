@@ -1,21 +1,16 @@
 - &race
-  name: common pairs, raced with wide buffers on each window kind
+  name: every pair that updates, raced with wide buffers on each window kind
   suite: atomicity
   profiles: [quick]
   call: accumulate
-  datatype: common
   window: all
   sync: [fence, lock_all]
   count: 1024
   race: wide
   spread: [sync]
-# Libraries treat the memory that they allocated apart from the user's, so every pair is raced in both.
-- {<<: *race, name: every pair in the user's memory, datatype: all, window: [create, dynamic], spread: [sync, window]}
-- {<<: *race, name: every pair in the library's memory, datatype: all, window: [allocate, shared], spread: [sync, window]}
 - <<: *race
-  name: every pair on each window kind, under both active and passive synchronisation
+  name: every pair under both active and passive synchronisation
   profiles: [full]
-  datatype: all
   spread: []
 - &kind
   <<: *race
@@ -46,7 +41,6 @@
 - &narrow
   <<: *single
   name: one-element races that fetch nothing
-  profiles: [full]
   call: accumulate
   op: [SUM, BXOR, LXOR, MAX, MAXLOC]
   race: wide
@@ -88,7 +82,6 @@
 - &mixed
   <<: *narrow
   name: different calls on one location
-  profiles: [full]
   call: [get_accumulate, fetch_and_op, raccumulate, rget_accumulate]
   op: [SUM, BXOR, LXOR, MAXLOC]
   race: mixed_calls
@@ -103,7 +96,6 @@
 - &neighbours
   <<: *narrow
   name: neighbouring narrow elements
-  profiles: [quick]
   call: [accumulate, fetch_and_op]
   op: [SUM, BXOR, LXOR]
   where: {size: ..4}
@@ -113,7 +105,6 @@
 - &assembly
   <<: *fetching
   name: overlapping index lists
-  profiles: [full]
   call: accumulate
   op: [SUM, BXOR, LXOR, MAXLOC]
   race: assembly
@@ -121,7 +112,6 @@
 - &threads
   <<: *assembly
   name: two threads of one rank
-  profiles: [quick]
   call: [accumulate, get_accumulate]
   datatype: common
   count: 1024
@@ -131,7 +121,6 @@
 - &swaps
   <<: *race
   name: one winner for each Compare_and_swap location
-  profiles: [full]
   call: compare_and_swap
   datatype: representatives
   count: 1
@@ -139,7 +128,6 @@
 - &programs
   <<: *swaps
   name: counters and locks
-  profiles: [quick]
   call: [compare_and_swap, fetch_and_op]
   datatype: [UINT8_T, SHORT, INT, UINT64_T, AINT, INTEGER]
   sync: [lock_all, lock_exclusive]
@@ -178,23 +166,6 @@
   window: [allocate, shared]
   count: 1
   race: mixed_calls
-
-# In `quick`, these races take each type once in each sort of memory, and each call on each window kind.
-- {<<: [&users {profiles: [quick], window: [create, dynamic], spread: [sync, op, call, window], pairwise: []}, *narrow]}
-- {<<: [&librarys {<<: *users, window: [allocate, shared]}, *narrow]}
-- {<<: [&each_call {<<: *users, window: all, spread: [sync, op, datatype]}, *narrow]}
-- {<<: [*users, *mixed]}
-- {<<: [*librarys, *mixed]}
-- {<<: [*each_call, *mixed]}
-- {<<: [*users, *short_long]}
-- {<<: [*librarys, *short_long]}
-- {<<: [*each_call, *short_long]}
-- {<<: [*users, *assembly]}
-- {<<: [*librarys, *assembly]}
-- {<<: [*each_call, *assembly]}
-- {<<: [*users, *swaps]}
-- {<<: [*librarys, *swaps]}
-- {<<: [*each_call, *swaps]}
 
 # Every kind of race on every pair that it applies to.
 - {<<: [&every {profiles: [full], op: all, datatype: all, where: {}, pairwise: [], spread: [sync, call, window]}, *fetching]}

@@ -10,40 +10,33 @@
   count: [12]
   layout: derived
   spread: [call, op, sync]
-- &origins
-  <<: *layouts
+- <<: *layouts
   name: each origin layout on every kind of element and window
-  profiles: [full]
   layout: plain
   origin_layout: derived
-- &results
-  <<: *layouts
+- <<: *layouts
   name: each result layout on every kind of element and window
-  profiles: [full]
   call: [get_accumulate, rget_accumulate]
   layout: plain
   result_layout: derived
-- {<<: *origins, name: origin layouts by twos, profiles: [quick], pairwise: [origin_layout, datatype, window]}
-- {<<: *results, name: result layouts by twos, profiles: [quick], pairwise: [result_layout, datatype, window]}
 - <<: *layouts
   name: one element and thousands of segments in the target
   count: [1, 6000]
   spread: [call, op, sync]
   pairwise: [layout, datatype, window]
-- &long_origins
-  <<: *origins
+- <<: *layouts
   name: thousands of segments in the origin
   count: 6000
+  layout: plain
+  origin_layout: derived
   pairwise: [origin_layout, datatype, window]
-- &long_results
-  <<: *results
+- <<: *layouts
   name: thousands of segments in the result
+  call: [get_accumulate, rget_accumulate]
   count: 6000
+  layout: plain
+  result_layout: derived
   pairwise: [result_layout, datatype, window]
-- {<<: [&by_layout {profiles: [quick], spread: [call, op, sync, datatype], pairwise: []}, *long_origins]}
-- {<<: [*by_layout, *long_results]}
-- {<<: [&by_element {profiles: [quick], spread: [call, op, sync, origin_layout, result_layout], pairwise: []}, *long_origins]}
-- {<<: [*by_element, *long_results]}
 - <<: *layouts
   name: layouts against each other, and against operators, calls and ways of passing buffers
   profiles: [quick, full]

@@ -9,12 +9,7 @@
   spread: [op, datatype]
 - <<: *sync
   name: each synchronisation mode with each call, window kind and operator
-  profiles: [full]
   spread: [datatype, count]
-- <<: *sync
-  name: each synchronisation mode with each operator
-  profiles: [quick]
-  spread: [datatype, count, call, window]
 - <<: *sync
   name: each synchronisation mode on the origin's own rank
   target: self

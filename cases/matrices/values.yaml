@@ -1,41 +1,35 @@
-# Many faults show on one window kind only, or at one count class only, so both meet every pair and call.
+# Many faults show on one window kind only, or at one count class only, so both cross every pair and call.
 - &values
   name: every pair, call, window kind and count class
   suite: values
-  profiles: [full]
+  profiles: [quick, full]
   call: [accumulate, get_accumulate, raccumulate, rget_accumulate]
   window: all
   sync: [fence, pscw, lock_exclusive, lock_all]
   count: [1, 8, 5003]
   spread: [sync]
-- {<<: *values, name: every pair with any two of those, profiles: [quick], pairwise: [call, window, count]}
-- {<<: *values, name: common types with all three, profiles: [quick], datatype: common}
 - <<: *values
   name: every pair and window kind through the one-element calls
-  profiles: [quick, full]
   call: [fetch_and_op, compare_and_swap]
   count: 1
 - &single
   <<: *values
   name: one element under each basic synchronisation, where libraries turn to hardware atomics
-  profiles: [quick]
   call: [accumulate, get_accumulate, fetch_and_op, compare_and_swap]
   datatype: [common, UNSIGNED, LONG, FLOAT]
   count: 1
-  spread: [call]
+  spread: []
 - <<: *single
   name: one element of every type under each basic synchronisation
   profiles: [full]
   datatype: all
-  spread: []
 
-- &sized
-  <<: *values
+- <<: *values
   name: sizes around vector widths and both sides of the usual eager and chunk limits
+  profiles: [quick]
   count: &sizes [0, 2, 3, 7, 15, 17, 33, 65, 127, 255, 257, 511, 1023, 1025, 2047, 2049, 4097, 8191, 8193, 16385, 32769, 65537]
   spread: []
   pairwise: [count, datatype, op, call, window, sync]
-- {<<: *sized, name: the same on each kind of element, profiles: [quick], datatype: kinds}
 - <<: *values
   name: each size
   profiles: [full]
@@ -63,14 +57,13 @@
   entry: all
   spread: []
   pairwise: [target, entry, datatype, op, call, window, sync, count]
-- &ints
-  <<: *values
-  name: every pair and call through the int entry points
+- <<: *values
+  name: every pair through the int entry points
+  profiles: [quick]
   call: all
   target: [peer, self]
   entry: int
   spread: [window, sync, count, target]
-- {<<: *ints, name: every pair through those, profiles: [quick], pairwise: [op, datatype, call]}
 - <<: *values
   name: each kind of target
   profiles: [full]
@@ -93,14 +86,12 @@
   pairwise: [datatype, op, call, window, sync, count]
 - <<: *values
   name: NO_OP with no origin
-  profiles: [quick, full]
   op: NO_OP
   call: [get_accumulate, rget_accumulate]
   datatype: kinds
   arguments: [null_origin, zero_origin]
 - <<: *values
   name: the higher rank as the target
-  profiles: [quick, full]
   call: all
   datatype: kinds
   target_rank: higher

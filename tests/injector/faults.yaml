@@ -2,7 +2,6 @@
 #
 # clauses    any one of them is a right citation
 # racy       the fault shows only under contention
-# only_in_full  quick has no case that meets it
 # condition  what a call must have to go wrong; the summary gives anything finer
 #   count    elements of the predefined type in one call, as a range with both ends included
 #   layout   a constructor used at any depth, or "derived" for any; the summary says in which buffer
@@ -690,7 +689,6 @@
 # Faults that need several things at once
 
 - name: long_request_prod_loses_last
-  only_in_full: true
   kind: tail
   summary: A Raccumulate of PROD on 1,000 UNSIGNED_LONG or more skips the last on a dynamic window.
   clauses: [ACC-PREDEFINED-OP]
@@ -747,7 +745,6 @@
   condition: {call: [compare_and_swap], datatype: [UINT64_T], window: [allocate]}
 
 - name: max_int32_tail_skipped
-  only_in_full: true
   kind: tail
   summary: MAX on 65 to 1,000 INT32_T skips the elements after the last whole block of 64.
   clauses: [ACC-PREDEFINED-OP]

@@ -26,8 +26,7 @@ from rmacheck.results.findings import find
 from rmacheck.results.run import Result, Run
 
 HERE = Path(__file__).parent
-LISTED = {fault["name"]: fault for fault in yaml.safe_load((HERE / "faults.yaml").read_text())}
-FAULTS = {name: fault for name, fault in LISTED.items() if not fault.get("only_in_full")}
+FAULTS = {fault["name"]: fault for fault in yaml.safe_load((HERE / "faults.yaml").read_text())}
 
 
 class Silence:

@@ -5,7 +5,7 @@ import re
 import pytest
 from gate import GATE_FAULTS
 from power import caught, least_raced
-from score import FAULTS, HERE, LISTED, cited, new_failures, run_cases, within_reach
+from score import FAULTS, HERE, cited, new_failures, run_cases, within_reach
 from sequences import SEQUENCE_FAULTS, programs_that_catch
 
 from rmacheck.cases.scripts import ranks_needed
@@ -18,7 +18,7 @@ KINDS = sorted({fault["kind"] for fault in FAULTS.values()} - set(SLOW_KINDS))
 
 
 def test_the_list_and_the_c_table_name_the_same_faults():
-    for table, listed in (("faults.c", LISTED), ("gate_faults.c", GATE_FAULTS), ("sequence_faults.c", SEQUENCE_FAULTS)):
+    for table, listed in (("faults.c", FAULTS), ("gate_faults.c", GATE_FAULTS), ("sequence_faults.c", SEQUENCE_FAULTS)):
         assert re.findall(r'\.name = "(\w+)"', (HERE / table).read_text()) == list(listed)
 
 

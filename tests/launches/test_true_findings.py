@@ -43,7 +43,10 @@ CAUSES = {
         "replace-int-b956a2": (
             "Errors from calls with no_locks taken back by Win_set_info, under Win_lock or Win_lock_all"
         ),
-        "replace-int-c7a59f": "",
+        "replace-int-c7a59f": (
+            "Stray writes from calls with a datatype made by the resized constructor, with a derived target "
+            "datatype, with a result buffer with room for twice the data"
+        ),
         "get-int-f0bcf1": (
             "Stray writes from Get or Rget with a result buffer with room for twice the data, on Win_create or "
             "Win_create_dynamic windows"
