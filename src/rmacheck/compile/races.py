@@ -30,7 +30,8 @@ _OF_WIDE_CALLS = Trials(2, meetings=60, more=6, in_step=True)
 # An operator such as MAX hides the loss of all but one call on each element, so more of its calls must meet.
 _OF_WIDE_HIDING_CALLS = Trials(3, meetings=180, more=12, in_step=True)
 _OF_SHORT_CALLS = Trials(1, meetings=1_000, more=4)
-_OF_UNLIKE_CALLS = Trials(1, meetings=4_000, more=7)  # they may take paths that collide only for an instant
+# Unlike calls may take paths that collide only for an instant, and the quicker soon leaves the other behind.
+_OF_UNLIKE_CALLS = Trials(1, meetings=8_000, more=79)
 _OF_SINGLE_SWAPS = Trials(4, meetings=4_000, more=36)  # each location is tried once, so the ranks drift apart
 _OF_ALGORITHMS = Trials(2, meetings=150, more=6)
 _SLOT, _CALL = variable("slot"), variable("call")
