@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static int poisoned;
+static int poisoned, windows_freed;
 
 static int is(const char *name) { return getenv("SABOTAGE") && !strcmp(getenv("SABOTAGE"), name); }
 
@@ -42,8 +42,7 @@ static void harm(const void *origin, MPI_Op op) {
         return;
     if (is("kill"))
         raise(SIGKILL);
-    static int calls;
-    if (is("segfault") || (is("now and then") && ++calls > 12))
+    if (is("segfault") || (is("now and then") && windows_freed > 12))
         *(volatile int *)8 = 0;
     if (is("double free")) { /* glibc aborts with its lock held */
         void *volatile block = malloc(5000), *volatile next = malloc(5000);
@@ -89,6 +88,7 @@ int MPI_Win_create_dynamic(MPI_Info info, MPI_Comm comm, MPI_Win *win) {
 }
 
 int MPI_Win_free(MPI_Win *win) {
+    windows_freed++;
     if (poisoned && is("late"))
         raise(SIGKILL);
     return PMPI_Win_free(win);

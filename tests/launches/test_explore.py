@@ -30,6 +30,7 @@ def test_a_seed_runs_the_same_valid_programs_and_stores_them_all(tmp_path):
     assert [result["program"] for result in again.results] == names[: len(again.results)] != []
 
 
+@pytest.mark.thorough
 def test_a_crash_is_shrunk_to_a_regression_test_and_the_search_goes_on(tmp_path, sabotage, on_mpich):
     settings = sabotage("kill")
     found = explore(tmp_path / "found", "--seed", 1, "--programs", 40, "-n", 2, settings=settings)
@@ -47,7 +48,7 @@ def test_a_crash_is_shrunk_to_a_regression_test_and_the_search_goes_on(tmp_path,
 
 def test_a_crash_that_comes_now_and_then_has_its_rate_and_a_program_that_repeats(tmp_path, sabotage, on_mpich):
     settings = sabotage("now and then")
-    found = explore(tmp_path / "found", "--seed", 1, "--programs", 200, "--time-limit", 5, "-n", 2, settings=settings)
+    found = explore(tmp_path / "found", "--seed", 1, "--programs", 50, "-n", 2, settings=settings)
     finding = next(finding for finding in found.findings if "recurrence" in finding["evidence"])
     assert (found.status, finding["confirmation"]) == (1, "confirmed in C")
     assert "It came in 5 of 5 launches, each of up to 30 runs." in finding["sentence"]

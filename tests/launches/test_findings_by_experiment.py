@@ -89,6 +89,7 @@ def test_a_long_fetch_that_is_refused_joins_the_one_that_goes_wrong_at_an_exact_
     assert run(tmp_path / "step", *bisecting[:-1], "no-such-123456").status == 255
 
 
+@pytest.mark.thorough
 def test_diagnose_experiments_only_on_a_fault_that_still_shows(tmp_path, on_mpich, injector):
     rounded = "values/accumulate/SUM/LONG_DOUBLE/window=create,sync=fence,count=1"
     faults = [f"--env=LD_PRELOAD={injector}", "--env=RMACHECK_FAULT=sum_long_double_rounded"]

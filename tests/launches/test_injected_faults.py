@@ -26,8 +26,10 @@ def test_the_list_and_the_c_table_name_the_same_faults():
 def test_quick_catches_the_narrowest_fault_and_cites_the_right_clause(tmp_path, quick, injector, kind):
     reach = {name: within_reach(fault, quick) for name, fault in FAULTS.items() if fault["kind"] == kind}
     name = min(reach, key=lambda name: len(reach[name]))
-    tries = range(3 if FAULTS[name]["racy"] else 1)  # score.py --racy measures the rate
-    assert any(cited(FAULTS[name], run_cases(reach[name], tmp_path, injector, [name])) for _ in tries)
+    cases = reach[name]
+    # A sample is mostly enough. A race is a matter of chance, and score.py --racy measures its rate.
+    tries = [cases[:: 1 + len(cases) // 100], cases, *([cases] if FAULTS[name]["racy"] else [])]
+    assert any(cited(FAULTS[name], run_cases(each, tmp_path, injector, [name])) for each in tries)
 
 
 @pytest.mark.parametrize("name", ["second_swap_skipped", "flush_by_other_thread"])

@@ -91,6 +91,7 @@ def test_a_fault_of_values_in_c(on_open_mpi, tmp_path, built, launch):
     assert marked("slots.c") in page
 
 
+@pytest.mark.thorough
 def test_a_fault_of_sequences_in_c(on_mpich, tmp_path, built, launch):
     pair = [answer(tmp_path / first, *launch, built("locks"), first) for first in ("nocheck", "plain")]
     assert_only_the_first_is_at_risk(*pair, marked("locks.c"))

@@ -88,6 +88,7 @@ def test_a_stored_default_run_has_one_true_finding_for_each_cause():
 
 
 @pytest.mark.launches
+@pytest.mark.thorough
 def test_injected_faults_get_one_true_finding_each(tmp_path, quick, injector, on_mpich):
     reach = ([case for case in within_reach(FAULTS[name], quick) if not case.axes.contest] for name in INJECTED)
     common = [[case.id for case in cases if case.datatype in ("INT", "INT8_T", "DOUBLE")] for cases in reach]

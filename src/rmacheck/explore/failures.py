@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from rmacheck.cases.case import Case, program_case
 from rmacheck.cases.conditions import Conditions
-from rmacheck.cases.program_features import INCIDENTAL, uses_of
+from rmacheck.cases.program_features import INCIDENTAL, Test, uses_of
 from rmacheck.check.outcome import Outcome, Recurrence, not_run
 from rmacheck.check.problem import FAILING
 from rmacheck.compile.script import compile_script
 from rmacheck.diagnose.cause import Cause
 from rmacheck.diagnose.diagnosis import Diagnosis
 from rmacheck.diagnose.experiments import OutOfTime
-from rmacheck.exchange.tasks import ProgramTask
+from rmacheck.exchange.tasks import CaseTask, ProgramTask
 from rmacheck.explore.recording import Recorder
 from rmacheck.explore.steering import Steering
 from rmacheck.findings.claims import Failure
@@ -126,13 +126,13 @@ class Failures:
         self.waiting.remove(failure)
 
     def _has_an_example(self, cause: Cause) -> bool:
-        """Describes a new cause. It gets no example if its least program does not die in a launch of its own."""
+        """Describes a new cause. It gets no example if its least test does not die in a launch of its own."""
         if cause.example is None:
             self._diagnosis.allow(_SECONDS_TO_DESCRIBE)
             self._diagnosis.describe(cause)
             if cause.example is None:
                 raise OutOfTime
-            if isinstance(cause.example, Script) and cause.way in DEADLY:
+            if cause.way in DEADLY:
                 cause.example, cause.outcome = self._sure_to_die(cause.example) or (None, None)
         return cause.example is not None
 
@@ -166,9 +166,10 @@ class Failures:
 
     # Crashes and hangs.
 
-    def _alone(self, script: Script, timeout: float) -> Outcome:
+    def _alone(self, test: Test, timeout: float) -> Outcome:
         self._diagnosis.close()
-        (outcome,) = self._worker.run([_task(script)], timeout)
+        task = CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else _task(test)
+        (outcome,) = self._worker.run([task], timeout)
         self._worker.close()
         return outcome
 
@@ -180,11 +181,12 @@ class Failures:
             return None
         return repeating, deaths[0] | {"recurrence": Recurrence(launches=_LAUNCHES, died=len(deaths), runs=_RUNS)}
 
-    def _sure_to_die(self, script: Script) -> tuple[Script, Outcome] | None:
-        """For a finding's program, which gets the whole timeout."""
-        if script.runs == 1 and (outcome := self._alone(script, self._worker.timeout))["verdict"] in DEADLY:
-            return script, outcome
-        return self._now_and_then(script)
+    def _sure_to_die(self, test: Test) -> tuple[Test, Outcome] | None:
+        """For a finding's example, which gets the whole timeout. Only a program can be made to repeat."""
+        repeats = isinstance(test, Script) and test.runs > 1
+        if not repeats and (outcome := self._alone(test, self._worker.timeout))["verdict"] in DEADLY:
+            return test, outcome
+        return self._now_and_then(test) if isinstance(test, Script) else None
 
     def _dies_alone(self, failure: Waiting) -> bool:
         """If it does not, it stops waiting, unless it dies when it is repeated."""
@@ -260,7 +262,7 @@ class Failures:
                 self._record(failure.script, not_run(_NOT_TRIED, "rmacheck"))
                 if failure.ending and not (failure.ending.hasty or cause):
                     self._uncharged(failure.ending, failure.launched)
-            elif cause:
+            elif cause and "recurrence" not in outcome:
                 self._record_with(failure, cause)
             else:
                 self._record_unshrunk(failure.script, outcome)
