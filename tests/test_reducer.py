@@ -202,3 +202,11 @@ def test_a_program_that_branches_keeps_its_steps():
         test = written_out(cases_of(script)[-1])
     least = least_of(library(using("lost_update", "contention", "call=put")), test)
     assert (least.lines, least.windows[0].kind) == (script.lines, "create")
+
+
+def test_a_title_names_no_window_that_cannot_be_made():
+    def refused(test):
+        return "no_window" if "window=shared" in uses_of(test) else None
+
+    wrong = in_a_call("unchanged", lambda call: call["op"] == "BOR" and call["window"] in ("create", "dynamic"))
+    assert probed(library(refused, wrong), PLAIN.format("BOR", "INT")).claims().windows == ["create", "dynamic"]

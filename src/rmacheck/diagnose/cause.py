@@ -60,7 +60,10 @@ class Cause:
         """Returns None if it was not probed."""
         if self.cleared is None:
             return None
-        claims = claims_of(self.evidence(), self.cleared, probed=True)
+        claims = claims_of(evidence := self.evidence(), self.cleared, probed=True)
+        # A kind of window that cannot be made was not cleared, but no call goes wrong on it either.
+        untried = self.reducer.seen.refused_windows.difference(evidence.values("window"))
+        claims.windows = [kind for kind in claims.windows if kind not in untried]
         if not self.needs_steps:
             return Claims(claims.symptoms, of_a_call=False, uses=self.beside)
         claims.uses += self.beside

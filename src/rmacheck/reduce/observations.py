@@ -57,12 +57,16 @@ class Observations:
         self._seen: dict[Hashable, Outcome] = {}
         self._tried: set[Hashable] = set()
         self._deaths: dict[Hashable, list[Case]] = {}
+        self.refused_windows: set[str | None] = set()  # kinds that could not be made
         self.tries = 1  # that a test gets before it counts as passing
         for case, outcome in earlier:
             self.note(case, outcome)
 
     def note(self, test: Test, outcome: Outcome) -> None:
         self._seen[identity(test)] = outcome
+        if outcome.get("symptom") == "no_window":
+            kinds = {test.axes.window} if isinstance(test, Case) else {window.kind for window in test.windows}
+            self.refused_windows |= kinds if len(kinds) == 1 else set()
         if outcome["verdict"] in DEADLY and isinstance(test, Case) and test.suite == "values" and not is_derived(test):
             self._deaths.setdefault(_data_path(test), []).append(test)
 
