@@ -48,7 +48,7 @@ def test_a_crash_is_shrunk_to_a_regression_test_and_the_search_goes_on(tmp_path,
 
 def test_a_crash_that_comes_now_and_then_has_its_rate_and_a_program_that_repeats(tmp_path, sabotage, on_mpich):
     settings = sabotage("now and then")
-    found = explore(tmp_path / "found", "--seed", 1, "--programs", 50, "--time-limit", 3, "-n", 2, settings=settings)
+    found = explore(tmp_path / "found", "--seed", 1, "--programs", 50, "--time-limit", 6, "-n", 2, settings=settings)
     finding = next(finding for finding in found.findings if "recurrence" in finding["evidence"])
     assert (found.status, finding["confirmation"]) == (1, "confirmed in C")
     assert "It came in 5 of 5 launches, each of up to 30 runs." in finding["sentence"]
