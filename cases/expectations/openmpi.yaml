@@ -66,8 +66,8 @@ expected:
       - &early {call: get, sync: [lock_flush_all, lock_flush_local_all], window: [create, dynamic], target: [peer, remote], count: 1..}
       - {<<: *early, call: put, bytes: 4096..}
     traits:
-      - window=create|dynamic sync=lock call=get flush_all
-      - window=create|dynamic sync=lock call=get flush_local_all
+      - window=create|dynamic sync=lock call=get|rget flush_all
+      - window=create|dynamic sync=lock call=get|rget flush_local_all
 
   - reason: After an earlier exposure epoch, the Win_wait that follows a Win_post with MPI_MODE_NOCHECK goes wrong.
     symptoms: unchanged
