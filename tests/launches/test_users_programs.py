@@ -82,3 +82,12 @@ def test_a_program_changes_a_hint_checks_attributes_and_repeats(tmp_path, instal
         (source := tmp_path / "asking.c").write_text(reproducer(case))
         subprocess.run([*installation.compiler, "-Wall", "-Werror", source, "-o", tmp_path / "asking"], check=True)
         subprocess.run([*installation.launcher, "-n", "2", tmp_path / "asking"], check=True, timeout=60)
+
+
+def test_a_race_frees_its_windows(tmp_path, on_mpich):
+    """On libfabric, MPI_Finalize fails if a window is left."""
+    settings = ("MPIR_CVAR_NOLOCAL=1", "MPIR_CVAR_CH4_NETMOD=ofi", "FI_PROVIDER=tcp", "FI_TCP_IFACE=lo")
+    steps = "variables: {x: INT}\nsteps:\n- all: lock_all; accumulate x@0 SUM 1; unlock_all\n"
+    (file := tmp_path / "racing.yaml").write_text(f"program: racing\ntrials: 2\nwindow: create\n{steps}")
+    finished = run(tmp_path / "run", "--cases", file, "--allow-inconclusive", *(f"--env={each}" for each in settings))
+    assert (finished.status, finished.header["uncharged_deaths"]) == (0, [])
