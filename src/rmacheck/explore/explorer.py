@@ -14,12 +14,12 @@ from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.program_features import Uses, uses_of
 from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING, JUDGED
-from rmacheck.compile.script import InvalidProgram, compile_script
+from rmacheck.compile.script import InvalidProgram
 from rmacheck.diagnose.diagnosis import Diagnosis
 from rmacheck.errors import RunError
 from rmacheck.exchange.tasks import ProgramTask
 from rmacheck.explore.coverage import Coverage
-from rmacheck.explore.failures import Failures, Launched, Waiting
+from rmacheck.explore.failures import Failures, Launched, Waiting, task_of
 from rmacheck.explore.generator import LaunchKind, generate
 from rmacheck.explore.sorts import Sorts
 from rmacheck.explore.steering import Steering
@@ -96,8 +96,7 @@ class Explorer:
         script, text = named(draft)
         with self._spending("validating", time.process_time):
             try:
-                program = compile_script(script, {}, strict=script.is_straight).program
-                return Generated(draft, uses, text, ProgramTask(script, program))
+                return Generated(draft, uses, text, task_of(script))
             except InvalidProgram as error:
                 self.recorder.record(script, text, {"verdict": "error", "detail": f"the generator made {error}"})
                 return None
@@ -161,9 +160,8 @@ class Explorer:
             self.recorder.record(script, program.text, not_run(_TOO_SOON, "standard") if ending.hasty else outcome)
         if has_died and not way:  # the standard may allow such a hang, but each costs as much as any other
             self._steering.found[script.name] = Conditions({}, self._sorts.guess(program.uses))
-        if (
-            way not in (None, WRONG) or has_died or outcome["verdict"] == "error"
-        ):  # a refusal leaves its windows in an undefined state
+        # Only a wrong value leaves the launch fit to go on. After a refusal, its windows are in an undefined state.
+        if way not in (None, WRONG) or has_died or outcome["verdict"] == "error":
             self._worker.close()
             self._launched = {}
 

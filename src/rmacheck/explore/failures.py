@@ -47,7 +47,7 @@ class Waiting:
     turns: int = 0  # in which the time ran out
 
 
-def _task(script: Script) -> ProgramTask:
+def task_of(script: Script) -> ProgramTask:
     return ProgramTask(script, compile_script(script, {}, strict=script.is_straight).program)
 
 
@@ -168,7 +168,7 @@ class Failures:
 
     def _alone(self, test: Test, timeout: float) -> Outcome:
         self._diagnosis.close()
-        task = CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else _task(test)
+        task = CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else task_of(test)
         (outcome,) = self._worker.run([task], timeout)
         self._worker.close()
         return outcome
@@ -208,7 +208,7 @@ class Failures:
         return False
 
     def _rerun(self, cases: list[Case], like: Case, _: dict[str, str]) -> Ending:
-        tasks = [_task(self._launched[case]) for case in cases or [like]]
+        tasks = [task_of(self._launched[case]) for case in cases or [like]]
         return Ending(self._worker.run_afresh(tasks, self._worker.timeout))
 
     def _uncharged(self, ending: Ending, launched: Launched) -> Death:

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from rmacheck.cases.case import AXES
 from rmacheck.explore.accesses import TRANSFERS, Access, Accesses
 from rmacheck.explore.choices import Choices
 from rmacheck.explore.layouts import random_layout
@@ -14,9 +15,7 @@ from rmacheck.standard.tables import CALLS
 
 _ORDERINGS = ("rar", "raw", "war", "waw")
 _BESIDE_ACCUMULATE = [name for name, call in CALLS.items() if name != "accumulate" and "compare" not in call.buffers]
-# Promises that a window may be made with, and the values by which Win_set_info takes them back.
-_PROMISES = {"no_locks": "true", "accumulate_ordering": "none", "accumulate_ops": "same_op"}
-_TAKEN_BACK = {"no_locks": "false", "accumulate_ordering": ",".join(_ORDERINGS), "accumulate_ops": "same_op_no_op"}
+_CHANGES_OF_INFO = [about for about in AXES["info"].values.values() if about.after]  # each takes a promise back
 _ATTEMPTS = 4
 _MOST_SPELT = 6  # values in a statement; a longer call has one for all its elements
 _MOST_SPANNED = 6_000  # elements of a local buffer
@@ -60,8 +59,8 @@ class DraftWindow:
         self.info, self.unified = _info(rng, self.kind, locked=locked), rng.uses("unified", 0.15, 0.8)
         self._first_info: Info = ()
         if not self.info and rng.uses("set_info", 0.05):
-            key = rng.choice(list(_PROMISES))
-            self._first_info, self.info = ((key, _PROMISES[key]),), ((key, _TAKEN_BACK[key]),)
+            change = rng.choice(_CHANGES_OF_INFO)
+            self._first_info, self.info = checked_info(change.after), checked_info(change.keys)
         self._attributes = rng.uses("attributes", 0.1)
         self._operands = {
             variable: Operands(rng, variable)
