@@ -14,6 +14,7 @@ from rmacheck.findings.claims import Claims
 from rmacheck.findings.keys import key_of
 from rmacheck.findings.titles import LONGEST, sentence_of, title_of
 from rmacheck.findings.words import use_in_words
+from rmacheck.launch.job import without_old_refusals
 from rmacheck.reduce import edits
 from rmacheck.reduce.case_passes import fewer_aspects
 from rmacheck.reduce.one_call import as_program, rows_for
@@ -76,6 +77,16 @@ def test_no_use_is_put_in_a_name_of_rmachecks_own(quick):
         "indexed_block",
         "hindexed_block",
     }  # the standard's
+
+
+def test_a_title_names_errors_beside_wrong_values():
+    assert title_of(Claims(["refused", "unchanged"])) == "Wrong values or errors from calls"
+
+
+def test_a_death_is_not_explained_by_what_an_earlier_case_was_refused():
+    lines = ["rank 0 got MPI_ERR_NO_MEM", "rank 1 got MPI_ERR_OP", "rank 0 went on", "rank 0 got MPI_ERR_TYPE"]
+    log = without_old_refusals("".join(f"rmacheck: {line}\n" for line in lines) + "Aborted\n")
+    assert log == "rmacheck: rank 1 got MPI_ERR_OP\nrmacheck: rank 0 got MPI_ERR_TYPE\nAborted\n"
 
 
 def test_a_title_stays_short_however_much_a_fault_needs():

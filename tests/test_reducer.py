@@ -9,6 +9,7 @@ from rmacheck.cases.program_features import calls_of, parts_by_rank, uses_of
 from rmacheck.cases.scripts import cases_of, registered, scripts_in, shipped_scripts
 from rmacheck.compile.script import InvalidProgram, compile_script
 from rmacheck.diagnose.cause import Cause
+from rmacheck.diagnose.examples import example_of
 from rmacheck.diagnose.probing import Prober
 from rmacheck.explore.generator import LaunchKind, generate
 from rmacheck.findings.claims import Failure
@@ -140,6 +141,43 @@ def test_crashes_at_two_places_stay_apart_and_those_at_one_cost_no_second_reduct
     unseen = parse_id(case.format("DOUBLE", "shared"))
     assert reducer.least(unseen, crash("pack_double")).datatype == "DOUBLE"
     assert not reducer.seen.seen(parse_id(case.format("DOUBLE", "shared").replace("12", "1")))
+
+
+def test_one_fault_that_crashes_in_a_function_for_each_operator_and_type_stays_whole():
+    def fault(test):
+        if isinstance(test, Case) and test.axes.arguments == "bottom_origin" and test.op not in ("REPLACE", "NO_OP"):
+            return {"verdict": "crash", "symptom": "crash", "stack": [f"{test.op}_{test.datatype}", "MPI_Accumulate"]}
+
+    case = "layouts/accumulate/{}/window=create,sync=fence,count=12,arguments=bottom_origin"
+    reducer = library(fault)
+    assert (
+        len({key(reducer, case.format(pair)) for pair in ("SUM/DOUBLE", "PROD/INT", "BOR/UINT8_T", "MAX/FLOAT")}) == 1
+    )
+
+
+def test_a_fault_of_some_types_does_not_slide_into_a_layout_that_fails_on_all():
+    def having(name, holds):
+        return lambda test: "unchanged" if isinstance(test, Case) and name in test.id and holds(test) else None
+
+    of_pairs = having("origin_layout=", lambda case: case.datatype == "DOUBLE_INT")
+    reducer = library(of_pairs, having("empty_contiguous_member", bool))
+    case = "layouts/accumulate/MAXLOC/DOUBLE_INT/window=create,sync=fence,count=12,origin_layout=vector"
+    assert least_of(reducer, case).datatype == "DOUBLE_INT"
+
+
+def test_a_least_case_that_is_too_long_for_a_program_is_its_own_example():
+    reducer = library(in_a_call("unchanged", lambda call: call["count"] > 60_000))
+    example, _ = example_of(probed(reducer, "values/accumulate/SUM/INT/window=create,sync=fence,count=65537"))
+    assert example.axes.count > 60_000
+
+
+def test_a_title_names_no_window_on_which_the_case_would_be_invalid():
+    def fault(test):
+        asks = isinstance(test, Case) and test.axes.inquiry == "shared_query"
+        return "refused" if asks and test.axes.window != "shared" else None
+
+    case = "sync/accumulate/SUM/INT/window=create,sync=fence,count=8,inquiry=shared_query"
+    assert probed(library(fault), case).claims().windows == ["create", "allocate"]
 
 
 def test_a_failure_that_does_not_come_again_has_no_least_test():

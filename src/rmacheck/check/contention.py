@@ -19,7 +19,7 @@ def meetings(timelines: Sequence[Timeline]) -> int:
         return 0
     order = np.concatenate([timeline.times for timeline in timelines]).argsort(kind="stable")
     core = np.repeat([cores.index(each.core) for each in timelines], [len(each.times) for each in timelines])[order]
-    first, last = np.concatenate([timeline.reach for timeline in timelines])[order].T
+    first, last = np.concatenate([timeline.reach for timeline in timelines]).take(order, axis=0).T
     near = (first[1:] <= last[:-1] + _WORD) & (first[:-1] <= last[1:] + _WORD)
     return int(np.count_nonzero(near & (core[1:] != core[:-1])))
 

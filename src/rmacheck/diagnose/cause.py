@@ -7,6 +7,7 @@ from rmacheck.cases.program_features import Test
 from rmacheck.check.outcome import Outcome
 from rmacheck.findings.claims import Claims, Evidence, Failure, claims_of
 from rmacheck.findings.keys import key_of
+from rmacheck.reduce.edits import changed
 from rmacheck.reduce.observations import identity, way_of
 from rmacheck.reduce.order import sort_key
 from rmacheck.reduce.reducer import Reducer
@@ -61,8 +62,9 @@ class Cause:
         if self.cleared is None:
             return None
         claims = claims_of(evidence := self.evidence(), self.cleared, probed=True)
-        # A kind of window that cannot be made was not cleared, but no call goes wrong on it either.
-        untried = self.reducer.seen.refused_windows.difference(evidence.values("window"))
+        # A kind of window that cannot be made, or does not admit the test, was not cleared, but has no fault either.
+        unfit = {kind for kind in claims.windows if not changed(self.least, "window", kind)}
+        untried = (self.reducer.seen.refused_windows | unfit).difference(evidence.values("window"))
         claims.windows = [kind for kind in claims.windows if kind not in untried]
         if not self.needs_steps:
             return Claims(claims.symptoms, of_a_call=False, uses=self.beside)

@@ -148,9 +148,10 @@ class Diagnosis:
         with self._while_time_lasts():
             Prober(cause, self._recorded, thorough=self._thorough).probe()
             self.experiments.drop_spare_ranks(launch_of(cause.least)[1])
-            cause.example, cause.outcome = examples.example_of(cause)
-            cause.ranks = max(launch_of(cause.example)[1], self._setup.launcher.ranks)
-            self._find_its_ranks(cause, cause.example)
+            if shown := examples.example_of(cause):
+                cause.example, cause.outcome = shown
+                cause.ranks = max(launch_of(cause.example)[1], self._setup.launcher.ranks)
+                self._find_its_ranks(cause, cause.example)
 
     def _outcome_on(self, ranks: int, test: Test, way: str | None) -> Outcome | None:
         """Returns how the test fails in a new launch of just so many ranks, if it does."""
@@ -169,9 +170,9 @@ class Diagnosis:
         elif not isinstance(example, Case) and example.is_straight and 2 * own <= min(cause.ranks, MOST_RANKS):
             copies = side_by_side(example, cause.ranks)
             if not self._fails_in_making_windows(cause, without_steps(copies)):
-                copies = as_stored(copies, cause.key)
-                if outcome := self._outcome_on(copies.ranks, copies, cause.way):
-                    cause.example, cause.outcome, cause.ranks = copies, outcome, copies.ranks
+                stored = as_stored(copies, cause.key)
+                if stored and (outcome := self._outcome_on(stored.ranks, stored, cause.way)):
+                    cause.example, cause.outcome, cause.ranks = stored, outcome, stored.ranks
                     cause.beside = ["communicator=own"]
 
     def _fails_in_making_windows(self, cause: Cause, windows: Script) -> bool:
@@ -180,11 +181,11 @@ class Diagnosis:
         bare = replace(windows, windows=tuple(plain), rules=())
         key = key_of(bare, None)
         if not (shown := self.causes.get(key)):
-            bare = as_stored(bare, key)
-            if not (outcome := self._outcome_on(bare.ranks, bare, cause.way)):
+            stored = as_stored(bare, key)
+            if not (stored and (outcome := self._outcome_on(bare.ranks, stored, cause.way))):
                 return False
             shown = self.causes[key] = cause
-            cause.example, cause.outcome, cause.ranks, cause.cleared = bare, outcome, bare.ranks, {}
+            cause.example, cause.outcome, cause.ranks, cause.cleared = stored, outcome, bare.ranks, {}
             cause.beside, cause.needs_steps = ["communicator=own"], False
         else:
             shown.members += cause.members

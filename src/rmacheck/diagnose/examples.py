@@ -50,8 +50,11 @@ def _of_case(seen: Observations, least: Case, key: str) -> Script | None:
     return stored if stored and seen.way(stored) == way_of(outcome) else None
 
 
-def example_of(cause: Cause) -> tuple[Test, Outcome]:
-    """Returns a program that is named by the key, or the least case where no program can say it."""
+def example_of(cause: Cause) -> tuple[Test, Outcome] | None:
+    """Returns a program that is named by the key, or the least case where no program can say it.
+
+    Returns None for a least program that no file can hold.
+    """
     seen, least, way = cause.reducer.seen, exact_least(cause), cause.way
     if isinstance(least, Case):
         shorter = (case for case in with_one_row(least) if way not in DEADLY and seen.way(case) == way)
@@ -66,6 +69,8 @@ def example_of(cause: Cause) -> tuple[Test, Outcome]:
     stored = as_stored(
         replace(script, rules=tuple(rules[:1]) if script.is_straight and not script.trials else script.rules), cause.key
     )
+    if not stored:
+        return None
     # A death names no line of the program, so the outcome in hand will do, and that saves a launch.
     return stored, seen.outcome(stored if way not in DEADLY and seen.tries_to_fail(stored, way) else script)
 

@@ -1,14 +1,12 @@
 """Gets a program its ranks and windows, or tells why it cannot start. All of it is collective."""
 
-import sys
-
 from mpi4py import MPI
 
 from rmacheck.check.outcome import MISALIGNED
 from rmacheck.check.problem import Problem
 from rmacheck.execute import fortran, inquiries
 from rmacheck.execute.direct import symbol
-from rmacheck.execute.errors import Unavailable, describe_error
+from rmacheck.execute.errors import Unavailable, refusals
 from rmacheck.execute.windows import OpenWindow, WindowPool
 from rmacheck.execute.world import Role, World
 from rmacheck.program.form import Call, Message, Program, flattened
@@ -60,13 +58,6 @@ def _misaligned(skew: int, world: World) -> Exception:
     return CannotStart("misaligned", f"a rank's memory starts {skew} bytes past the alignment that its elements need")
 
 
-def _told(error: MPI.Exception, world: World) -> str:
-    """If only this rank was refused, the others never come back, and the log is all that tells why."""
-    refusal = describe_error(error)
-    print(f"rmacheck: rank {world.rank} got {refusal}", file=sys.stderr, flush=True)
-    return refusal
-
-
 def _inquire(program: Program, windows: dict[str, OpenWindow], role: Role, world: World) -> None:
     """Raises CannotStart or Unavailable, on all ranks alike."""
     if not any(wanted.first_info or wanted.inquiry != "none" for wanted in program.windows):
@@ -83,7 +74,7 @@ def _inquire(program: Program, windows: dict[str, OpenWindow], role: Role, world
                 if not window.queried:
                     lacking.append("Win_shared_query says that loads and stores cannot reach this memory")
     except MPI.Exception as error:
-        refusal = _told(error, world)
+        refusal = refusals.tell(error)
     refusal, wrong, lacking = map(max, zip(*world.comm.allgather((refusal, wrong, lacking))))
     if refusal or wrong:
         raise CannotStart("refused" if refusal else "wrong_answer", refusal or "; ".join(wrong))
@@ -96,7 +87,7 @@ def _common_window(program: Program, role: Role, world: World, pool: WindowPool)
     try:
         window = pool.get(wanted, role)
     except MPI.Exception as error:
-        raise CannotStart("no_window", min(world.comm.allgather(_told(error, world)))) from None
+        raise CannotStart("no_window", min(world.comm.allgather(refusals.tell(error)))) from None
     may_be_skewed = wanted.kind in ("allocate", "shared") and not wanted.shifts
     # Each host has a shared window of its own, so the ranks have to ask each other.
     if may_be_skewed and (skew := max(world.comm.allgather(_skew(program, window)))):
@@ -113,12 +104,12 @@ def _own_windows(program: Program, role: Role, world: World, pool: WindowPool) -
             if comm := role.comm_of(wanted.ranks):
                 windows[wanted.name] = OpenWindow(wanted, comm, role.rank)
     except MPI.Exception as error:
-        refusal = _told(error, world)
+        refusal = refusals.tell(error)
     own = [(_skew(program, window), False in window.unified) for window in windows.values()]
-    refusals, states = zip(*world.comm.allgather((refusal, own)))
-    if any(refusals):
+    refused, states = zip(*world.comm.allgather((refusal, own)))
+    if any(refused):
         pool.may_finalize = False
-        raise CannotStart("no_window", max(refusals))
+        raise CannotStart("no_window", max(refused))
     skew, separate = map(max, zip(*(state for listed in states for state in listed)))
     try:
         if separate:

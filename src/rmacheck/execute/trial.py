@@ -3,7 +3,6 @@
 An error never cuts the steps short, since the other ranks are waiting in theirs.
 """
 
-import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -18,7 +17,7 @@ from rmacheck.check.record import Record
 from rmacheck.execute import completion, messages
 from rmacheck.execute.arrays import Arrays
 from rmacheck.execute.binding import Binder, BoundCall, OutOfRange
-from rmacheck.execute.errors import WrongAnswer, describe_error
+from rmacheck.execute.errors import WrongAnswer, refusals
 from rmacheck.execute.inquiries import model_and_alignment
 from rmacheck.execute.interpreter import take_steps
 from rmacheck.execute.memory import Integers, LocalMemory
@@ -97,10 +96,7 @@ class Trial:
             self.own_error = "".join(traceback.format_exception(error))
         else:
             if not self.refused:
-                detail = describe_error(error)
-                # If the epoch then cannot be closed, the log is all that tells why.
-                print(f"rmacheck: rank {MPI.COMM_WORLD.Get_rank()} got {detail}", file=sys.stderr, flush=True)
-                self.problems.append(Problem("refused", detail))
+                self.problems.append(Problem("refused", refusals.tell(error)))
             # A call whose arguments were turned down never began. After any other error, the state is undefined.
             self.spoilt = self.spoilt or self.refused or error.Get_error_class() not in (MPI.ERR_TYPE, MPI.ERR_OP)
             self.refused = True

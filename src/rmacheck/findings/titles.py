@@ -23,14 +23,15 @@ _ROW_NAMES = {"op": "operator", "sync": "synchronisation", "layout": "target lay
 
 
 def effects_of(claims: Claims) -> str:
-    """Names wrong data and the ending of the job wherever a case has them. An error is told only if it is the worst."""
+    """Names wrong data and the ending of the job wherever a case has them. Errors are told unless it has both."""
     symptoms = claims.symptoms
     astray = set(symptoms) - _EFFECTS.keys() == {"stray_write"}
     wrong = [] if set(symptoms) <= _EFFECTS.keys() else ["stray writes" if astray else "wrong values"]
     if wrong and claims.grows_deadly:  # whether corrupted memory ends in the one or the other is chance
         return f"{wrong[0].capitalize()}, or a crash or hang,"
     deaths = [_EFFECTS[symptom] for symptom in ("crash", "hang") if symptom in symptoms][:1]
-    return " or ".join([*wrong, *deaths] or [_EFFECTS[symptom] for symptom in symptoms]).capitalize()
+    errors = [_EFFECTS["refused"]] if "refused" in symptoms and bool(wrong) != bool(deaths) else []
+    return " or ".join([*wrong, *deaths, *errors] or [_EFFECTS[symptom] for symptom in symptoms]).capitalize()
 
 
 def _subject(claims: Claims, *, plural: bool) -> str:

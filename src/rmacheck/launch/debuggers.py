@@ -32,7 +32,10 @@ def _output_of(*command: str) -> str:
 def functions_at(file: Path, offsets: list[int]) -> dict[int, str]:
     """gdb also finds the symbols of a stripped library in its distribution's debug package."""
     questions = [word for offset in offsets for word in ("-ex", f"echo @{offset}\\n", "-ex", f"info symbol {offset}")]
-    answers = re.findall(r"(?m)^@(\d+)\n(\S+)(?: \+ \d+)? in section", _output_of(*_GDB, *questions, str(file)))
+    said = _output_of(
+        *_GDB, "--readnever", *questions, str(file)
+    )  # the symbol table will do, and DWARF is slow to read
+    answers = re.findall(r"(?m)^@(\d+)\n(\S+)(?: \+ \d+)? in section", said)
     return {int(offset): name for offset, name in answers}
 
 

@@ -32,6 +32,7 @@ _SCAFFOLDING = re.compile(
 )
 _FOLDER = re.compile(r"(?<![\w:/.])(/[\w.+-]+)+/")
 _STAMP = re.compile(r"^(\[[^]]*\] *)+|(?<=object )0x\w+")  # a time, host or process
+_OF_A_REFUSAL = re.compile(r"rmacheck: rank (\d+) (?:got .*|(went on))\n")
 _LAST_WORDS = 2  # seconds
 _SPAWNING = 1.0  # seconds; a launcher that is ended sooner may leave a rank that it was just starting
 # Its input ends without a line only if rmacheck was killed. It then ends the launcher's process group.
@@ -82,6 +83,12 @@ def _is_hydra(process: psutil.Process) -> bool:
         return process.name().startswith("hydra")
     except psutil.Error:
         return False
+
+
+def without_old_refusals(log: str) -> str:
+    """Keeps only those of the case that each rank is still in."""
+    went_on = {line[1]: line.start() for line in _OF_A_REFUSAL.finditer(log) if line[2]}
+    return _OF_A_REFUSAL.sub(lambda line: "" if line.start() <= went_on.get(line[1], -1) else line[0], log)
 
 
 class Job:
@@ -156,7 +163,7 @@ class Job:
         self.wait(_LAST_WORDS)
 
     def log(self) -> str:
-        text = self._log.read_text(errors="replace")
+        text = without_old_refusals(self._log.read_text(errors="replace"))
         for secret in self._launcher.secrets:
             text = text.replace(secret, WITHHELD)
         return text

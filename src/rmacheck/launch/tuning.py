@@ -90,6 +90,8 @@ def _to_yield(library: dict[str, Any]) -> dict[str, str]:
     """What makes a waiting rank give up its core. MPICH has had a way only since 5.0, and most derivatives lack it."""
     if library["name"] == "Open MPI":
         return {"OMPI_MCA_mpi_yield_when_idle": "1"}
+    if library["name"] == "Intel MPI":
+        return {"I_MPI_THREAD_YIELD": "2", "I_MPI_SPIN_COUNT": "1"}
     file = Path(library["file"] or "")
     if file.is_file() and _THROTTLE.encode() in file.read_bytes():
         return {_THROTTLE: "1", f"{_THROTTLE}_NO_PROGRESS_COUNT": "4"}

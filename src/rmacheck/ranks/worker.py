@@ -15,6 +15,7 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.check.problem import FAILING
 from rmacheck.exchange.journal import JournalWriter
 from rmacheck.exchange.tasks import Batch, ProgramTask, Task, Tasks, batch_file, journal_file
+from rmacheck.execute.errors import refusals
 from rmacheck.execute.world import World
 from rmacheck.ranks import stacks
 from rmacheck.ranks.controls import send_and_receive
@@ -62,6 +63,7 @@ class Rank:
 
     def record(self, case: Case, outcome: Outcome) -> None:
         self._has_failed = outcome["verdict"] in FAILING
+        refusals.withdraw()
         if self.on_outcome:
             self.on_outcome(case, outcome)
         if self._journal:

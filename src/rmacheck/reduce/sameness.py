@@ -41,6 +41,26 @@ def under_its_cures(seen: Observations, test: Test, simpler: Test, names: Iterab
             yield like_it
 
 
+def _a_third_crashes_too(seen: Observations, case: Case, other: Case) -> bool:
+    """Each operator and type may have a function of its own, so one fault can crash in as many places."""
+    differing = [name for name in ("op", "datatype") if value_of(case, name) != value_of(other, name)]
+    for name in differing:
+        used = (value_of(case, name), value_of(other, name), "REPLACE")  # which only copies
+        thirds = varied(other, name, [value for value in _CURES[name] if value not in used])
+        if not thirds or seen.way(thirds[0]) != "crash":
+            return False
+    return bool(differing and aspects(other))
+
+
+def _has_a_layout_that_fails_anyway(seen: Observations, case: Case, other: Case) -> bool:
+    """Whether `other` has a new layout, which fails even on the plainest type, where that of `case` does not."""
+    ours, theirs = ({value_of(each, name) for name in LAYOUT_AXES} for each in (case, other))
+    if theirs <= ours or case.datatype == edits.TYPES[0]:
+        return False
+    before, after = (edited(each, op=each.op and edits.OPS[0], datatype=edits.TYPES[0]) for each in (case, other))
+    return bool(before and after and seen.passes(before) and seen.way(after))
+
+
 def is_masked(seen: Observations, test: Test, other: Test) -> bool:
     """Whether `other` is on another window, where even the plainest call fails, so that it could show nothing."""
     if (
@@ -106,6 +126,8 @@ def fails_alike(seen: Observations, test: Test, simpler: Test, *, substitutes: b
             return True  # what else goes wrong in a race shows nothing while one origin alone fails
         if substitutes and not _stands_in_for(seen, test, simpler):
             return False
+        if _has_a_layout_that_fails_anyway(seen, test, simpler):
+            return False
     if seen.way(simpler) != way:
         return any_way and all(seen.way(cured) != way for cured in under_its_cures(seen, test, simpler))
     if all(sites) and sites[0] != sites[1] and isinstance(simpler, Case):
@@ -114,6 +136,8 @@ def fails_alike(seen: Observations, test: Test, simpler: Test, *, substitutes: b
             name for name in _CURES if not isinstance(test, Case) or value_of(test, name) == value_of(simpler, name)
         ]
         cured = list(under_its_cures(seen, test, simpler, shared))
+        if not cured and isinstance(test, Case):
+            return _a_third_crashes_too(seen, test, simpler)
         return bool(cured) and all(seen.way(each) != way for each in cured)
     return isinstance(simpler, Case) or way != WRONG or seen.fails_steadily(simpler, way)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from rmacheck.cases.case import Case
 from rmacheck.cases.program_features import Test, window_of
 from rmacheck.cases.scripts import script_of, scripts_in
+from rmacheck.errors import InputError
 from rmacheck.script.statements import MOST_RANKS, SYNC_VERBS
 from rmacheck.script.syntax import ANY_CALL, ANY_OP, Line, Part, Script, Statement, Variation
 from rmacheck.script.writing import script_text
@@ -171,7 +172,12 @@ def named(script: Script, name: str | None = None) -> tuple[Script, str]:
     return replace(script, name=name), f"program: {name}\n{content}"
 
 
-def as_stored(script: Script, name: str) -> Script:
-    """Reads the program back from its text, so that a failure names the lines of its file."""
-    (stored,) = scripts_in(named(script, name)[1], Path(f"{name}.yaml"))
-    return stored
+def as_stored(script: Script, name: str) -> Script | None:
+    """Reads the program back from its text, so that a failure names the lines of its file.
+
+    Returns None if it is past the limits of a file.
+    """
+    try:
+        return scripts_in(named(script, name)[1], Path(f"{name}.yaml"))[0]
+    except InputError:
+        return None
