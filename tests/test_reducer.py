@@ -1,5 +1,6 @@
 """The reducer and the probes, against made-up libraries that are no more than a predicate."""
 
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -223,6 +224,20 @@ def test_a_way_round_that_leaves_one_case_failing_fixes_none():
     short, long = parse_id(PLAIN.format("MAX", "INT")), parse_id(PLAIN.format("MAX", "INT") + "000")
     assert fixes(Change("window", "allocate"), short, [short], seen) == 1
     assert fixes(Change("window", "allocate"), short, [short, long], seen) == 0
+
+
+def test_a_way_round_is_not_offered_where_a_like_call_has_crashed_and_this_one_was_lucky():
+    reducer = library(in_a_call("crash", lambda call: call["window"] == "create" and call["sync"] == "lock_all"))
+    case = parse_id("values/accumulate/MAXLOC/DOUBLE_INT/window=create,sync=lock_all,count=8")
+    assert reducer.seen.way(case) == "crash"
+    assert fixes(Change("sync", "fence"), case, [case], reducer.seen) == 0
+    assert fixes(Change("window", "allocate"), case, [case], reducer.seen) == 1
+
+
+def test_a_way_round_must_fix_a_program_every_time():
+    turns, program = count(1), written_out(parse_id("programs/post-ahead-of-an-empty-epoch/window=create"))
+    reducer = library(lambda test: "hang" if "window=create" in uses_of(test) or next(turns) > 6 else None)
+    assert fixes(Change("window", "allocate"), program, [program], reducer.seen) == 0
 
 
 def test_every_shipped_program_can_be_written_out_and_run_side_by_side():

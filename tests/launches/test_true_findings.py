@@ -62,7 +62,7 @@ CAUSES = {
         "cas-logical1-2c761c": "Errors from Compare_and_swap on Fortran logical types",
         "address-small-291ab5": "Misaligned memory with a window no larger than its data, on Win_allocate windows",
         "replace-short_int-d34eef": "Wrong values from Fetch_and_op on SHORT_INT",
-        "replace-int-2e581d": "Crashes from calls with a struct datatype that has an empty member",
+        "replace-int-2e581d": "Crashes or errors from calls with a struct datatype that has an empty member",
         "start-changing-4e9afb": "Wrong values or hangs with Win_start on different groups in turn",
         "replace-int-5f0240": (
             "Crashes from calls with a result buffer with room for twice the data, on Win_create or "

@@ -134,7 +134,9 @@ class Adviser:
         effects |= Workaround(says=f"Set {text}.", settings=[text], breaks=len(broken), sampled=len(sample))
         if broken:
             effects["broken"] = _in_words(broken)
-        if meets := [key for key, claims in self._claims.items() if _fits_on_some_window(claims, broken)]:
+        # A fault in making a window claims nothing else, so any case would fit it.
+        of_calls = {key: claims for key, claims in self._claims.items() if claims and (claims.of_a_call or claims.uses)}
+        if meets := [key for key, claims in of_calls.items() if _fits_on_some_window(claims, broken)]:
             effects["meets"] = meets
         if self._thorough and sound:
             without, under = (_seconds(self._experiments_with(settings), sound) for settings in ([], [setting]))

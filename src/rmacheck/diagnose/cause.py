@@ -57,13 +57,18 @@ class Cause:
     def evidence(self) -> Evidence:
         return Evidence(self.least, self.failures())
 
+    def _can_run_on(self, window: str) -> bool:
+        moved = changed(self.least, "window", window)
+        outcome = self.reducer.seen.seen(moved) if moved else None
+        return moved is not None and not (outcome and outcome["verdict"] == "unsupported")
+
     def claims(self) -> Claims | None:
         """Returns None if it was not probed."""
         if self.cleared is None:
             return None
         claims = claims_of(evidence := self.evidence(), self.cleared, probed=True)
-        # A kind of window that cannot be made, or does not admit the test, was not cleared, but has no fault either.
-        unfit = {kind for kind in claims.windows if not changed(self.least, "window", kind)}
+        # A kind of window that cannot be made, or cannot take the test, was not cleared, but has no fault either.
+        unfit = {kind for kind in claims.windows if not self._can_run_on(kind)}
         untried = (self.reducer.seen.refused_windows | unfit).difference(evidence.values("window"))
         claims.windows = [kind for kind in claims.windows if kind not in untried]
         if not self.needs_steps:

@@ -1,5 +1,6 @@
 """Runs the tests that the reducer and the probes ask for, on a worker."""
 
+import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,6 +22,7 @@ from rmacheck.standard.tables import CALLS
 _FOR_A_RACE, _FOR_ANY_OTHER = 0.5, 0.08
 _MOST_AMONG_PROGRAMS = 4  # turns of matrix cases that are not worth a smaller launch
 _MOST_REFUSALS = 200  # in a launch; each may leave a window that cannot be freed
+_OF_THE_HEAP = re.compile(r"alloc|(^|_)free$")  # in the name of a function
 
 DataPaths = set[tuple[str | None, str | None]]  # datatypes, each with a kind of window
 
@@ -63,17 +65,27 @@ class Experiments:
     def __init__(self, worker: Worker, deadline: float) -> None:
         self._worker, self.deadline = worker, deadline
         self._cases_in_a_row = 0
-        self._refusals = self._ranks = 0  # of the present launch
+        self._ended = self._refusals = self._ranks = 0  # the tasks, refusals and ranks of the present launch
         self._wrong: list[DataPaths] = []  # of each task that gave wrong data in it
 
     def close(self) -> None:
         self._worker.close()
-        self._wrong, self._refusals, self._ranks = [], 0, 0
+        self._wrong, self._ended, self._refusals, self._ranks = [], 0, 0, 0
 
     def drop_spare_ranks(self, ranks: int) -> None:
         """Ends a launch that was widened for a larger program, since its timing differs."""
         if self._ranks > ranks:
             self.close()
+
+    def _may_be_anothers(self, task: Task, death: Outcome) -> bool:
+        """Whether an earlier task of the launch may have corrupted the heap, and left this one to die of it."""
+        if death["verdict"] == "hang" and not isinstance(task, CaseTask):
+            return False  # a program that hangs does so by its steps
+        if self._wrong and self._wrong[-1] != _data_paths(task):
+            return True
+        # An overrun need not give wrong data, so a call that passed may be to blame too.
+        in_the_heap = isinstance(task, CaseTask) and any(map(_OF_THE_HEAP.search, death.get("stack", ())))
+        return in_the_heap and self._ended > 0
 
     def run_tasks(self, tasks: Sequence[Task], *, keep_going: bool = False) -> list[Outcome]:
         if time.monotonic() > self.deadline:
@@ -84,9 +96,8 @@ class Experiments:
         self._refusals += sum(outcome.get("symptom") == "refused" for outcome in outcomes)
         self._wrong += [_data_paths(task) for task, outcome in zip(tasks, outcomes) if way_of(outcome) == WRONG]
         died, last = "log" in outcomes[-1] or outcomes[-1]["verdict"] == "error", tasks[len(outcomes) - 1]
-        # Wrong data of another type or window may have corrupted the heap. A program that hangs does so by its steps.
-        doubtful = died and self._wrong and self._wrong[-1] != _data_paths(last)
-        doubtful = doubtful and (outcomes[-1]["verdict"] != "hang" or isinstance(last, CaseTask))
+        self._ended += len(outcomes) - 1 if died else len(outcomes)
+        doubtful = died and self._may_be_anothers(last, outcomes[-1])
         if died or self._refusals > _MOST_REFUSALS:
             self.close()
         if doubtful:

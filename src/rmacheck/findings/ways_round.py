@@ -20,6 +20,7 @@ _HINTS = [
     if about.keys and not about.after and ("order_" not in name or name == "order_none")
 ]
 _OF_ONE_KIND_OF_WINDOW = {"memory": "alloc_mem", "address": "inner", "info": "default"}
+_MOST_REPEATED = 5  # programs
 
 
 def _holds_the_same(new: str, old: str) -> bool:
@@ -86,6 +87,11 @@ def fixes(change: Change, least: Test, tests: Sequence[Test], seen: Observations
     if not simplest or not seen.passes(simplest):
         return 0
     others = list(filter(None, map(change.applied_to, tests)))
-    if 2 * len(others) <= len(tests) or any(seen.failing(others)):
+    # A call that overruns the heap does not always die of it, so its pass would prove nothing.
+    if 2 * len(others) <= len(tests) or any(map(seen.may_die, others)) or any(seen.failing(others)):
         return 0
+    if not all(
+        seen.passes_steadily(test) for test in (simplest, *others[:_MOST_REPEATED]) if not isinstance(test, Case)
+    ):
+        return 0  # a program may fail only with some timing
     return sum(map(seen.passes, others))

@@ -129,6 +129,9 @@ class Observations:
         rounds = _STEADY - 1 if self.tries == 1 else 1
         return all(way_of(self._run([test] * self.tries, False)[-1]) == way for _ in range(rounds))
 
+    def passes_steadily(self, test: Test) -> bool:
+        return self._run([test] * _TRIES_AT_ONCE, False)[-1]["verdict"] == "pass"
+
     def tries_to_fail(self, test: Test, way: str | None) -> int | None:
         """Runs it until it has failed a few times. Returns how many tries make it fail surely, or None if none did."""
         failures, tried, began, last = 0, 0, None, None

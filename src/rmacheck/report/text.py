@@ -114,7 +114,8 @@ def untested_fortran(run: Run) -> list[str]:
     outcomes = [outcome for case, outcome in run.results if case.suite == "fortran"]
     if not outcomes or any(outcome["verdict"] in JUDGED for outcome in outcomes):
         return []
-    return [f"Fortran was not tested: {outcomes[0]['detail'].rstrip('.')}."]
+    own = next((outcome for outcome in outcomes if "cause" not in outcome), outcomes[0])  # not merely held back
+    return [f"Fortran was not tested: {own['detail'].rstrip('.')}."]
 
 
 def gap_lines(run: Run) -> Iterator[str]:
