@@ -42,7 +42,7 @@ def test_quick_crosses_every_pair_with_every_call_window_and_count_class(quick):
 
 @pytest.mark.parametrize("buffer", LAYOUT_AXES)
 def test_quick_crosses_each_layout_with_each_window_on_every_kind_of_element(quick, buffer):
-    seen = {(case.axes.values[buffer], case.axes.window, case.datatype) for case in quick if case.suite == "layouts"}
+    seen = {(case.axes.value(buffer), case.axes.window, case.datatype) for case in quick if case.suite == "layouts"}
     assert set(product(GROUPS[buffer]["derived"], WINDOWS, GROUPS["datatype"]["kinds"])) <= seen
 
 
@@ -54,7 +54,8 @@ def test_quick_races_every_pair_that_updates_on_each_window(quick):
 
 def test_every_value_of_every_axis_is_in_some_case(quick):
     cases = [*quick, *select(Selection(filters={"suite": ["erroneous"]}))]
-    seen = {entry for axes in {case.axes for case in cases if not case.axes.program} for entry in axes.values.items()}
+    distinct = {case.axes for case in cases if not case.axes.program}
+    seen = {(name, axes.value(name)) for axes in distinct for name in AXES}
     assert {(name, value) for name in AXES for value in GROUPS[name].get("all", [])} <= seen
 
 

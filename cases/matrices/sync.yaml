@@ -111,3 +111,15 @@
   info: [locks_again, order_again, any_op_again]
   sync: [fence, lock_shared, lock_all]
   spread: [call, op]
+- <<: *sync
+  name: hints that may move a window's memory, where its size is no multiple of a page
+  call: [accumulate, get]
+  where: {op: [SUM, "-"]}
+  datatype: INT
+  window: [allocate, shared]
+  sync: fence
+  count: 8
+  info: [alignment, noncontig]
+  address: odd_size
+  target_rank: all
+  spread: []

@@ -43,7 +43,7 @@ def test_every_case_has_a_test_that_shows_its_steps(full):
 )
 def test_every_pair_call_and_window_meets_each_value(full, axis, values):
     seen = {
-        (*case[1:4], case.axes.window, case.axes.values[axis])
+        (*case[1:4], case.axes.window, case.axes.value(axis))
         for case in full
         if SUITES[case.suite].binding and not case.axes.program
     }

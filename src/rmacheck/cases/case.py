@@ -82,6 +82,10 @@ def info_keys(info: str) -> dict[str, str]:
     return {key: unquote(value) for key, _, value in (entry.partition(":") for entry in info.split("+"))}
 
 
+def _spelt(named: dict[str, Any]) -> str:
+    return ",".join([f"{name}={value}" for name, value in named.items()])
+
+
 class Axes:
     """One value for every axis. Equal ones are the same object, so caches keyed by them are cheap."""
 
@@ -115,8 +119,7 @@ class Axes:
 
     def __init__(self, named: dict[str, Any]) -> None:
         self.named = named
-        self.text = ",".join([f"{name}={value}" for name, value in named.items()])
-        self.values: dict[str, Any] = _DEFAULTS | named
+        self.text = _spelt(named)
         vars(self).update(named)
         self.described = [AXES[name].values[value] for name, value in named.items() if value in AXES[name].values]
         point = AXES["point"].values[self.point]
@@ -129,6 +132,9 @@ class Axes:
         if self.contest not in (None, "threads") or self.target_rank == "higher":
             self.teams = "race" if self.contest else "higher"
         self.threaded = self.thread_level == "multiple" or self.contest == "threads"
+
+    def value(self, name: str) -> Any:
+        return getattr(self, name)
 
     def __repr__(self) -> str:
         return self.text
@@ -144,18 +150,22 @@ class ProgramAxes(Axes):
     def __init__(self, name: str, variation: dict[str, Any]) -> None:
         super().__init__({})
         self.program, self.named = name, variation
-        self.text = "/".join(filter(None, [name, ",".join(f"{key}={value}" for key, value in variation.items())]))
-        self.values = dict.fromkeys(AXES) | {"window": variation.get("window")}
+        self.text = "/".join(filter(None, [name, _spelt(variation)]))
         self.window, self.count = variation.get("window", ""), 0
 
+    def value(self, name: str) -> Any:
+        return self.named.get(name) if name == "window" else None
 
-@cache
-def _axes(*named: tuple[str, Any]) -> Axes:
-    return Axes(dict(named))
+
+_made_axes: dict[str, Axes] = {}  # by their text
 
 
 def make_axes(values: dict[str, Any]) -> Axes:
-    return _axes(*[(name, values[name]) for name in AXES if name in values and values[name] != _DEFAULTS[name]])
+    named = {name: values[name] for name in AXES if name in values and values[name] != _DEFAULTS[name]}
+    if (axes := _made_axes.get(_spelt(named))) is None:
+        axes = Axes(named)
+        _made_axes[axes.text] = axes
+    return axes
 
 
 @cache

@@ -127,7 +127,7 @@ class Expansion:
                     if case is None:
                         continue
                     if len(crossings) > 1:
-                        row = (*case[1:4], *(case.axes.values[name] for name in self._axes))
+                        row = (*case[1:4], *(case.axes.value(name) for name in self._axes))
                         for later, seen in zip(crossings[turn + 1 :], covered[turn + 1 :]):
                             seen.add(tuple([row[position] for position in later]))
                     yield case

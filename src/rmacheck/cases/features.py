@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import Any
 
-from rmacheck.cases.case import LAYOUT_AXES, Axes, Case, info_keys
+from rmacheck.cases.case import AXES, LAYOUT_AXES, Axes, Case, info_keys
 from rmacheck.standard.recipe import recipes
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SYNC_MODES, admits
@@ -64,9 +64,9 @@ def kept_orderings(info: str) -> frozenset[str]:
 def axes_features(axes: Axes) -> Features:
     mode = SYNC_MODES[axes.sync]
     kept = kept_orderings(axes.info)
-    derived = any(axes.values[name] != "plain" for name in LAYOUT_AXES)
+    derived = any(axes.value(name) != "plain" for name in LAYOUT_AXES)
     return {
-        **axes.values,
+        **{name: axes.value(name) for name in AXES},
         "program": None,
         "late": None,
         "epoch": mode.epoch,
@@ -79,7 +79,7 @@ def axes_features(axes: Axes) -> Features:
         "concurrent_reads": bool(axes.algorithm) or axes.contest == "whole" or axes.order in ("rar", "raw", "war"),
         "keeps_all": len(kept) == len(ORDERINGS),
         **{f"keeps_{ordering}": ordering in kept for ordering in ORDERINGS},
-        **{f"{name}_by": _outermost(axes.values[name]) for name in LAYOUT_AXES},
+        **{f"{name}_by": _outermost(axes.value(name)) for name in LAYOUT_AXES},
     }
 
 

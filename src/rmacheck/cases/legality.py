@@ -126,7 +126,7 @@ def _axes_needs(suite: str, axes: Axes) -> tuple[str | None, list[_Need], Featur
 def _size_problem(axes: Axes) -> str | None:
     if axes.pending > MOST_PENDING:
         return f"at most {MOST_PENDING} calls may be pending"
-    for name in (axes.values[axis] for axis in LAYOUT_AXES):
+    for name in (axes.value(axis) for axis in LAYOUT_AXES):
         if name == "plain":
             continue
         if repeats(name) and name in (axes.layout, axes.result_layout):

@@ -204,7 +204,7 @@ def _has_any_of(dimension: str, values: list[Any]) -> Callable[[Case], bool]:
     if dimension != "layout":
         return Conditions({dimension: values}).match
     axes = ["layout"] if values == ["plain"] else LAYOUT_AXES
-    return lambda case: any(case.axes.values[axis] in values for axis in axes)
+    return lambda case: any(case.axes.value(axis) in values for axis in axes)
 
 
 def _nothing_selected(selection: Selection, allowed: dict[str, list[Any]], words: list[str]) -> InputError:

@@ -60,7 +60,7 @@ class Diagnosis:
         self.experiments = Experiments(self._worker([]), stop.deadline)
         self.seen = Observations(self.experiments)
         self.reducer = Reducer(self.seen, allows)
-        self._recorded: dict[Case, Outcome] = {}
+        self._recorded: dict[Case, Outcome] = {}  # the run's programs
         self.causes: dict[str, Cause] = {}
         self.keys: dict[Case, str] = {}  # of each failing case's cause
         self.not_alone: set[str] = set()  # the ids of failures that did not come again
@@ -94,9 +94,11 @@ class Diagnosis:
 
     def trust(self, results: list[Result]) -> None:
         """These results still hold, so their cases need not be run again."""
-        self._recorded = {case: outcome for case, outcome in results if outcome["verdict"] in JUDGED}
-        for case, outcome in self._recorded.items():
-            if SUITES[case.suite].binding and not case.axes.program:
+        self._recorded = {}
+        for case, outcome in (result for result in results if result.verdict in JUDGED):
+            if case.axes.program:
+                self._recorded[case] = outcome
+            elif SUITES[case.suite].binding:
                 self.seen.note(case, outcome)
 
     def cause_of(self, test: Test, outcome: Outcome) -> Cause | None:

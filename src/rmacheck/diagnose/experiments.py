@@ -36,16 +36,20 @@ def launch_of(test: Test) -> tuple[bool, int]:
     return (test.axes.threaded, 2) if isinstance(test, Case) else (test.threaded, test.ranks)
 
 
+def program_task(script: Script) -> ProgramTask:
+    """Raises InvalidProgram."""
+    return ProgramTask(script, compile_script(script, {}, strict=script.is_straight).program)
+
+
+def task_of(test: Test) -> Task:
+    return CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else program_task(test)
+
+
 @lru_cache(maxsize=16)
-def _program_task(script: Script) -> ProgramTask | None:
+def _task_if_valid(test: Test) -> Task | None:
     with suppress(InvalidProgram):
-        script = script if script.file.startswith(script.name) else named(script)[0]
-        return ProgramTask(script, compile_script(script, {}, strict=script.is_straight).program)
+        return task_of(test if isinstance(test, Case) or test.file.startswith(test.name) else named(test)[0])
     return None
-
-
-def _task(test: Test) -> Task | None:
-    return CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else _program_task(test)
 
 
 def _data_paths(task: Task) -> DataPaths:
@@ -110,6 +114,6 @@ class Experiments:
         if self._cases_in_a_row > _MOST_AMONG_PROGRAMS:
             self.drop_spare_ranks(2)
         alike = takewhile(lambda test: launch_of(test) == launch_of(tests[0]), tests)
-        if tasks := list(filter(None, takewhile(bool, map(_task, alike)))):
+        if tasks := list(filter(None, takewhile(bool, map(_task_if_valid, alike)))):
             return self.run_tasks(tasks, keep_going=keep_going)
         return [not_run("this program is not valid", "rmacheck")]

@@ -16,10 +16,12 @@ from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING, JUDGED
 from rmacheck.compile.script import InvalidProgram
 from rmacheck.diagnose.diagnosis import Diagnosis
+from rmacheck.diagnose.experiments import program_task
 from rmacheck.errors import RunError
 from rmacheck.exchange.tasks import ProgramTask
 from rmacheck.explore.coverage import Coverage
-from rmacheck.explore.failures import Failures, Launched, Waiting, task_of
+from rmacheck.explore.deaths import Launched
+from rmacheck.explore.failures import Failures, Waiting
 from rmacheck.explore.generator import LaunchKind, generate
 from rmacheck.explore.sorts import Sorts
 from rmacheck.explore.steering import Steering
@@ -96,7 +98,7 @@ class Explorer:
         script, text = named(draft)
         with self._spending("validating", time.process_time):
             try:
-                return Generated(draft, uses, text, task_of(script))
+                return Generated(draft, uses, text, program_task(script))
             except InvalidProgram as error:
                 self.recorder.record(script, text, {"verdict": "error", "detail": f"the generator made {error}"})
                 return None

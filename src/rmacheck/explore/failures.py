@@ -2,38 +2,33 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from rmacheck.cases.case import Case, program_case
 from rmacheck.cases.conditions import Conditions
-from rmacheck.cases.program_features import INCIDENTAL, Test, uses_of
-from rmacheck.check.outcome import Outcome, Recurrence, not_run
+from rmacheck.cases.program_features import INCIDENTAL, uses_of
+from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.check.problem import FAILING
-from rmacheck.compile.script import compile_script
 from rmacheck.diagnose.cause import Cause
 from rmacheck.diagnose.diagnosis import Diagnosis
 from rmacheck.diagnose.experiments import OutOfTime
-from rmacheck.exchange.tasks import CaseTask, ProgramTask
+from rmacheck.explore.deaths import Deaths, Launched
 from rmacheck.explore.recording import Recorder
 from rmacheck.explore.steering import Steering
 from rmacheck.findings.claims import Failure
-from rmacheck.launch.deaths import DeathTracer, new_death
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.worker import Worker
 from rmacheck.reduce.observations import DEADLY, way_of
 from rmacheck.reduce.scripts import named
-from rmacheck.results.deaths import IN_A_CASE, Death
 from rmacheck.results.store import RunWriter
 from rmacheck.script.syntax import Script
 from rmacheck.script.writing import script_text
 
 _IMPATIENCE = 0.05  # of the timeout, once the run has failed anyway
 _MOST_SECONDS, _SECONDS_TO_DESCRIBE = 20, 5  # for one failure at a time
-_LAUNCHES, _RUNS = 5, 30  # for a death that does not come at once
 NOT_SHRUNK = "not-shrunk-"  # begins a finding's key
 _NOT_AGAIN = "it did not fail again by itself"
 _NOT_TRIED = "a launch crashed or hung in it, and it was not tried again"
-Launched = dict[Case, Script]  # the programs of one launch, in its order
 
 
 @dataclass(eq=False)
@@ -47,16 +42,11 @@ class Waiting:
     turns: int = 0  # in which the time ran out
 
 
-def task_of(script: Script) -> ProgramTask:
-    return ProgramTask(script, compile_script(script, {}, strict=script.is_straight).program)
-
-
 class Failures:
     def __init__(self, worker: Worker, diagnosis: Diagnosis, steering: Steering, writer: RunWriter) -> None:
         self._worker, self._diagnosis, self._steering, self._writer = worker, diagnosis, steering, writer
-        self._deaths = DeathTracer(writer.expectations, self._rerun)
+        self._deaths = Deaths(worker, writer, diagnosis.close)
         self._recorded: set[str] = set()
-        self._launched: Launched = {}  # of the death that is being traced
         self.recorder = Recorder(writer)
         self.causes: dict[str, Cause] = {}
         self.waiting: list[Waiting] = []
@@ -133,7 +123,7 @@ class Failures:
             if cause.example is None:
                 raise OutOfTime
             if cause.way in DEADLY:
-                cause.example, cause.outcome = self._sure_to_die(cause.example) or (None, None)
+                cause.example, cause.outcome = self._deaths.sure_to_die(cause.example) or (None, None)
         return cause.example is not None
 
     def _record_cause(self, failure: Waiting, cause: Cause) -> None:
@@ -166,32 +156,10 @@ class Failures:
 
     # Crashes and hangs.
 
-    def _alone(self, test: Test, timeout: float) -> Outcome:
-        self._diagnosis.close()
-        task = CaseTask(test.id, test.axes.threaded) if isinstance(test, Case) else task_of(test)
-        (outcome,) = self._worker.run([task], timeout)
-        self._worker.close()
-        return outcome
-
-    def _now_and_then(self, script: Script) -> tuple[Script, Outcome] | None:
-        """Returns the program made to repeat, and its death with the rate, if that comes in any of a few launches."""
-        repeating = replace(script, runs=_RUNS)
-        outcomes = [self._alone(repeating, self._worker.timeout) for _ in range(_LAUNCHES)]
-        if not (deaths := [outcome for outcome in outcomes if outcome["verdict"] in DEADLY]):
-            return None
-        return repeating, deaths[0] | {"recurrence": Recurrence(launches=_LAUNCHES, died=len(deaths), runs=_RUNS)}
-
-    def _sure_to_die(self, test: Test) -> tuple[Test, Outcome] | None:
-        """For a finding's example, which gets the whole timeout. Only a program can be made to repeat."""
-        repeats = isinstance(test, Script) and test.runs > 1
-        if not repeats and (outcome := self._alone(test, self._worker.timeout))["verdict"] in DEADLY:
-            return test, outcome
-        return self._now_and_then(test) if isinstance(test, Script) else None
-
     def _dies_alone(self, failure: Waiting) -> bool:
         """If it does not, it stops waiting, unless it dies when it is repeated."""
         assert failure.ending
-        alone = self._alone(failure.script, self.timeout)
+        alone = self._deaths.alone(failure.script, self.timeout)
         ending, failure.ending = failure.ending, None
         if alone["verdict"] in FAILING:
             failure.outcome = alone
@@ -199,7 +167,7 @@ class Failures:
         self.waiting.remove(failure)
         self._record(failure.script, alone)
         # After another failure in its launch, a corrupt heap is the likelier cause.
-        if not ending.suspects and (repeated := self._now_and_then(failure.draft)):
+        if not ending.suspects and (repeated := self._deaths.now_and_then(failure.draft)):
             draft, outcome = repeated
             self.waiting.append(Waiting(draft, named(draft)[0], outcome))
         else:
@@ -207,28 +175,9 @@ class Failures:
             self.trace(ending, failure.launched)
         return False
 
-    def _rerun(self, cases: list[Case], like: Case, _: dict[str, str]) -> Ending:
-        tasks = [task_of(self._launched[case]) for case in cases or [like]]
-        return Ending(self._worker.run_afresh(tasks, self._worker.timeout))
-
-    def _uncharged(self, ending: Ending, launched: Launched) -> Death:
-        run = self._writer.run
-        ending.finished = len(launched) - (ending.phase is None)
-        run.deaths.append(death := new_death(list(launched), ending, run.header["launches"]))
-        return death
-
     def trace(self, ending: Ending, launched: Launched) -> None:
-        """Looks for the programs that a death needs, which none brings about by itself."""
-        death, self._launched = self._uncharged(ending, launched), launched
-        is_red = self.timeout < self._worker.timeout
-        needs = self._deaths.trace(death, list(launched), ending, {}, run_is_red=is_red)
-        if ending.hasty and death["during"] == IN_A_CASE and not death.get("recurred"):
-            self._writer.run.deaths.remove(death)  # it never stalled for the whole timeout
-            return
-        for case, script in launched.items():
-            if case.id in (death["case"], *death.get("needs", ())):
-                self._writer.keep_script(script)
-        self.recorder.is_red |= needs is not None
+        """For a death that no program brings about by itself."""
+        self.recorder.is_red |= self._deaths.trace(ending, launched, run_is_red=self.timeout < self._worker.timeout)
 
     # What the time did not allow for.
 
@@ -236,7 +185,7 @@ class Failures:
         """A hang has had only part of the timeout so far."""
         outcome = failure.outcome
         if outcome["verdict"] == "hang" and "recurrence" not in outcome:
-            outcome = self._alone(failure.script, self._worker.timeout)
+            outcome = self._deaths.alone(failure.script)
         self._record_unshrunk(failure.script, outcome)
 
     def _record_unshrunk(self, script: Script, outcome: Outcome) -> None:
@@ -261,7 +210,7 @@ class Failures:
             if failure.ending or (outcome["verdict"] == "hang" and "recurrence" not in outcome):
                 self._record(failure.script, not_run(_NOT_TRIED, "rmacheck"))
                 if failure.ending and not (failure.ending.hasty or cause):
-                    self._uncharged(failure.ending, failure.launched)
+                    self._deaths.note_uncharged(failure.ending, failure.launched)
             elif cause and "recurrence" not in outcome:
                 self._record_with(failure, cause)
             else:

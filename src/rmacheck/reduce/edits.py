@@ -109,7 +109,7 @@ def varied(case: Case, name: str, values: Iterable[Any]) -> list[Case]:
 
 
 def value_of(case: Case, name: str) -> Any:
-    return getattr(case, name) if name in Case._fields else case.axes.values[name]
+    return getattr(case, name) if name in Case._fields else case.axes.value(name)
 
 
 def counts_up_to(count: int) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -46,6 +47,11 @@ def identity(test: Test) -> Hashable:
     return test[1:] if isinstance(test, Case) else content_of(test)
 
 
+def _place(test: Test) -> tuple[Hashable, Hashable]:
+    """Its identity in two parts that many cases share, since a key for each case of `full` would take 40 MB."""
+    return (test[1:4], test.axes) if isinstance(test, Case) else (None, content_of(test))
+
+
 def _data_path(case: Case) -> Hashable:
     return usual_representation(case.datatype), case.axes.window, case.axes.target, CALLS[case.call].atomic
 
@@ -54,7 +60,7 @@ class Observations:
     def __init__(self, run: Run, earlier: Iterable[tuple[Case, Outcome]] = ()) -> None:
         """The `earlier` outcomes were seen under the same conditions, so their cases are not tried again."""
         self._run = run
-        self._seen: dict[Hashable, Outcome] = {}
+        self._seen = defaultdict[Hashable, dict[Hashable, Outcome]](dict)  # by the two parts of `_place`
         self._tried: set[Hashable] = set()
         self._deaths: dict[Hashable, list[Case]] = {}
         self.refused_windows: set[str | None] = set()  # kinds that could not be made
@@ -63,7 +69,8 @@ class Observations:
             self.note(case, outcome)
 
     def note(self, test: Test, outcome: Outcome) -> None:
-        self._seen[identity(test)] = outcome
+        head, rest = _place(test)
+        self._seen[head][rest] = outcome
         if outcome.get("symptom") == "no_window":
             kinds = {test.axes.window} if isinstance(test, Case) else {window.kind for window in test.windows}
             self.refused_windows |= kinds if len(kinds) == 1 else set()
@@ -86,7 +93,8 @@ class Observations:
         return outcomes
 
     def seen(self, test: Test) -> Outcome | None:
-        return self._seen.get(identity(test))
+        head, rest = _place(test)
+        return self._seen[head].get(rest)
 
     def was_tried(self, test: Test) -> bool:
         """Whether its outcome comes from an experiment, and not from the run."""
@@ -99,7 +107,7 @@ class Observations:
     def outcomes(self, tests: Sequence[Test]) -> list[Outcome]:
         while untried := [test for test in tests if not self.seen(test)]:
             self.try_some(untried)
-        return [self._seen[identity(test)] for test in tests]
+        return [self._seen[head][rest] for head, rest in map(_place, tests)]
 
     def outcome(self, test: Test) -> Outcome:
         return self.seen(test) or self.outcomes([test])[0]

@@ -31,7 +31,7 @@ def _subject_of(case: Case) -> str:
 
 def _tried_pair(cases: list[Case]) -> str:
     counts = sorted({case.axes.count for case in cases})
-    layouts = {case.axes.values[axis] for case in cases for axis in LAYOUT_AXES}
+    layouts = {case.axes.value(axis) for case in cases for axis in LAYOUT_AXES}
     parts = [
         listing(list(dict.fromkeys(case.call.capitalize() for case in cases))),
         f"{listing(list(dict.fromkeys(case.axes.window for case in cases)))} windows",
