@@ -86,7 +86,7 @@ class Supervisor:
             self._try_expected_deaths(cases)
         # The sample gets one launch. After a death the usual order is quicker, since it holds back from plain cases on.
         if sample := deque(_cheap_sample(self._run.lacking(cases))):
-            self._run_batch(sample, is_sample=True)
+            self._run_batch(sample)
         queues = defaultdict[LaunchKind, deque[Case]](deque)
         for case in self._run.lacking(cases):
             queues[_launch_kind(case)].append(case)
@@ -126,9 +126,9 @@ class Supervisor:
         while queue and not self._stop.reason:
             self._run_batch(queue, alone=alone)
 
-    def _run_batch(self, queue: deque[Case], *, alone: bool = False, is_sample: bool = False) -> None:
+    def _run_batch(self, queue: deque[Case], *, alone: bool = False) -> None:
         if not self._stop.reason and (batch := self._next_batch(queue, alone=alone)):
-            queue.extendleft(reversed(batch[self._launch(batch, is_sample=is_sample) :]))
+            queue.extendleft(reversed(batch[self._launch(batch) :]))
         self._tick()
 
     def _record(self, case: Case, outcome: Outcome) -> None:
@@ -227,7 +227,7 @@ class Supervisor:
             self._run.deaths.extend(death | {"verdict": "crash", "during": "MPI_Init"} for death in deaths)
         return ending
 
-    def _launch(self, batch: list[Case], *, second_try: bool = False, is_sample: bool = False) -> int:
+    def _launch(self, batch: list[Case], *, second_try: bool = False) -> int:
         """Returns how many of the cases got their verdict."""
         # An invalid call may be let through and kill the job later, so its outcome waits for the launch's end.
         first, waiting = batch[0], list[Outcome]()
@@ -260,9 +260,6 @@ class Supervisor:
         if not ending.finished and (second_try or not self._is_doubtful(first, ending)):
             self._record(first, ending.outcome(first, self._run))
             return 1
-        if is_sample and self._is_red and ending.suspects:
-            # The sample mixes many faults, which makes its death slow to trace. Cases like these all come again.
-            return ending.finished
         return ending.finished + (self._trace_death(batch, ending) if SUITES[first.suite].binding else 0)
 
     def _check_end_of_test(self, case: Case) -> None:
