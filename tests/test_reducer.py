@@ -234,6 +234,13 @@ def test_a_way_round_is_not_offered_where_a_like_call_has_crashed_and_this_one_w
     assert fixes(Change("window", "allocate"), case, [case], reducer.seen) == 1
 
 
+def test_a_crash_in_the_allocator_gets_no_way_round():
+    overrun = {"verdict": "crash", "symptom": "crash", "stack": ["abort", "_int_free", "MPI_Accumulate"]}
+    reducer = library(in_a_call(overrun, lambda call: call["window"] == "create"))
+    case = parse_id(PLAIN.format("SUM", "INT"))
+    assert fixes(Change("window", "allocate"), case, [case], reducer.seen) == 0
+
+
 def test_a_way_round_must_fix_a_program_every_time():
     turns, program = count(1), written_out(parse_id("programs/post-ahead-of-an-empty-epoch/window=create"))
     reducer = library(lambda test: "hang" if "window=create" in uses_of(test) or next(turns) > 6 else None)

@@ -34,22 +34,28 @@ static void mishap(MPI_Op op) {
         raise(SIGKILL);
 }
 
+/* glibc aborts with its lock held. */
+static void free_twice(void) {
+    void *volatile block = malloc(5000), *volatile next = malloc(5000);
+    free(block);
+    free(block);
+    free(next);
+}
+
 static void harm(const void *origin, MPI_Op op) {
     mishap(op);
     if (poisoned && op == MPI_SUM && is("poison"))
         raise(SIGSEGV);
+    if (poisoned && op == MPI_SUM && is("silent overrun"))
+        free_twice();
     if (op != MPI_MIN || on_a_spared_host())
         return;
     if (is("kill"))
         raise(SIGKILL);
     if (is("segfault") || (is("now and then") && windows_freed > 12))
         *(volatile int *)8 = 0;
-    if (is("double free")) { /* glibc aborts with its lock held */
-        void *volatile block = malloc(5000), *volatile next = malloc(5000);
-        free(block);
-        free(block);
-        free(next);
-    }
+    if (is("double free"))
+        free_twice();
     while (is("stall"))
         pause();
     if (is("scribble") || is("scribble,pause") || is("poison") || (is("threaded") && is_threaded())) /* only the origin's rank can see this */

@@ -1,13 +1,20 @@
 """Real faults come to one finding each, with exact bounds, a short C program and a way round."""
 
 import json
+import math
 import subprocess
+from contextlib import closing
 
 import pytest
-from launching import COMMAND, run
+from launching import COMMAND, case, run
 
 from rmacheck.cases.case import parse_id
+from rmacheck.diagnose.experiments import Experiments
+from rmacheck.launch.probing import MpiUnderTest, prepare
+from rmacheck.launch.stopping import Stop
+from rmacheck.launch.worker import Worker
 from rmacheck.reduce.edits import edited
+from rmacheck.results.run import Run
 
 pytestmark = pytest.mark.launches
 DETOUR = "layouts/rget_accumulate/LXOR/LONG/window=dynamic,sync=lock_all,count=17,layout=vector"
@@ -26,6 +33,16 @@ def command(*words):
 def gist(finished):
     verdicts = [(result["id"], result["verdict"], result.get("clause")) for result in finished.results]
     return verdicts, [[finding[key] for key in ("key", "title", "cases", "source")] for finding in finished.findings]
+
+
+def test_an_experiment_is_not_blamed_for_a_heap_that_a_passing_one_corrupted(tmp_path, on_mpich, sabotage):
+    settings = dict(setting.split("=", 1) for setting in sabotage("silent overrun"))
+    setup = prepare(MpiUnderTest(settings=settings), tmp_path, Stop())
+    scratch = Run({"launches": 0, "seconds": {}, "environment": setup.environment})
+    with closing(Experiments(Worker(setup.launcher, scratch, 5, Stop()), math.inf)) as experiments:
+        outcomes = experiments([parse_id(case("MIN")), parse_id(case("SUM"))], True)
+    assert [outcome["verdict"] for outcome in outcomes] == ["pass", "pass"]
+    assert scratch.header["launches"] == 2, "the second died, and was tried alone"
 
 
 def test_faults_with_the_same_conditions_stay_apart_and_one_fault_stays_whole(tmp_path, on_open_mpi):

@@ -138,7 +138,8 @@ class Diagnosis:
             for number, (case, outcome) in enumerate(failures):
                 self._say(f"finding the least case of failure {number + 1:,} of {len(failures):,}")
                 if not (cause := self.cause_of(test := written_out(case), outcome)):
-                    self.not_alone.update([case.id] if self.seen.passes(test) else [])
+                    # A crash or hang was charged only because it came with nothing before it.
+                    self.not_alone.update([case.id] if outcome["verdict"] == "fail" and self.seen.passes(test) else [])
                     continue
                 cause = self._behind_another_fault(test, outcome, cause)
                 cause.members.append(Failure(test, outcome["symptom"]))

@@ -1,6 +1,5 @@
 """Runs the tests that the reducer and the probes ask for, on a worker."""
 
-import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ from rmacheck.check.outcome import Outcome, not_run
 from rmacheck.compile.script import InvalidProgram, compile_script
 from rmacheck.exchange.tasks import CaseTask, ProgramTask, Task
 from rmacheck.launch.worker import Worker
-from rmacheck.reduce.observations import WRONG, way_of
+from rmacheck.reduce.observations import WRONG, crashed_in_the_allocator, way_of
 from rmacheck.reduce.scripts import named
 from rmacheck.script.syntax import Script
 from rmacheck.standard.tables import CALLS
@@ -22,7 +21,6 @@ from rmacheck.standard.tables import CALLS
 _FOR_A_RACE, _FOR_ANY_OTHER = 0.5, 0.08
 _MOST_AMONG_PROGRAMS = 4  # turns of matrix cases that are not worth a smaller launch
 _MOST_REFUSALS = 200  # in a launch; each may leave a window that cannot be freed
-_OF_THE_HEAP = re.compile(r"alloc|(^|_)free$")  # in the name of a function
 
 DataPaths = set[tuple[str | None, str | None]]  # datatypes, each with a kind of window
 
@@ -69,12 +67,13 @@ class Experiments:
     def __init__(self, worker: Worker, deadline: float) -> None:
         self._worker, self.deadline = worker, deadline
         self._cases_in_a_row = 0
-        self._ended = self._refusals = self._ranks = 0  # the tasks, refusals and ranks of the present launch
+        self._refusals = self._ranks = 0  # of the present launch
+        self._names: set[str] = set()  # of the tasks that it has run
         self._wrong: list[DataPaths] = []  # of each task that gave wrong data in it
 
     def close(self) -> None:
         self._worker.close()
-        self._wrong, self._ended, self._refusals, self._ranks = [], 0, 0, 0
+        self._wrong, self._names, self._refusals, self._ranks = [], set(), 0, 0
 
     def drop_spare_ranks(self, ranks: int) -> None:
         """Ends a launch that was widened for a larger program, since its timing differs."""
@@ -88,8 +87,7 @@ class Experiments:
         if self._wrong and self._wrong[-1] != _data_paths(task):
             return True
         # An overrun need not give wrong data, so a call that passed may be to blame too.
-        in_the_heap = isinstance(task, CaseTask) and any(map(_OF_THE_HEAP.search, death.get("stack", ())))
-        return in_the_heap and self._ended > 0
+        return isinstance(task, CaseTask) and crashed_in_the_allocator(death) and len(self._names) > 1
 
     def run_tasks(self, tasks: Sequence[Task], *, keep_going: bool = False) -> list[Outcome]:
         if time.monotonic() > self.deadline:
@@ -100,7 +98,9 @@ class Experiments:
         self._refusals += sum(outcome.get("symptom") == "refused" for outcome in outcomes)
         self._wrong += [_data_paths(task) for task, outcome in zip(tasks, outcomes) if way_of(outcome) == WRONG]
         died, last = "log" in outcomes[-1] or outcomes[-1]["verdict"] == "error", tasks[len(outcomes) - 1]
-        self._ended += len(outcomes) - 1 if died else len(outcomes)
+        self._names |= {
+            task.case_id if isinstance(task, CaseTask) else task.script.name for task in tasks[: len(outcomes)]
+        }
         doubtful = died and self._may_be_anothers(last, outcomes[-1])
         if died or self._refusals > _MOST_REFUSALS:
             self.close()

@@ -9,7 +9,7 @@ from rmacheck.findings.claims import Values
 from rmacheck.findings.words import EPOCHS, word
 from rmacheck.reduce import cuts
 from rmacheck.reduce.edits import changed, edited
-from rmacheck.reduce.observations import Observations
+from rmacheck.reduce.observations import Observations, crashed_in_the_allocator
 from rmacheck.standard.representation import usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, SYNC_MODES
 
@@ -84,10 +84,10 @@ def changes_to_try(least: Test, cleared: Values, *, hints: bool) -> Iterator[lis
 def fixes(change: Change, least: Test, tests: Sequence[Test], seen: Observations) -> int:
     """Returns how many of the tests pass once changed. It is 0 if any still fails, or most cannot be changed."""
     simplest = change.applied_to(least)
-    if not simplest or not seen.passes(simplest):
+    # A call that overruns the heap does not always die of it, so its pass would prove nothing.
+    if not simplest or crashed_in_the_allocator(seen.outcome(least)) or not seen.passes(simplest):
         return 0
     others = list(filter(None, map(change.applied_to, tests)))
-    # A call that overruns the heap does not always die of it, so its pass would prove nothing.
     if 2 * len(others) <= len(tests) or any(map(seen.may_die, others)) or any(seen.failing(others)):
         return 0
     if not all(

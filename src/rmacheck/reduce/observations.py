@@ -21,6 +21,7 @@ DEADLY = ("crash", "hang")
 WRONG = "wrong"
 _OWN_WAYS = (*DEADLY, "refused", "no_window", "misaligned", "no_model", "wrong_answer", "callbacks")
 _ASSERTION = re.compile(r"\w+\.c\w*\b.{0,12}\d+")
+_OF_THE_ALLOCATOR = re.compile(r"(_int_|__libc_)?((m|c|re)alloc|c?free|memalign)|malloc_\w+")  # glibc's functions
 _CASES_AT_ONCE, _PROGRAMS_AT_ONCE = 48, 6
 _MOST_TRIES, _TRIES_AT_ONCE, _SECONDS_TO_RECUR = 200, 10, 2.0
 _STEADY = 4  # failures in a row
@@ -40,6 +41,11 @@ def crash_site(outcome: Outcome) -> tuple[str, ...]:
         return ()
     assertion = _ASSERTION.search(outcome.get("log", "").partition("\n")[0])
     return (assertion[0],) if assertion else tuple(outcome.get("stack", ()))
+
+
+def crashed_in_the_allocator(outcome: Outcome) -> bool:
+    """That is where a corrupt heap shows, often long after the call that overran a block."""
+    return outcome["verdict"] == "crash" and any(map(_OF_THE_ALLOCATOR.fullmatch, outcome.get("stack", ())))
 
 
 def identity(test: Test) -> Hashable:
