@@ -68,12 +68,12 @@ class Experiments:
         self._worker, self.deadline = worker, deadline
         self._cases_in_a_row = 0
         self._refusals = self._ranks = 0  # of the present launch
-        self._names: set[str] = set()  # of the tasks that it has run
+        self._case_ids: set[str] = set()  # that it has run
         self._wrong: list[DataPaths] = []  # of each task that gave wrong data in it
 
     def close(self) -> None:
         self._worker.close()
-        self._wrong, self._names, self._refusals, self._ranks = [], set(), 0, 0
+        self._wrong, self._case_ids, self._refusals, self._ranks = [], set(), 0, 0
 
     def drop_spare_ranks(self, ranks: int) -> None:
         """Ends a launch that was widened for a larger program, since its timing differs."""
@@ -87,7 +87,9 @@ class Experiments:
         if self._wrong and self._wrong[-1] != _data_paths(task):
             return True
         # An overrun need not give wrong data, so a call that passed may be to blame too.
-        return isinstance(task, CaseTask) and crashed_in_the_allocator(death) and len(self._names) > 1
+        if isinstance(task, ProgramTask) and self._case_ids:
+            return death["verdict"] == "crash"  # it is tried in place of a case, mostly of one that has died
+        return crashed_in_the_allocator(death) and len(self._case_ids) > 1
 
     def run_tasks(self, tasks: Sequence[Task], *, keep_going: bool = False) -> list[Outcome]:
         if time.monotonic() > self.deadline:
@@ -98,9 +100,7 @@ class Experiments:
         self._refusals += sum(outcome.get("symptom") == "refused" for outcome in outcomes)
         self._wrong += [_data_paths(task) for task, outcome in zip(tasks, outcomes) if way_of(outcome) == WRONG]
         died, last = "log" in outcomes[-1] or outcomes[-1]["verdict"] == "error", tasks[len(outcomes) - 1]
-        self._names |= {
-            task.case_id if isinstance(task, CaseTask) else task.script.name for task in tasks[: len(outcomes)]
-        }
+        self._case_ids |= {task.case_id for task in tasks[: len(outcomes)] if isinstance(task, CaseTask)}
         doubtful = died and self._may_be_anothers(last, outcomes[-1])
         if died or self._refusals > _MOST_REFUSALS:
             self.close()
