@@ -3421,6 +3421,162 @@ def test_attach_again_get_accumulate(rma, op, datatype):
     assert not rma.failures, rma.explain()
 
 
+@pytest.mark.rma(suite="programs", test="stores-and-calls-in-shared-memory", call="accumulate")
+def test_stores_and_calls_in_shared_memory_accumulate(rma, op, datatype):
+    """Each rank stores in its neighbour's memory, where a call then finds the value. Loads see what the call
+    leaves.
+
+    - all: lock_all; late
+    - 0: store x[1]@1 20
+    - 1: store x[2]@0 30
+    - all: sync; barrier; sync; load x
+    - all: sync; barrier; $call x@next SUM 1; flush next; barrier
+    - all: sync; load x@next; load x@self; unlock_all
+
+    WIN-QUERY (MPI-3.1 section 11.2.3, MPI-5.0 section 12.2.3): Win_shared_query gives a rank's size, its
+    displacement unit and an address through which loads and stores reach its memory. Since MPI-4.1 it also
+    takes created and allocated windows, for which a size of 0 says that there is no such address.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock_all()
+        if trial.rank == trial.late:
+            time.sleep(0.003)
+        trial.store(2)
+        win.Sync()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.rank == 0:
+            for c in trial.calls():
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+        if trial.rank == 1:
+            for c in trial.calls(2):
+                win.Accumulate(c.origin, c.rank, c.target, c.op)
+        if trial.rank == 0:
+            win.Flush(trial.peer(1))
+        trial.check(2)
+        if trial.rank == 1:
+            win.Flush(trial.peer(0))
+        trial.check(3)
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(4)
+        win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(5)
+        win.Unlock(trial.peer())
+        win.Free()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="programs", test="stores-and-calls-in-shared-memory", call="get_accumulate")
+def test_stores_and_calls_in_shared_memory_get_accumulate(rma, op, datatype):
+    """Each rank stores in its neighbour's memory, where a call then finds the value. Loads see what the call
+    leaves.
+
+    - all: lock_all; late
+    - 0: store x[1]@1 20
+    - 1: store x[2]@0 30
+    - all: sync; barrier; sync; load x
+    - all: sync; barrier; $call x@next SUM 1; flush next; barrier
+    - all: sync; load x@next; load x@self; unlock_all
+
+    WIN-QUERY (MPI-3.1 section 11.2.3, MPI-5.0 section 12.2.3): Win_shared_query gives a rank's size, its
+    displacement unit and an address through which loads and stores reach its memory. Since MPI-4.1 it also
+    takes created and allocated windows, for which a size of 0 says that there is no such address.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        win.Lock_all()
+        if trial.rank == trial.late:
+            time.sleep(0.003)
+        trial.store(2)
+        win.Sync()
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check()
+        win.Sync()
+        trial.comm.Barrier()
+        if trial.rank == 0:
+            for c in trial.calls():
+                win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+        if trial.rank == 1:
+            for c in trial.calls(2):
+                win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+        if trial.rank == 0:
+            win.Flush(trial.peer(1))
+        trial.check(2)
+        if trial.rank == 1:
+            win.Flush(trial.peer(0))
+        trial.check(3)
+        trial.comm.Barrier()
+        win.Sync()
+        trial.check(4)
+        win.Unlock_all()
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(5)
+        win.Unlock(trial.peer())
+        win.Free()
+    assert not rma.failures, rma.explain()
+
+
+@pytest.mark.rma(suite="programs", test="store-under-a-lock", call="")
+def test_store_under_a_lock(rma, op, datatype):
+    """An exclusive lock keeps loads and stores in shared memory apart from another rank's calls.
+
+    - 0: late; lock 1 exclusive; store x[0]@1 20; pause 5; store x[1]@1 20; load x@1; unlock 1
+    - 1: late; lock 1; get_accumulate x@1 SUM 1; unlock 1
+
+    WIN-QUERY (MPI-3.1 section 11.2.3, MPI-5.0 section 12.2.3): Win_shared_query gives a rank's size, its
+    displacement unit and an address through which loads and stores reach its memory. Since MPI-4.1 it also
+    takes created and allocated windows, for which a size of 0 says that there is no such address.
+    """
+    for trial in rma.trials(op, datatype):
+        win = trial.window()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.store()
+        win.Unlock(trial.peer())
+        trial.comm.Barrier()
+        if trial.rank == 0:
+            if trial.rank == trial.late:
+                time.sleep(0.003)
+            win.Lock(trial.peer(1), MPI.LOCK_EXCLUSIVE)
+        trial.store(2)
+        if trial.rank == 0:
+            time.sleep(0.005)
+        trial.store(3)
+        trial.check()
+        if trial.rank == 0:
+            win.Unlock(trial.peer(1))
+        if trial.rank == 1:
+            if trial.rank == trial.late:
+                time.sleep(0.003)
+            win.Lock(trial.peer(1), MPI.LOCK_SHARED)
+            for c in trial.calls():
+                win.Get_accumulate(c.origin, c.result, c.rank, c.target, c.op)
+            win.Unlock(trial.peer(1))
+        trial.check(2)
+        trial.comm.Barrier()
+        win.Lock(trial.peer(), MPI.LOCK_EXCLUSIVE)
+        trial.check(3)
+        win.Unlock(trial.peer())
+        win.Free()
+    assert not rma.failures, rma.explain()
+
+
 @pytest.mark.rma(suite="programs", test="free-waits-for-locks", call="")
 def test_free_waits_for_locks(rma, op, datatype):
     """A target frees its window while an origin is yet to lock it, and finds the update in its memory afterwards.

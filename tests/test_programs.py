@@ -63,6 +63,49 @@ def test_memory_whose_value_is_uncertain_can_be_detached(explained):
     assert "gone is a valid program" in told
 
 
+def in_shared_memory(*lines):
+    return "program: near\nvariables: {x: INT = 1}\nsteps:\n- " + "\n- ".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_open"),
+    [
+        (["all: lock_all; store x@next 5; sync; barrier; sync; load x; unlock_all"], False),
+        (["all: fence; store x@next 5; fence; barrier; fence; load x"], False),
+        (["all: lock next exclusive; store x@next 5; unlock next; barrier; lock self; load x; unlock self"], False),
+        (["all: lock_all; accumulate x@self SUM 4; flush self; barrier; sync; load x@next; unlock_all"], False),
+        (["all: lock_all; store x@next 5; barrier; sync; load x; unlock_all"], True),
+        (["all: lock_all; store x@next 5; sync; barrier; load x; unlock_all"], True),
+        (["all: lock_all; accumulate x@self SUM 4; flush self; barrier; load x@next; unlock_all"], True),
+        (["all: fence; store x@next 5; fence; load x"], True),
+        (["all: fence; store x@next 5; fence NOSUCCEED; barrier; fence NOSTORE; load x"], True),
+    ],
+)
+def test_shared_memory_is_sure_to_agree_only_after_a_sync_on_both_sides(explained, lines, is_open):
+    told = explained(in_shared_memory(*lines))
+    assert re.search(r"line 4: x(@\d)? holds 5\n", told)
+    assert ("OPEN-SHARED-ORDER" in told) == is_open
+
+
+@pytest.mark.parametrize(
+    ("other", "says"),
+    [("load x", "USE-SHARED"), ("store x@1 6", "USE-SHARED"), ("accumulate x@1 SUM 1", "USE-NO-CONFLICT")],
+)
+def test_nothing_may_meet_a_store_in_shared_memory(explained, other, says):
+    with pytest.raises(InputError, match=says):
+        explained(in_shared_memory("all: lock_all", "0: store x@1 5", f"1: {other}", "all: unlock_all"))
+
+
+def test_a_lock_lets_a_store_in_shared_memory_come_first_or_last(explained):
+    told = explained(in_shared_memory("0: lock 1 exclusive; store x@1 5; unlock 1", "1: lock 1; load x; unlock 1"))
+    assert "x of rank 1, line 5: 1 or 5" in told
+
+
+def test_only_a_shared_window_lets_a_store_name_a_rank(explained):
+    with pytest.raises(InputError, match="only a shared window"):
+        explained("window: create\n" + in_shared_memory("0: store x@1 5"))
+
+
 def test_a_first_hint_needs_a_value_to_be_changed_to(explained):
     with pytest.raises(InputError, match="would leave no_locks as it is"):
         explained(f"first_info: {{no_locks: true}}\n{FLAG}")

@@ -77,6 +77,28 @@
     - 1: receive 0; attach y; sync; send 0
     - all: unlock_all
 
+- program: stores-and-calls-in-shared-memory
+  says: Each rank stores in its neighbour's memory, where a call then finds the value. Loads see what the call leaves.
+  rule: WIN-QUERY
+  call: [accumulate, get_accumulate]
+  datatype: [INT, DOUBLE]
+  variables: {x: 3 = 10}
+  steps:
+    - all: lock_all; late
+    - 0: store x[1]@1 20
+    - 1: store x[2]@0 30
+    - all: sync; barrier; sync; load x
+    - all: sync; barrier; $call x@next SUM 1; flush next; barrier
+    - all: sync; load x@next; load x@self; unlock_all
+
+- program: store-under-a-lock
+  says: An exclusive lock keeps loads and stores in shared memory apart from another rank's calls.
+  rule: WIN-QUERY
+  variables: {x: 2 INT = 10}
+  steps:
+    - 0: late; lock 1 exclusive; store x[0]@1 20; pause 5; store x[1]@1 20; load x@1; unlock 1
+    - 1: late; lock 1; get_accumulate x@1 SUM 1; unlock 1
+
 - program: free-waits-for-locks
   says: A target frees its window while an origin is yet to lock it, and finds the update in its memory afterwards.
   rule: WIN-FREE

@@ -205,7 +205,7 @@ program:  # a test that broke one of these would prove nothing
     says: Attached regions are disjoint, and each call stays inside one of them.
   USE-SHARED:
     in: [win-shared]
-    says: A shared window spans only processes that can share memory.
+    says: A shared window spans only processes that can share memory. What their loads see of each other's stores is defined only if they synchronise.
   USE-PSCW-ORDER:
     in: [pscw, progress]
     says: A process in both roles orders post, start, complete and wait so that they cannot deadlock. That very order is always safe.
@@ -299,6 +299,10 @@ open:  # never a failure
     in: [lock]
     says: Nothing says in which order locks are granted, so a process that locks again and again may keep another waiting.
     untested: Only a user's program can rest on it, by spinning in a loop that takes a contended lock.
+  OPEN-SHARED-ORDER:
+    in: [win-shared]
+    says: Loads and stores in another rank's memory agree by way of the window's synchronisation calls, and otherwise as the processor has it. It is unsettled whether one fence is enough, since a fence need not wait for the other ranks.
+    untested: Only a user's program can rest on it.
   OPEN-CPU-ATOMICS:
     in: [semantics]
     says: Processor atomics on window memory need not be atomic against accumulates.

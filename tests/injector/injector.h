@@ -271,6 +271,7 @@ enum stage {
     IMPROBE,
     SECOND_ATTACH,
     WAIT_IN_WIN_FREE,
+    RANK_IN_SHARED_QUERY,
 };
 
 struct fault {

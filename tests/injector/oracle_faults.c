@@ -1,5 +1,5 @@
-/* Faults in which each fetch by itself gives a value that some order allows, and only the
- * whole outcome is wrong. oracle_faults.yaml describes them, in the same order. */
+/* Faults that a user's short program must catch. In most, each fetch by itself gives a value that
+ * some order allows. oracle_faults.yaml describes them, in the same order. */
 #include "injector.h"
 
 #include <string.h>
@@ -44,6 +44,7 @@ const struct fault oracle_faults[] = {
      .when = {.calls = COMPARE_AND_SWAP, .epochs = PASSIVE},
      .instead = compare_at_origin},
     {.name = "no_lock_excludes", .shares_exclusive_locks = true},
+    {.name = "query_gives_own_memory", .stage = RANK_IN_SHARED_QUERY},
 };
 
 const size_t oracle_fault_count = LENGTH(oracle_faults);

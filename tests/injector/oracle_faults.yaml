@@ -28,3 +28,12 @@
     steps:
       - 1: lock 0 exclusive; accumulate x@0 SUM 1; flush 0; send 0; pause 50; accumulate x@0 SUM 2; unlock 0
       - 0: receive 1; lock 0 exclusive; get_accumulate x@0 SUM 4; unlock 0
+- name: query_gives_own_memory
+  summary: Win_shared_query gives the caller's own address, whichever rank it is asked about.
+  examples: []
+  caught_by:
+    program: next-door
+    window: shared
+    variables: {x: INT = 10}
+    steps:
+      - 0: lock 1 exclusive; store x@1 5; unlock 1

@@ -103,6 +103,24 @@ int MPI_Win_free(MPI_Win *win)
     return error;
 }
 
+int MPI_Win_shared_query(MPI_Win win, int rank, MPI_Aint *size, int *unit, void *base)
+{
+    int found, error = PMPI_Win_shared_query(win, rank, size, unit, base);
+    if (has_fault_at(RANK_IN_SHARED_QUERY))
+        PMPI_Win_get_attr(win, MPI_WIN_BASE, base, &found);
+    return error;
+}
+
+#if HAS_LARGE_COUNT
+int MPI_Win_shared_query_c(MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *unit, void *base)
+{
+    int found, error = PMPI_Win_shared_query_c(win, rank, size, unit, base);
+    if (has_fault_at(RANK_IN_SHARED_QUERY))
+        PMPI_Win_get_attr(win, MPI_WIN_BASE, base, &found);
+    return error;
+}
+#endif
+
 int MPI_Win_set_info(MPI_Win win, MPI_Info info)
 {
     struct window *window = find_window(win);

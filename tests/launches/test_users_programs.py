@@ -1,5 +1,6 @@
 """Users' programs pass on a sound library, and fail where only a whole outcome or a race shows the fault."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def example(name):
 
 
 def saved(folder, programs):
-    (folder / "mine.yaml").write_text(yaml.dump([each | {"window": "allocate"} for each in programs], sort_keys=False))
+    (folder / "mine.yaml").write_text(yaml.dump([{"window": "allocate"} | each for each in programs], sort_keys=False))
     return folder / "mine.yaml"
 
 
@@ -82,6 +83,15 @@ def test_a_program_changes_a_hint_checks_attributes_and_repeats(tmp_path, instal
         (source := tmp_path / "asking.c").write_text(reproducer(case))
         subprocess.run([*installation.compiler, "-Wall", "-Werror", source, "-o", tmp_path / "asking"], check=True)
         subprocess.run([*installation.launcher, "-n", "2", tmp_path / "asking"], check=True, timeout=60)
+
+
+def test_a_wrong_address_from_shared_query_is_one_finding_confirmed_in_c(on_mpich, injector, tmp_path):
+    faulty = f"--env=LD_PRELOAD={injector}", "--env=RMACHECK_FAULT=query_gives_own_memory"
+    finished = run(tmp_path, "programs/stores-and-calls-in-shared-memory/*", *faulty)
+    (finding,) = json.loads((tmp_path / "findings.json").read_text())
+    assert set(finished.verdicts) == {"fail"}
+    assert "Win_shared_query" in finding["title"]
+    assert (finding["clause"], finding["confirmation"]) == ("WIN-QUERY", "confirmed in C")
 
 
 def test_a_race_frees_its_windows(tmp_path, on_mpich):

@@ -109,6 +109,7 @@ def checked_clauses(case: Case) -> Keys:
         asked = {
             "WIN-MODEL": any(window.exact for window in windows),
             "WIN-ATTRIBUTES": any(window.attributes for window in windows),
+            "WIN-QUERY": any(script and script.queried_ranks(window) for window in windows),
             "WIN-INFO": any(window.first_info for window in windows),
         }
         return tuple(dict.fromkeys([*leading, *_OF_EVERY_PROGRAM, *filter(asked.get, asked)]))
@@ -136,8 +137,8 @@ def broken_clause(case: Case, symptom: str) -> str:
         return checked[0]
     if _BY_SYMPTOM.get(symptom) in checked:
         return _BY_SYMPTOM[symptom]
-    if symptom == "wrong_answer" and "WIN-ATTRIBUTES" in checked:
-        return "WIN-ATTRIBUTES"
+    if symptom == "wrong_answer" and (asked := [key for key in ("WIN-ATTRIBUTES", "WIN-QUERY") if key in checked]):
+        return asked[0]
     if leading_clauses(case) or case.op == "NO_OP":
         return checked[0]
     call = CALLS[case.call]
@@ -159,6 +160,8 @@ def may_refuse_locks(case: Case, edition: Edition) -> bool:
     if axes.program:
         script = script_of(case)
         shared = any((window.kind or axes.window) == "shared" for window in script.windows)
-        return shared and edition < (4, 0) and any(each.verb.startswith("lock") for each in script.statements)
+        # A program that loads or stores another rank's memory gets its first values under a lock.
+        locks = any(each.verb.startswith("lock") or each.is_queried for each in script.statements)
+        return shared and edition < (4, 0) and locks
     unportable = (axes.window, axes.memory) == ("create", "heap") or (axes.window == "shared" and edition < (4, 0))
     return unportable and SYNC_MODES[axes.sync].passive

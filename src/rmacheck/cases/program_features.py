@@ -249,6 +249,8 @@ def _used_by_step(script: Script, step: Statement, rank: int) -> Iterator[str]:
             yield "arguments=large_result"
         if step.place.rank in (str(rank), "self"):
             yield "target=self"
+    elif step.is_queried:
+        yield from (step.verb, "inquiry=shared_query")
     elif step.verb == "receive":
         yield from ("message", "message=polled") if step.by else ("message",)
     elif step.verb == "sync":

@@ -168,8 +168,9 @@ def _varied(path: Path, node: Mapping, script: Script) -> dict[str, list[Any]]:
     """A key is varied exactly when the steps leave it open."""
     verbs = {statement.verb for statement in script.statements}
     variables = [variable for window in script.windows for variable in window.variables]
+    of_any_kind = [window for window in script.windows if window.kind is None]
     open_with_default: dict[str, tuple[bool, list[Any]]] = {
-        "window": (any(window.kind is None for window in script.windows), list(WINDOW_KINDS)),
+        "window": (bool(of_any_kind), ["shared"] if any(map(script.queried_ranks, of_any_kind)) else [*WINDOW_KINDS]),
         "call": (ANY_CALL in verbs, []),
         "op": (any(statement.op == ANY_OP for statement in script.statements), []),
         "datatype": (any(variable.datatype is None for variable in variables), ["INT"]),

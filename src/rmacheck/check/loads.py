@@ -50,7 +50,8 @@ def wrong_values(element: Representation, expected: NDArray[np.void], observed: 
 
 def place_of(load: Load, rank: int, cell: int) -> str:
     line = f" (line {load.line})" if load.line else ""
-    return f"rank {rank}, {load.array}[{load.at + cell}]{line}"
+    owner = "" if load.owner is None else f"@{load.owner}"
+    return f"rank {rank}, {load.array}[{load.at + cell}]{owner}{line}"
 
 
 def stray_write(load: Load, rank: int, expected: Any, observed: Any, where: Cells, symptom: str) -> Problem:

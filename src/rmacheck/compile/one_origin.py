@@ -115,10 +115,10 @@ def _through_queried_memory(transfers: Transfers, origins: Ranks) -> dict[str, t
     """The origin stores the target's contents itself, and both ranks load what the calls leave."""
     before, after = transfers.before["target"], transfers.after["target"]
     seen = Load("target", 0, after, before, ranks=TARGET)
-    stored = Store("target", 0, before, queried=True, ranks=origins)
-    # The origin's own fence completes its calls at the origin only, so it waits for the target's and fences again.
+    stored = Store("target", 0, before, owner=TARGET[0], ranks=origins)
+    # A fence need not wait for the other rank's, so each waits for the other and fences again.
     waiting = Barrier(), Sync(WINDOW, "fence")
-    return {"store": (stored,), "load": (seen, *waiting, replace(seen, queried=True, ranks=origins))}
+    return {"store": (stored,), "load": (*waiting, seen, replace(seen, owner=TARGET[0], ranks=origins))}
 
 
 def compile_calls(case: Case, element: Representation) -> Program:

@@ -20,7 +20,18 @@ from rmacheck.program.outcomes import Outcomes
 from rmacheck.program.validator import validate
 from rmacheck.program.work import TooLarge, Work
 from rmacheck.script.statements import SYNC_VERBS, spell_statement
-from rmacheck.script.syntax import ANY_CALL, Line, Part, Place, Script, Statement, Variation, WindowPlan, nested
+from rmacheck.script.syntax import (
+    ANY_CALL,
+    RELATIVE_RANKS,
+    Line,
+    Part,
+    Place,
+    Script,
+    Statement,
+    Variation,
+    WindowPlan,
+    nested,
+)
 from rmacheck.standard.representation import Representation, usual_representation
 from rmacheck.standard.tables import CALLS, DATATYPES, clauses
 
@@ -48,7 +59,9 @@ def _segments(plan: WindowPlan, arrays: list[Array], *, is_dynamic: bool, shifts
     return tuple(Segment(sizes[min(rank, len(sizes) - 1)], units[min(rank, len(units) - 1)]) for rank in ranks)
 
 
-def _window(plan: WindowPlan, ranks: int, variation: Variation, element_of: ElementOf) -> tuple[Window, list[Array]]:
+def _window(
+    script: Script, plan: WindowPlan, variation: Variation, element_of: ElementOf
+) -> tuple[Window, list[Array]]:
     kind, arrays, end = plan.kind or variation["window"], list[Array](), 0
     for variable in plan.variables:
         element = element_of(datatype := variable.datatype or variation["datatype"])
@@ -59,6 +72,8 @@ def _window(plan: WindowPlan, ranks: int, variation: Variation, element_of: Elem
     may_shift = kind in ("allocate", "shared") and not (plan.exact or plan.sizes or plan.units)
     shifts = may_shift and any(array.element.alignment > 8 for array in arrays)
     segments = _segments(plan, arrays, is_dynamic=kind == "dynamic", shifts=shifts)
+    members, named = plan.ranks or range(script.ranks), script.queried_ranks(plan)
+    queried = tuple(rank for rank in members if str(rank) in named or not named.isdisjoint(RELATIVE_RANKS))
     window = Window(
         plan.name,
         kind,
@@ -66,12 +81,12 @@ def _window(plan: WindowPlan, ranks: int, variation: Variation, element_of: Elem
         plan.ranks,
         plan.info,
         plan.first_info,
-        inquiry="attributes" if plan.attributes else "none",
+        plan.attributes,
+        queried,
         shifts=shifts,
         inspected=plan.exact,
-        unified=plan.unified,
+        unified=plan.unified or bool(queried),
     )
-    members = plan.ranks or range(ranks)
     return window, [_where_it_fits(array, window, members) for array in arrays] if plan.sizes else arrays
 
 
@@ -94,7 +109,8 @@ def _under_own_lock(window: str, statements: list[Statement]) -> list[Statement]
 def _surroundings(script: Script, variation: Variation) -> tuple[Line, Line]:
     """The steps that give each variable its first value, and those that check its last one.
 
-    A window that is locked at all needs a lock for both, unless a fence does the same.
+    A window that is locked at all needs a lock for both, unless a fence does the same. A fence will not do if ranks
+    load or store each other's memory.
     """
     first: list[Statement] = []
     last: list[Statement] = []
@@ -104,10 +120,11 @@ def _surroundings(script: Script, variation: Variation) -> tuple[Line, Line]:
         syncs = [verb for verb in verbs if verb in SYNC_VERBS]
         locked = "lock" in syncs or "lock_all" in syncs
         stores = [Statement("store", Place(variable.name), values=variable.initial) for variable in plan.variables]
-        first += _under_own_lock(plan.name, stores) if locked and syncs[0] != "fence" else stores
+        queried = script.queried_ranks(plan) and ("no_locks", "true") not in plan.info
+        first += _under_own_lock(plan.name, stores) if queried or (locked and syncs[0] != "fence") else stores
         if "free" not in verbs:
             loads = [Statement("load", Place(variable.name)) for variable in plan.variables]
-            last += _under_own_lock(plan.name, loads) if locked and syncs[-1] != "fence" else loads
+            last += _under_own_lock(plan.name, loads) if queried or (locked and syncs[-1] != "fence") else loads
             frees += [] if script.trials else [Statement("free", on=plan.name)]
     opening, closing = (
         [Statement("barrier")] if any(each.verb == "lock" for each in part) else [] for part in (first, last)
@@ -146,7 +163,7 @@ def _refusal(
 def unchecked_program(script: Script, variation: Variation, element_of: ElementOf = usual_representation) -> Compiled:
     """The steps as they were written, with the set-up around them."""
     try:
-        made = [_window(plan, script.ranks, variation, element_of) for plan in script.windows]
+        made = [_window(script, plan, variation, element_of) for plan in script.windows]
         arrays = {array.name: array for _, listed in made for array in listed}
         windows = {window.name: window for window, _ in made}
         maker = (Steps if script.is_straight else RegisterSteps)(script, windows, arrays, variation)
@@ -222,7 +239,9 @@ def _likeness(script: Script, variation: Variation) -> Hashable:
     datatype = variation.get("datatype")
     held_as = datatype and (usual_representation(datatype), DATATYPES[datatype].group)
     minds_memory = any(each.verb in ("free", "attach", "detach") for each in script.statements)
-    minds_memory = minds_memory or any(window.sizes or window.units for window in script.windows)
+    minds_memory = minds_memory or any(
+        each.sizes or each.units or script.queried_ranks(each) for each in script.windows
+    )
     return script, minds_memory and variation.get("window"), variation.get("call"), variation.get("op"), held_as
 
 

@@ -119,8 +119,9 @@ def with_checks(compiled: Compiled, trace: Trace, outcomes: Outcomes) -> Program
                 added = [Load(name, 0, array.initial, untouched=True, ranks=takers, line=line)]
                 added.append(Reuse(name, ranks=takers, line=line))
             else:
-                at = source.at if isinstance(source, Load) else 0
-                added = [load := Load(name, at, _contents(array, expected), array.initial, ranks=takers, line=line)]
+                at, owner = (source.at, source.owner) if isinstance(source, Load) else (0, None)
+                load = Load(name, at, _contents(array, expected), array.initial, owner=owner, ranks=takers, line=line)
+                added = [load]
                 loads.update({(source, rank): load for rank in ranks})
             steps += added
             statements.update(dict.fromkeys(added, statements[source]))

@@ -25,6 +25,7 @@ _PAUSE_MILLISECONDS = 3
 Peers = tuple[Formula, ...]
 Unplaced = Callable[..., Step]  # a step that only lacks its ranks and line
 _ONLY_OUTSIDE_REPEAT = ("load", "poll", "free")
+_WITH_NUMBERED_PEERS = ("post", "start", "send", "receive", "load", "store")
 
 
 class Compiled(NamedTuple):
@@ -153,7 +154,7 @@ class Steps:
         takers = line.ranks or tuple(sorted(members))
         names = (statement.place.rank,) if statement.place and statement.place.rank else statement.peers
         # A group is clearer in numbers, and on another communicator the own rank has another number.
-        symbolic = members == self._everyone and statement.verb not in ("post", "start", "send", "receive")
+        symbolic = members == self._everyone and statement.verb not in _WITH_NUMBERED_PEERS
         make, steps = self._maker(statement, window, times, len(takers)), []
         for peers, ranks in _by_peers(names, takers, members, len(self._everyone), symbolic).items():
             steps.append(make(peers)(ranks=None if len(ranks) == len(self._everyone) else ranks, line=line.number))
@@ -177,7 +178,11 @@ class Steps:
             return lambda peers: partial(form.Sync, name, verb, peers, assertions, "EXCLUSIVE" in statement.flags)
         if verb in ("send", "receive"):
             return lambda peers: partial(form.Message, cast(int, peers[0]), verb == "send", statement.by)
-        step = self._in_own_memory(statement) if statement.place else self._plain(statement, name)
+        if window and statement.is_queried:
+            if window.kind != "shared":
+                raise InputError(f"only a shared window lets a {verb} name a rank. Give it `window: shared`.")
+            return lambda peers: partial(self._in_memory(statement), owner=peers[0])
+        step = self._in_memory(statement) if statement.place else self._plain(statement, name)
         return lambda _: step
 
     def _plain(self, statement: Statement, window: str) -> Unplaced:
@@ -189,7 +194,7 @@ class Steps:
             return partial(form.Free, window)
         return form.Progress if statement.verb == "progress" else form.Barrier
 
-    def _in_own_memory(self, statement: Statement) -> Unplaced:
+    def _in_memory(self, statement: Statement) -> Unplaced:
         assert statement.place
         array, first, count = self._extent(statement)
         if statement.verb == "store":

@@ -20,6 +20,7 @@ from rmacheck.script.syntax import Script
 _VERDICTS = {None: "right", "refused": "refused", "crash": "crashes", "hang": "hangs"}
 # A reduced program cites the first of these rules that concerns one of its uses.
 _RULES = {
+    "inquiry=shared_query": "WIN-QUERY",
     "made_by=": "ACC-DERIVED",
     **dict.fromkeys(("op=logical", "op=bitwise", "op=extremum", "op=location", "op=PROD"), "ACC-PREDEFINED-OP"),
     ">": "SYNC-SEQUENCE",

@@ -75,10 +75,10 @@ class Arrays:
             self._notes.loads, self._notes.notes = {}, []
 
     def _reached_by(self, step: Store | Load) -> memoryview | None:
-        if not step.queried:
+        if step.owner is None:
             return self.held.get(step.array)
         array = self._program.arrays[step.array]
-        memory = self._windows[array.window or ""].queried
+        memory = self._windows[array.window or ""].queried.get(step.owner)
         return memory and memory[array.offset : array.offset + array.size]
 
     def store(self, step: Store) -> None:

@@ -47,17 +47,17 @@ def wrong_attributes(window: OpenWindow, rank: int | None) -> list[str]:
     return _wrong_answers(window, answers, at_least="MPI_WIN_SIZE" if kind in ("allocate", "shared") else "")
 
 
-def query_memory(window: OpenWindow, owner: int) -> list[str]:
-    """Sets `window.queried` to the memory of the program's rank 0, which is `owner` in the window's communicator."""
-    wanted, (size, unit, _) = window.wanted, window.wanted.segment(0)
+def query_memory(window: OpenWindow, rank: int, owner: int) -> list[str]:
+    """Adds the memory of this rank of the program to `window.queried`. It is `owner` in the window's communicator."""
+    wanted, (size, unit, _) = window.wanted, window.wanted.segment(rank)
     memory, said_unit = window.win.Shared_query(owner)
     if not memory.nbytes and wanted.kind != "shared":
         return []
     answers = [("Win_shared_query's size", memory.nbytes, size), ("Win_shared_query's unit", said_unit, unit)]
-    if wanted.kind == "shared":
-        first, unnamed = (window.win.Shared_query(rank)[0].address for rank in (0, MPI.PROC_NULL))
+    if wanted.kind == "shared" and all(segment.size for segment in wanted.segments):
+        first, unnamed = (window.win.Shared_query(each)[0].address for each in (0, MPI.PROC_NULL))
         answers.append(("Win_shared_query's address for MPI_PROC_NULL", unnamed, first))
-    window.queried = memoryview(memory)[window.starts[owner] :]  # type: ignore[arg-type]
+    window.queried[rank] = memoryview(memory)[window.starts[owner] :]  # type: ignore[arg-type]
     return _wrong_answers(window, answers, at_least="Win_shared_query's size")
 
 

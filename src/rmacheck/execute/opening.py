@@ -38,7 +38,7 @@ def role_in(program: Program, world: World) -> Role:
     for step in flattened(program.steps) if may_have_messages else ():
         if isinstance(step, Message) and step.poll == "parrived":
             raise Unavailable("unsupported", "partitioned messages came with MPI-4.0")
-    if world.edition < (4, 1) and any(w.inquiry == "shared_query" and w.kind != "shared" for w in program.windows):
+    if world.edition < (4, 1) and any(window.queried and window.kind != "shared" for window in program.windows):
         raise Unavailable("unsupported", "Win_shared_query takes only shared windows before MPI-4.1")
     if program.windows[0].fortran != "none":
         _check_binding(program)
@@ -60,18 +60,20 @@ def _misaligned(skew: int, world: World) -> Exception:
 
 def _inquire(program: Program, windows: dict[str, OpenWindow], role: Role, world: World) -> None:
     """Raises CannotStart or Unavailable, on all ranks alike."""
-    if not any(wanted.first_info or wanted.inquiry != "none" for wanted in program.windows):
+    if not any(wanted.first_info or wanted.attributes or wanted.unified for wanted in program.windows):
         return
     refusal, wrong, lacking = "", list[str](), list[str]()
     try:
         for window in windows.values():
-            ignored = inquiries.change_info(window) if window.wanted.first_info else []
+            wanted = window.wanted
+            if False in window.unified:
+                lacking.append("this program relies on the unified memory model")
+            ignored = inquiries.change_info(window) if wanted.first_info else []
             lacking += [f"Win_get_info does not confirm the change of {key}" for key in ignored]
-            if window.wanted.inquiry == "attributes":
-                wrong += inquiries.wrong_attributes(window, role.rank)
-            elif window.wanted.inquiry == "shared_query" and role.rank is not None:
-                wrong += inquiries.query_memory(window, role.peers[0])
-                if not window.queried:
+            wrong += inquiries.wrong_attributes(window, role.rank) if wanted.attributes else []
+            for rank in wanted.queried if role.rank is not None else ():
+                wrong += inquiries.query_memory(window, rank, wanted.comm_rank(role.peers[rank]))
+                if rank not in window.queried:
                     lacking.append("Win_shared_query says that loads and stores cannot reach this memory")
     except MPI.Exception as error:
         refusal = refusals.tell(error)
@@ -105,16 +107,13 @@ def _own_windows(program: Program, role: Role, world: World, pool: WindowPool) -
                 windows[wanted.name] = OpenWindow(wanted, comm, role.rank)
     except MPI.Exception as error:
         refusal = refusals.tell(error)
-    own = [(_skew(program, window), False in window.unified) for window in windows.values()]
-    refused, states = zip(*world.comm.allgather((refusal, own)))
+    own = max((_skew(program, window) for window in windows.values()), default=0)
+    refused, skews = zip(*world.comm.allgather((refusal, own)))
     if any(refused):
         pool.may_finalize = False
         raise CannotStart("no_window", max(refused))
-    skew, separate = map(max, zip(*(state for listed in states for state in listed)))
     try:
-        if separate:
-            raise Unavailable("unsupported", "this program relies on the unified memory model")
-        if skew:
+        if skew := max(skews):
             raise _misaligned(skew, world)
         _inquire(program, windows, role, world)
     except (Unavailable, CannotStart):

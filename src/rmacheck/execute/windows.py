@@ -67,7 +67,7 @@ class OpenWindow:
         info = MPI.Info.Create(dict(wanted.first_info or wanted.info)) if wanted.info else MPI.INFO_NULL
         self._allocation: MPI.buffer | None = None
         self._attached: list[memoryview] = []
-        self.queried: memoryview | None = None  # the `memory` of the program's rank 0, through Win_shared_query
+        self.queried: dict[int, memoryview] = {}  # the `memory` of the program's ranks, through Win_shared_query
         self._views: dict[str, NotingWindow] = {}
         maker: Any = MPI.Win if wanted.fortran == "none" else fortran.binding(wanted.fortran)
         self.win: MPI.Win

@@ -31,7 +31,7 @@ def _fence(draft: Draft, window: DraftWindow, *common: str) -> dict[int, int]:
     for rank in window.members:
         draft.maybe_pause(rank, 0.08)
         positions[rank] = len(draft.lines)
-        draft.sync(window, rank, "fence", (), *draft.asserted("NOSTORE", true=rank not in window.stored), *common)
+        draft.sync(window, rank, "fence", (), *draft.asserted("NOSTORE", true=window.may_assert_nostore(rank)), *common)
     window.accesses.open.clear()
     window.stale.clear()
     return positions
@@ -74,7 +74,7 @@ def posts_and_starts(draft: Draft, window: DraftWindow, meanwhile: Callable[[], 
             if rank not in window.stale and (rank == late or rng.uses("stores", 0.7)):
                 draft.own_memory(window, rank)
             posts[rank] = len(draft.lines)
-            untouched = draft.asserted("NOSTORE", true=rank not in window.stored)
+            untouched = draft.asserted("NOSTORE", true=window.may_assert_nostore(rank))
             draft.sync(window, rank, "post", origins, *unchecked, *untouched)
     window.accesses.open.clear()
     if unchecked:

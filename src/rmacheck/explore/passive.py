@@ -100,6 +100,10 @@ def relay(draft: Draft, window: DraftWindow, meanwhile: Callable[[], None]) -> N
     rng, members = draft.rng, window.members
     for rank in members:
         draft.sync(window, rank, "lock_all", (), *draft.asserted("NOCHECK"))
+    if window.queried:  # what the owners have loaded or stored so far must be over for all
+        for rank in members:
+            draft.sync(window, rank, "sync")
+        draft.barrier()
     rank = rng.choice(members)
     for _ in range(rng.randint(1, 3)):
         draft.maybe_pause(rank)
@@ -109,9 +113,10 @@ def relay(draft: Draft, window: DraftWindow, meanwhile: Callable[[], None]) -> N
         sender, rank = rank, _listener(draft, window, rank)
         (_raise_flag if not window.same_op and rng.uses("flags", 0.4) else _message)(draft, window, sender, rank)
         draft.sync(window, rank, "sync")
-        draft.add(rank, window.local_access(rank, "load"))
-        if window.unified and (store := window.local_access(rank, "store")):
-            draft.add(rank, store)
+        owner = rng.choice(members) if window.queried else None
+        draft.add(rank, window.local_access(rank, "load", owner))
+        if window.unified:
+            draft.add(rank, window.local_access(rank, "store", owner))
             draft.sync(window, rank, "sync")
     _work(draft, window, rank, members, rng.randint(0, 1))
     for rank in members:

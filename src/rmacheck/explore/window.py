@@ -62,6 +62,9 @@ class DraftWindow:
             change = rng.choice(_CHANGES_OF_INFO)
             self._first_info, self.info = checked_info(change.after), checked_info(change.keys)
         self._attributes = rng.uses("attributes", 0.1)
+        # Whether ranks may load and store each other's memory.
+        self.queried = self.kind == "shared" and locked and rng.allows("shared_query", 0.4)
+        self.unified |= self.queried
         self._operands = {
             variable: Operands(rng, variable)
             for variable in (name + letter for letter in "xyz"[: rng.choice([1, 1, 2, 3])])
@@ -176,20 +179,24 @@ class DraftWindow:
                 return statement
         return None
 
-    def local_access(self, rank: int, verb: str) -> Statement | None:
-        """A load or store that meets no call, mostly of what a call has reached."""
-        rng, reached = self._rng, [access.variable for access in self.accesses.open if access.target == rank]
+    def local_access(self, rank: int, verb: str, owner: int | None = None) -> Statement | None:
+        """A load or store that meets no call, mostly of what a call has reached. By default it is in the own memory."""
+        target = rank if owner is None else owner
+        rng, reached = self._rng, [access.variable for access in self.accesses.open if access.target == target]
         operands = self._operands[rng.choice(reached or list(self._operands))]
         name, length = operands.variable.name, operands.variable.length
         values = (operands.value(),) if verb == "store" else ()
         whole = Statement(verb, Place(name, 0), values=values, count=length)
-        if not (access := self._claim(rank, rank, whole)):
+        if not (access := self._claim(rank, target, whole)):
             return None
         access.over_for.add(rank)
         self.accesses.open.append(access)
         operands.written += values
         self.stored |= {rank} if values else set()
-        return Statement(verb, Place(name), values=values)
+        return Statement(verb, Place(name, rank=None if owner is None else str(owner)), values=values)
+
+    def may_assert_nostore(self, rank: int) -> bool:
+        return rank not in self.stored and not self.queried
 
     def attachments(self, rank: int) -> list[Statement]:
         """For a point at which no call can reach this rank."""

@@ -50,13 +50,20 @@ def _in_window(window: Window, a: Access, b: Access) -> tuple[str, str] | None:
         if (a.kind, b.kind) in _STORE_AND_UPDATE and not window.unified:
             return "USE-SEPARATE", "a store may meet an update of its window, which the separate memory model forbids"
         return None
-    if not (a.remote or b.remote):
+    if not (a.remote or b.remote) and a.event.rank == b.event.rank:
         return None
     kinds = {a.kind, b.kind}
     if kinds == {"accumulate"}:
         return _between_accumulates(window, a, b)
     if kinds <= {"get", "load"}:
         return None
+    if (a.queried or b.queried) and a.usually_before(b):
+        says = (
+            f"this {b.kind} follows the {a.kind} in shared memory, but not by way of a sync on both sides of a barrier"
+        )
+        return "OPEN-SHARED-ORDER", says
+    if not (a.remote or b.remote):
+        return "USE-SHARED", f"this {b.kind} may meet another rank's {a.kind} on one location"
     if not (a.remote and b.remote) and any(end.precedes(b.start) for end in a.ends):
         if b.remote:
             return (

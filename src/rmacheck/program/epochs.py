@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rmacheck.program.events import Access, Clock, Event, Exposure, Lock, Trace
+from rmacheck.program.events import Access, Clock, Event, Exposure, Lock, Trace, joined
 from rmacheck.program.form import OWN, Ranks, Sync, Window
 from rmacheck.program.formula import evaluate
 
@@ -49,6 +49,8 @@ class Epochs:
     members: Ranks
     trace: Trace
     refreshed: Clock
+    synced: Event | None = None  # the latest fence or sync, which concern the memory of all ranks
+    fences: int = 0
     fence: Event | None = None  # the latest
     other_mode: Event | None = None  # the latest call of another mode since that fence
     start: Event | None = None
@@ -80,10 +82,22 @@ class Epochs:
         ]
         return next(filter(None, opened), None)
 
-    def publish(self, event: Event) -> None:
+    def publish(self, event: Event, owners: Ranks) -> None:
+        """Publishes this rank's loads and stores in the memory of these ranks."""
         for access in self.unpublished:
-            access.published = event
-        self.unpublished = []
+            access.published = event if access.owner in owners else None
+        self.unpublished = [access for access in self.unpublished if not access.published]
+
+    def sync(self, event: Event) -> None:
+        self.publish(event, self.members)
+        self.synced, self.refreshed = event, event.sure
+
+    def refreshed_for(self, owner: int) -> Clock:
+        """What a load or store in this rank's memory is sure to see."""
+        if owner == self.rank:
+            return self.refreshed
+        calls = filter(None, (self.synced, self.locks[owner].taken if owner in self.locks else None))
+        return joined((0,) * len(self.refreshed), *(call.sure for call in calls))
 
     def check_call(self, step: Sync, event: Event) -> None:
         """The rules that every synchronisation call keeps."""
@@ -92,6 +106,8 @@ class Epochs:
             breach("USE-ASSERT", f"{step.name} does not take {min(wrong)}", event)
         if "NOSTORE" in step.assertions and self.stored:
             breach("USE-ASSERT", "NOSTORE is false: this rank has stored to the window", event, self.stored)
+        if "NOSTORE" in step.assertions and self.rank in self.window.queried:
+            breach("OPEN-SHARED-ORDER", "NOSTORE is given for memory that other ranks load or store", event)
         if not set(peers) <= set(self.members) or len(set(peers)) < len(peers):
             breach("USE-GROUP", f"{step.name} names a rank twice, or one that is not in the window's group", event)
         if step.name in ("post", "start", "lock", "lock_all"):
@@ -125,16 +141,14 @@ class Epochs:
         for target in targets:
             self.locks.pop(target).released = event
         self.locks_all = False
-        if self.rank in targets:
-            self.publish(event)
+        self.publish(event, targets)
 
     def flush(self, step: Sync, event: Event) -> None:
         targets = self.peers(event) or tuple(self.locks)
         if not targets or not set(targets) <= self.locks.keys():
             return self.trace.breach("USE-PASSIVE-ONLY", f"{step.name} needs a lock that covers it", event)
         if step.name == "sync":
-            self.publish(event)
-            self.refreshed = event.sure
+            self.sync(event)
         else:
             self.finish(targets, event, at_target="local" not in step.name)
 

@@ -105,6 +105,7 @@ class Access:
     # A load or store in a window is seen by RMA, and sees RMA, only by way of synchronisation calls.
     published: Event | None = None
     refreshed: Clock | None = None
+    fences: int = 0  # that its rank has passed in its window
     lock: Lock | None = None
     call: Call | Poll | None = None
     starts: tuple[int, ...] = ()  # the elements at which a call's target buffers start
@@ -114,11 +115,13 @@ class Access:
     seen_by: list["Access"] = field(default_factory=list)  # polls that end only once it has taken effect
     number: int = 0  # in its trace
     remote: bool = field(init=False)
+    queried: bool = field(init=False)  # it is a load or store in another rank's memory
     writes: bool = field(init=False)
     fetches: bool = False
 
     def __post_init__(self) -> None:
         self.remote = self.kind in ("get", "put", "accumulate")
+        self.queried = not self.remote and self.owner != self.event.rank
         self.writes = self.kind not in ("load", "get") and self.op != "NO_OP"
 
     @property
@@ -127,6 +130,8 @@ class Access:
         return self.fetches or not self.writes
 
     def over_before(self, later: "Access") -> bool:
+        if (self.queried or later.queried) and not (self.remote or later.remote or self.event.rank == later.event.rank):
+            return bool(self.published and later.refreshed and self.published.precedes(later.refreshed))
         if not self.remote and later.remote and self.writes:
             return bool(self.published and self.published.precedes(later.start))
         clock = later.refreshed if self.remote and self.writes and later.refreshed else later.start
@@ -134,6 +139,10 @@ class Access:
             if end.precedes(clock):
                 return True
         return False
+
+    def usually_before(self, later: "Access") -> bool:
+        """Whether it comes first if fences hold ranks back, and a store in shared memory shows without any call."""
+        return self.fences < later.fences or any(end.precedes(later.start) for end in self.ends)
 
     def excludes(self, other: "Access") -> bool:
         """Whether locks keep the two apart, in an order that is not known."""

@@ -195,9 +195,10 @@ class _Thread:
 
     def _local(self, kind: str, event: Event, name: str, first: int = 0, count: int | None = None) -> None:
         array = self._program.arrays[name]
-        owner = 0 if isinstance(event.step, form.Store | form.Load) and event.step.queried else self.rank
+        named = event.step.owner if isinstance(event.step, form.Store | form.Load) else None
+        owner = self.rank if named is None else named
         if array.ranks is not None and owner not in array.ranks:
-            return
+            return None if named is None else self._trace.breach("USE-FIT", f"rank {owner} has no {name}", event)
         count = array.length if count is None else count
         if not 0 <= first <= array.length - count:
             return self._trace.breach("USE-FIT", f"this reaches outside {name}", event)
@@ -208,11 +209,12 @@ class _Thread:
                 return self._trace.breach("USE-GROUP", f"rank {self.rank} has no {name}", event)
             if state.freed and state.window.kind in ("allocate", "shared"):
                 return self._trace.breach("USE-FREE", "this memory was freed with its window", event, state.freed)
-            access.refreshed, access.lock = state.refreshed, state.locks.get(owner)
+            access.refreshed, access.fences = state.refreshed_for(owner), state.fences
+            access.lock = state.locks.get(owner)
             if state.freed:
                 access.start = joined(access.start, state.refreshed)
+            state.unpublished.append(access)
             if access.writes:
-                state.unpublished.append(access)
                 state.stored = event
         self._trace.accesses.append(access)
 
@@ -228,7 +230,12 @@ class _Thread:
             return None
         kind = "accumulate" if row.atomic else "get" if row.fetches else "put"
         access = _access(kind, event, owner, step.arguments.target, times, row.effect(op))
-        access.call, access.fetches, access.lock = step, row.fetches, state.locks.get(owner)
+        access.call, access.fetches, access.lock, access.fences = (
+            step,
+            row.fetches,
+            state.locks.get(owner),
+            state.fences,
+        )
         if access.lock or (owner == PROC_NULL and state.locks):
             return state, access
         if isinstance(step, Poll) or row.request:

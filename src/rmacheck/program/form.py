@@ -41,7 +41,8 @@ class Window:
     ranks: Ranks | None = None  # of its communicator, in order; by default the program's own
     info: tuple[tuple[str, str], ...] = ()
     first_info: tuple[tuple[str, str], ...] = ()  # if it is made with these, Win_set_info gives it `info` at once
-    inquiry: str = "none"  # or what else is asked of it and checked then: attributes, or shared_query for rank 0
+    attributes: bool = False  # its predefined attributes are checked
+    queried: Ranks = ()  # those whose memory every rank asks for with Win_shared_query
     fortran: str = "none"  # or the binding through which it is made, and through which all calls on it go
     memory: str = "alloc_mem"  # or heap
     lead: int = 0  # bytes of its allocation that come before it
@@ -195,7 +196,7 @@ class Store(_Step):
     array: str
     at: int
     contents: Contents
-    queried: bool = False  # it reaches rank 0's array, through the address from Win_shared_query
+    owner: int | None = None  # it reaches this rank's array, through the address from Win_shared_query
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +208,7 @@ class Load(_Step):
     expected: Contents
     before: Contents | None = None  # for evidence: what they held before the calls
     untouched: bool = False  # no call may write any of them, so every byte counts
-    queried: bool = False  # as in a store
+    owner: int | None = None  # as in a store
 
 
 @dataclass(frozen=True, eq=False)

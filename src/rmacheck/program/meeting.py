@@ -63,8 +63,8 @@ class Meetings:
             self._trace.exposures.append(
                 Exposure(window, state.rank, state.fence if state.fence and calls else fence, fence)
             )
-            state.publish(fence)
-            state.fence, state.other_mode, state.pending, state.refreshed = fence, None, [], fence.sure
+            state.sync(fence)
+            state.fence, state.fences, state.other_mode, state.pending = fence, state.fences + 1, None, []
 
     def _free(self, window: str, frees: dict[int, Event]) -> None:
         for rank, free in frees.items():
@@ -80,7 +80,7 @@ class Meetings:
             return self._trace.breach("USE-EPOCH", "an exposure epoch is open already", event, state.exposure.opened)
         state.exposure = Exposure(step.window, state.rank, event)
         self._trace.exposures.append(state.exposure)
-        state.publish(event)
+        state.publish(event, (state.rank,))
         for origin in state.peers(event):
             self._posts[step.window, origin, state.rank].append(event)
 

@@ -58,6 +58,8 @@ class Orders:
             return True  # the first lock was held before the second could be needed
         if a.number >= b.number:
             return False
+        if a.queried or b.queried:
+            return a.usually_before(b)  # where that is not sure, the program rests on an open point
         if not (a.remote or b.remote):
             return a.event.precedes(b.start)
         if a.over_before(b):

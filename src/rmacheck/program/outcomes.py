@@ -69,7 +69,7 @@ class Outcomes:
         """Whether only calls come between a store and a load of its whole array, and no order reaches an open point."""
         own = [access for access in self._trace.accesses if access.array == location.array and not access.remote]
         self._trace.work.spend(len(self._trace.accesses) // 8, "it has too many elements that fare differently")
-        once_each = len({(access.owner, access.kind) for access in own}) == len(own)
+        once_each = len({(access.owner, access.kind) for access in own if not access.queried}) == len(own)
         polled = any(touch.access.seen_by for touch in location.touches)
         ends = [access.kind for access in (location.touches[0].access, location.touches[-1].access)]
         whole = all(access.elements.bit_count() == self._program.arrays[location.array].length for access in own)

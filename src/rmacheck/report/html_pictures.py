@@ -15,7 +15,7 @@ from rmacheck.script.syntax import Nested, Script, Statement, WindowPlan, nested
 from rmacheck.script.writing import script_text
 from rmacheck.standard.tables import CALLS
 
-_WHERE = re.compile(r"rank (\d+), (\w+)\[(\d+)\](?: \(line (\d+)\))?")
+_WHERE = re.compile(r"rank (\d+), (\w+)\[(\d+)\](?:@(\d+))?(?: \(line (\d+)\))?")
 LAST_CHECK = -1  # stands for the load of each variable's last value, which rmacheck adds
 
 
@@ -102,7 +102,8 @@ def _marks(script: Script, case: Case, example: Example, *, lines_known: bool) -
     where = _WHERE.fullmatch(example["where"])
     if not where:
         return
-    rank, array, index, line = int(where[1]), where[2], int(where[3]), int(where[4] or 0)
+    rank, array, index, line = int(where[1]), where[2], int(where[3]), int(where[5] or 0)
+    owner = int(where[4] or rank)
     steps, seen = list(_steps(script)), f"{example['observed']}; expected {example['expected']}"
     if (fetcher := _fetchers(script, case, steps).get(array)) is not None:
         yield rank, fetcher, f"fetched {seen}"
@@ -115,7 +116,7 @@ def _marks(script: Script, case: Case, example: Example, *, lines_known: bool) -
     yield from ((rank, at, f"{array}[{index}] held {seen}{doubt}") for at in suspects)
     for at, (statement, origins, _, _) in touching:
         if statement.verb in CALL_VERBS and statement.verb != "get" and statement.op != "NO_OP":
-            yield from ((origin, at, "") for origin in origins if _may_target(script, statement, origin, rank))
+            yield from ((origin, at, "") for origin in origins if _may_target(script, statement, origin, owner))
 
 
 def wrong_steps(case: Case, outcome: Outcome, *, explored: bool) -> list[tuple[int, int, str]]:

@@ -30,7 +30,7 @@ class _Verb(NamedTuple):
     """What follows a verb: a place, an operator, values or peers, in that order."""
 
     example: str
-    place: str = ""  # local or remote
+    place: str = ""  # local, remote or either
     op: bool = False
     values: bool = False
     peers: str = ""  # one or group
@@ -66,8 +66,9 @@ VERBS = {
     **CALL_VERBS,
     **SYNC_VERBS,
     "poll": _Verb("poll flag@self until=1", "remote", options=("until",)),
-    "store": _Verb("store x 5", "local", values=True),
-    **{name: _Verb(f"{name} x", "local") for name in ("load", "attach", "detach")},
+    "store": _Verb("store x 5", "either", values=True),
+    "load": _Verb("load x", "either"),
+    **{name: _Verb(f"{name} x", "local") for name in ("attach", "detach")},
     **{name: _Verb(f"{name} 1", peers="one", options=("by",)) for name in ("send", "receive")},
     "wait_requests": _Verb("wait_requests by=testany", options=("by",)),
     "free": _Verb("free", options=("on",)),
@@ -224,7 +225,8 @@ def parse_statement(text: str, whole: Collection[str] = ()) -> Statement:
     }:
         raise unlike
     if about.place:
-        fields["place"] = _place(words.pop(0), remote=about.place == "remote")
+        remote = "@" in words[0] if about.place == "either" else about.place == "remote"
+        fields["place"] = _place(words.pop(0), remote=remote)
         _refuse_doubtful_commas(text, fractions=fields["place"].variable not in whole)
     if about.op:
         fields["op"] = ANY_OP if (op := words.pop(0)) == ANY_OP else operator_name(op)

@@ -55,6 +55,11 @@ class Statement(NamedTuple):
     otherwise: tuple["Line", ...] = ()
 
     @property
+    def is_queried(self) -> bool:
+        """Whether it loads or stores through the address from Win_shared_query."""
+        return self.verb in ("load", "store") and bool(self.place and self.place.rank)
+
+    @property
     def formulas(self) -> list[str]:
         peers = (*self.peers, self.place and self.place.rank)
         found = [peer for peer in peers if peer and not peer.isdigit() and peer not in (*RELATIVE_RANKS, *GROUPS)]
@@ -162,6 +167,15 @@ class Script:
         for_messages = any(statement.by and not statement.by.startswith("wait") for statement in self.statements)
         other_epochs = len(self.windows) > 1 or not verbs.isdisjoint(("lock", "lock_all"))
         return for_messages or not verbs.isdisjoint(("poll", "while", "until")) or ("test" in verbs and other_epochs)
+
+    @cached_property
+    def _queried_places(self) -> list[Place]:
+        return [each.place for each in self.statements if each.place and each.is_queried]
+
+    def queried_ranks(self, window: WindowPlan) -> set[str]:
+        """As they are written, the ranks whose part of this window is loaded or stored through Win_shared_query."""
+        names = {variable.name for variable in window.variables}
+        return {place.rank for place in self._queried_places if place.rank and place.variable in names}
 
     def variations(self) -> Iterator[Variation]:
         names = [name for name in VARIED if name in self.varied]

@@ -33,12 +33,13 @@ def _less_strict(program: Program) -> Program:
     """Without the steps that only watch over memory at which no call is aimed."""
     calls = [step for step in form.flattened(program.steps) if isinstance(step, form.Call)]
     peers = {call.peer for call in calls}
+    peers.update(owner for window in program.windows for owner in window.queried)
     known = OWN not in peers and all(isinstance(peer, int) for peer in peers)
 
     def tells(step: Step) -> bool:
         if isinstance(step, form.Load):
             aside = known and program.arrays[step.array].window and step.ranks and peers.isdisjoint(step.ranks)
-            return step.queried or not (step.untouched or (aside and not program.checks))
+            return step.owner is not None or not (step.untouched or (aside and not program.checks))
         return not isinstance(step, form.Reuse)
 
     steps = [replace(s, origin=None, result=None) if isinstance(s, form.Wait) else s for s in program.steps if tells(s)]

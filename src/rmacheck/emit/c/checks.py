@@ -96,7 +96,7 @@ class CheckPrinter:
 
     def after(self, step: Store | Load) -> list[str]:
         """The statements that record what a store wrote or a load found."""
-        name, lines = self._naming.array(step.array), []
+        name, lines = self._naming.array(step.array, step.owner), []
         for check in self._orders:
             if step is check.first or step is check.last:
                 end = "FIRST" if step is check.first else "LAST"

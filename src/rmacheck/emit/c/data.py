@@ -67,8 +67,8 @@ class DataPrinter:
             body = under(f"if ({text(when)})", body) if name == "i" and not isinstance(when, int) else body
         return body
 
-    def store(self, array: str, at: int, contents: Contents, *, queried: bool = False) -> str:
-        name, spelling, lines = self._naming.array(array, queried=queried), self._naming.spelling(array), []
+    def store(self, array: str, at: int, contents: Contents, owner: int | None = None) -> str:
+        name, spelling, lines = self._naming.array(array, owner), self._naming.spelling(array), []
         if contents.seed is not None and not self._brief:
             lines.append(f"fill_with_noise(&{name}[{at}], {contents.length} * sizeof *{name}, {contents.seed});")
         for fill in contents.fills:
@@ -82,7 +82,7 @@ class DataPrinter:
         return "\n".join(filter(None, lines))
 
     def load(self, step: Load) -> str:
-        name, spelling = self._naming.array(step.array, queried=step.queried), self._naming.spelling(step.array)
+        name, spelling = self._naming.array(step.array, step.owner), self._naming.spelling(step.array)
         expected, lines = step.expected, []
         for fill in expected.fills:
 

@@ -46,9 +46,9 @@ class Naming:
     def spelling(self, array: str) -> Spelling:
         return self.spellings[self.program.arrays[array].datatype]
 
-    def array(self, name: str, *, queried: bool = False) -> str:
-        if queried:
-            return f"queried_{name}"
+    def array(self, name: str, owner: int | None = None) -> str:
+        if owner is not None:
+            return f"queried_{name}[{self.rank(owner)}]"
         return f"var_{name}" if self.program.arrays[name].window and name not in _SAFE_NAMES else name
 
     def variable(self, name: str) -> str:

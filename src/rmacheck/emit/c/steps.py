@@ -51,7 +51,7 @@ class StepPrinter:
     def _with_conditions(self, steps: Iterable[Step], takers: Ranks | None) -> Iterator[tuple[str, str]]:
         for step in steps:
             has_array = isinstance(step, form.Store | form.Load | form.Reuse)
-            has_array = has_array and not getattr(step, "queried", False)
+            has_array = has_array and getattr(step, "owner", None) is None
             holders = self._program.arrays[step.array].ranks if has_array else None  # type: ignore[union-attr]
             condition = self._naming.condition(step.ranks, holders, takers)
             if condition != "0":
@@ -94,7 +94,7 @@ class StepPrinter:
                 late = f"if (rank == {self._program.late})" if step.if_late else ""
                 return under(late, f"usleep({round(step.seconds * 1e6)});")
             case form.Store():
-                stored = self.data.store(step.array, step.at, step.contents, queried=step.queried)
+                stored = self.data.store(step.array, step.at, step.contents, step.owner)
                 return "\n".join([stored, *self.checks.after(step)])
             case form.Load():
                 # An invalid call has no right result.
