@@ -312,3 +312,12 @@ def test_a_rank_that_polls_need_serve_other_epochs_only_since_mpi_4_1(windows, s
         case = next(iter(cases_of(script)))
         verdicts = [judge_problems(case, [Problem("hang", "")], edition)["verdict"] for edition in ((3, 1), (4, 1))]
     assert verdicts == [before_mpi_4_1, "hang"]
+
+
+@pytest.mark.parametrize(("kind", "verdict"), [("shared", "advisory"), ("create", "crash")])
+def test_mpi_3_1_excuses_a_crash_only_if_the_locked_window_is_a_shared_one(kind, verdict):
+    windows = f"{{a: {{kind: shared, variables: {{x: INT}}}}, b: {{kind: {kind}, variables: {{y: INT}}}}}}"
+    text = f"program: one-is-locked\nwindows: {windows}\nsteps:\n- 0: lock 1 on=b; put y@1 5; unlock 1 on=b"
+    (script,) = scripts_in(text, Path())
+    with registered(script):
+        assert judge_problems(cases_of(script)[0], [Problem("crash", "")], (3, 1))["verdict"] == verdict

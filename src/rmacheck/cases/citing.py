@@ -5,6 +5,7 @@ from functools import cache
 
 from rmacheck.cases.case import Axes, Case
 from rmacheck.cases.features import ORDERINGS, axes_features, kept_orderings
+from rmacheck.cases.program_features import window_of
 from rmacheck.cases.scripts import known_script, script_of
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SUITES, SYNC_MODES, Edition
 
@@ -159,9 +160,10 @@ def may_refuse_locks(case: Case, edition: Edition) -> bool:
     axes = case.axes
     if axes.program:
         script = script_of(case)
-        shared = any((window.kind or axes.window) == "shared" for window in script.windows)
         # A program that loads or stores another rank's memory gets its first values under a lock.
-        locks = any(each.verb.startswith("lock") or each.is_queried for each in script.statements)
-        return shared and edition < (4, 0) and locks
+        locked = (
+            window_of(script, each) for each in script.statements if each.verb.startswith("lock") or each.is_queried
+        )
+        return edition < (4, 0) and any((window.kind or axes.window) == "shared" for window in locked)
     unportable = (axes.window, axes.memory) == ("create", "heap") or (axes.window == "shared" and edition < (4, 0))
     return unportable and SYNC_MODES[axes.sync].passive
