@@ -60,7 +60,7 @@ def kept_orderings(info: str) -> frozenset[str]:
     return frozenset(ORDERINGS if listed is None else set(listed.split(",")) & set(ORDERINGS))
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 12)
 def axes_features(axes: Axes) -> Features:
     mode = SYNC_MODES[axes.sync]
     kept = kept_orderings(axes.info)

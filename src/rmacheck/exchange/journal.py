@@ -6,7 +6,9 @@ The journal holds one outcome for each case, in the order of the batch, so the f
 import json
 import os
 import signal
+import sys
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -46,11 +48,22 @@ class JournalWriter:
         os.fsync(self._file)
 
 
+def _interned(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_interned, value))
+    return sys.intern(value) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=1 << 10)
+def _entry(line: bytes) -> Any:
+    """The launcher keeps every outcome, so equal ones share one object, and others share their words."""
+    return json.loads(line, object_pairs_hook=lambda pairs: {sys.intern(key): _interned(each) for key, each in pairs})
+
+
 class JournalReader:
     def __init__(self, path: Path) -> None:
         path.write_bytes(b"")
         self._path, self._position = path, 0
-        self._bare: dict[bytes, dict[str, Any]] = {}
 
     def news(self) -> Iterator[dict[str, Any]]:
         # NFS promises fresh data only to a file that is opened anew.
@@ -58,8 +71,4 @@ class JournalReader:
             file.seek(self._position)
             whole, newline, _ = file.read().rpartition(b"\n")
         self._position += len(whole) + len(newline)
-        for line in whole.splitlines():
-            entry = self._bare.get(line) or json.loads(line)
-            if _is_bare(entry):
-                self._bare[line] = entry
-            yield entry
+        return map(_entry, whole.splitlines())

@@ -55,7 +55,7 @@ def without_stragglers(table: Table, rows: Rows, passed: Mask) -> Rows:
     for feature in ("count", "window", "target"):
         rest = {name: allowed for name, allowed in table.shared(rows).items() if name not in (feature, "bytes")}
         excess = table.tally(feature, rows) - table.tally(feature, table.covered(rest, passed))
-        codes = table.codes[feature][rows]
+        codes = table.codes(feature, rows)
         if feature in NUMERIC:
             sums = np.append(0, excess.cumsum())
             stop = int((sums - np.minimum.accumulate(sums)).argmax())

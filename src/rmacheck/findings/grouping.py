@@ -55,7 +55,7 @@ class Grouper:
     def _best_cut(self, feature: str, seed: int, failing: Rows, passing: Rows) -> _Cut:
         """The values to keep, the seed's among them, that most raise the share of failures (FOIL's gain)."""
         table = self._table
-        own, fails = int(table.codes[feature][seed]), table.tally(feature, failing)
+        own, fails = int(table.codes(feature, seed)), table.tally(feature, failing)
         passes = self._pass_tallies[feature] if passing is self._all_passes else table.tally(feature, passing)
         if passes[own] == len(passing):
             return _Cut(0, feature, passing[:0])
@@ -85,11 +85,11 @@ class Grouper:
                 break
             lookup = np.zeros(len(self._table.values[cut.feature]), bool)
             lookup[cut.allowed] = True
-            failing, passing = (rows[lookup[self._table.codes[cut.feature][rows]]] for rows in (failing, passing))
+            failing, passing = (rows[lookup[self._table.codes(cut.feature, rows)]] for rows in (failing, passing))
         return failing
 
     def _minds_operator(self, rows: Rows) -> bool:
-        families, datatypes = (self._table.codes[name][rows].tolist() for name in ("family", "datatype"))
+        families, datatypes = (self._table.codes(name, rows).tolist() for name in ("family", "datatype"))
         if len(set(families)) == 2 and len(set(zip(families, datatypes))) == len(set(datatypes)):
             return True  # two families that never fail on the same type
         region = simplified(self._table, rows, self._passed)
@@ -104,9 +104,9 @@ class Grouper:
         """A grown region may span families, or kinds of element, by mere chance."""
         parts = np.zeros(len(rows), np.intp)
         if len(rows) < _HANDFUL and self._minds_operator(rows):
-            parts += self._table.codes["family"][rows] * len(self._table.values["kind"])
+            parts += self._table.codes("family", rows) * len(self._table.values["kind"])
         if self._lists_unlike_types(rows):
-            parts += self._table.codes["kind"][rows]
+            parts += self._table.codes("kind", rows)
         return [rows[parts == part] for part in np.unique(parts)]
 
     def _pure_groups(self) -> list[Group]:
@@ -163,7 +163,7 @@ class Grouper:
         """The nearest group on whose very operators and types a straggler lies, with its window or else its symptom."""
 
         def misfits(region: Region) -> set[str]:
-            return {name for name, allowed in region.items() if self._table.codes[name][row] not in allowed}
+            return {name for name, allowed in region.items() if self._table.codes(name, row) not in allowed}
 
         apart = [(misfits(region), group) for group, region in hosts]
         near = [entry for entry in apart if entry[0].isdisjoint(OF_THE_TYPE + OF_THE_OPERATOR)]

@@ -1,14 +1,17 @@
 """The features of many cases as columns, and regions: conditions on features, which pick rows."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rmacheck.cases.case import AXES, LARGEST_NUMBER, Axes, Case
-from rmacheck.cases.features import axes_features, item_features
+from rmacheck.cases.case import AXES, LARGEST_NUMBER, Case
+from rmacheck.cases.features import Features, axes_features, data_bytes, item_features
 
+T = TypeVar("T")
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Region = dict[str, frozenset[int]]  # for each feature, the codes of the values that it allows
@@ -31,45 +34,69 @@ _DISTANCES = {"window": 1.0, "count": 1.1, "call": 1.3, "datatype": 2.5, "op": 3
 _MINOR_DISTANCE = 0.6  # for any other feature
 
 
+def _distances(feature: str, codes: Rows, own: int) -> NDArray[np.float64]:
+    between_counts = np.abs(codes.astype(float) - own) / 100 if feature == "count" else 0  # only breaks ties
+    return _DISTANCES.get(feature, _MINOR_DISTANCE) * (codes != own) + between_counts  # type: ignore[no-any-return]
+
+
+def _numbered(keys: Iterable[T]) -> tuple[list[T], Rows]:
+    """The distinct keys, and for each of the given ones its place among them."""
+    places = dict[T, int]()
+    numbers = np.fromiter((places.setdefault(key, len(places)) for key in keys), np.intp)
+    return list(places), numbers
+
+
 class Table:
+    """Many cases share their first four fields, their axes or their bytes, so a column is kept for each such part."""
+
     def __init__(self, cases: list[Case]) -> None:
         self.cases = cases
         self.values: dict[str, list[Any]] = {}  # by code; numbers are in rising order
-        self.codes: dict[str, NDArray[np.unsignedinteger[Any]]] = {}
-        heads, axes = dict[tuple[Any, ...], int](), dict[Axes, int]()
-        head_of = np.array([heads.setdefault(case[:4], len(heads)) for case in cases], np.intp)
-        axes_of = np.array([axes.setdefault(case.axes, len(axes)) for case in cases], np.intp)
-        sides = [([item_features(*head) for head in heads], head_of), (list(map(axes_features, axes)), axes_of)]
-        for described, number_of in sides:
-            for feature in (feature for feature in FEATURES if feature in described[0]):
-                self._add(feature, [features[feature] for features in described], number_of)
-        counts, sizes = (np.array(self.values[feature])[self.codes[feature]] for feature in ("count", "size"))
-        distinct, number_of = np.unique(counts * sizes, return_inverse=True)
-        self._add("bytes", distinct.tolist(), number_of)
+        self._parts: list[tuple[Rows, dict[str, Rows]]] = []  # each row's part, and by feature each part's code
+        heads, head_of = _numbered(case[:4] for case in cases)
+        self._add((item_features(*head) for head in heads), head_of)
+        axes, axes_of = _numbered(case.axes for case in cases)
+        self._add(map(axes_features, axes), axes_of)
+        sizes, size_of = _numbered(map(data_bytes, cases))
+        self._add(({"bytes": size} for size in sizes), size_of)
+        self._columns = {feature: (part_of, codes[feature]) for part_of, codes in self._parts for feature in codes}
         self.racing = self.having("racing", True)
         self._allowing = lru_cache(maxsize=max(64, (1 << 26) // len(cases)))(self._allow)
 
-    def _add(self, feature: str, values: list[Any], number_of: Rows) -> None:
-        distinct = list(dict.fromkeys(values))
-        self.values[feature] = sorted(distinct) if isinstance(distinct[0], int) else distinct
-        code_of = {value: code for code, value in enumerate(self.values[feature])}
-        narrowest = np.min_scalar_type(len(distinct))
-        self.codes[feature] = np.array([code_of[value] for value in values], narrowest)[number_of]
+    def _add(self, parts: Iterable[Features], part_of: Rows) -> None:
+        columns = defaultdict[str, list[Any]](list)
+        for features in parts:
+            for feature in filter(features.__contains__, FEATURES):
+                columns[feature].append(features[feature])
+        codes = {}
+        for feature, values in columns.items():
+            distinct = list(dict.fromkeys(values))
+            self.values[feature] = sorted(distinct) if isinstance(distinct[0], int) else distinct
+            code_of = {value: code for code, value in enumerate(self.values[feature])}
+            codes[feature] = np.array([code_of[value] for value in values], np.min_scalar_type(len(distinct)))
+        self._parts.append((part_of, codes))
+
+    def codes(self, feature: str, rows: Rows | Mask | int) -> Any:
+        part_of, codes = self._columns[feature]
+        return codes[part_of[rows]]
+
+    def _among(self, feature: str, allowed: Iterable[int]) -> Mask:
+        part_of, codes = self._columns[feature]
+        lookup = np.zeros(len(self.values[feature]), bool)
+        lookup[list(allowed)] = True
+        return lookup[codes][part_of]
 
     def _allow(self, feature: str, allowed: frozenset[int]) -> NDArray[np.uint8]:
         """One bit for each row."""
-        lookup = np.zeros(len(self.values[feature]), bool)
-        lookup[list(allowed)] = True
-        return np.packbits(lookup[self.codes[feature]])
+        return np.packbits(self._among(feature, allowed))
 
     def having(self, feature: str, value: Any) -> Mask:
         values = self.values[feature]
-        having: Mask = self.codes[feature] == (values.index(value) if value in values else len(values))
-        return having
+        return self._among(feature, [values.index(value)] if value in values else [])
 
     def tally(self, feature: str, rows: Rows | Mask) -> Rows:
         """How many of these rows have each value."""
-        return np.bincount(self.codes[feature][rows], minlength=len(self.values[feature]))
+        return np.bincount(self.codes(feature, rows), minlength=len(self.values[feature]))
 
     def covered(self, region: Region, among: Mask) -> Mask:
         bits = np.packbits(among)
@@ -110,8 +137,7 @@ class Table:
         if not among.any():
             return None
         distance = np.where(among, 0, np.inf).astype(np.float32)
-        for feature, codes in self.codes.items():
-            distance += np.float32(_DISTANCES.get(feature, _MINOR_DISTANCE)) * (codes != codes[row])
-        counts = self.codes["count"].astype(np.float32)
-        distance += np.abs(counts - counts[row]) / 100  # only breaks ties
+        for part_of, columns in self._parts:
+            of_parts = sum(_distances(feature, codes, codes[part_of[row]]) for feature, codes in columns.items())
+            distance += np.asarray(of_parts, np.float32)[part_of]
         return self.cases[int(distance.argmin())]

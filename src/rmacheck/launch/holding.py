@@ -24,7 +24,7 @@ _PAST_TENSE = {"crash": "crashed", "hang": "hung"}
 _MOST_REMEMBERED = 1 << 13  # sets of features
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 12)
 def _of_axes(suite: str, axes: Axes) -> FeatureSet:
     """All axes that the id names, but the count only roughly."""
     particular = axes.named.keys() - {"window", "sync", "count"}

@@ -69,7 +69,7 @@ def _suite(named: Aspects, call: str) -> str:
     return "values"
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def _made(op: str | None, datatype: str, window: str, count: int, *settings: tuple[str, Any]) -> Case | None:
     named = dict(settings)
     call = named.get("call", _plainest_call(op))
