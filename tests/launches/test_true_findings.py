@@ -114,3 +114,12 @@ def test_the_check_refuses_a_title_that_one_case_contradicts(title):
     check_title("Wrong values or crashes from calls on pair types with padding", cases)
     with pytest.raises(AssertionError):
         check_title(title, cases)
+
+
+@pytest.mark.launches
+@pytest.mark.thorough
+def test_a_fault_that_leaves_bytes_unwritten_is_one_finding(tmp_path, on_mpich):
+    """MPICH moves 10 of LOGICAL16's bytes under a derived datatype, so a false value passes or fails by luck."""
+    selected = "--profile=full", "--suite=layouts", "--datatype=LOGICAL16", "--no-confirm"
+    (finding,) = check_run(run(tmp_path, *selected, diagnosing=True).folder)
+    assert "LOGICAL16" in finding["title"]

@@ -19,6 +19,7 @@ from rmacheck.diagnose.cause import Cause
 from rmacheck.diagnose.experiments import Experiments, OutOfTime, launch_of
 from rmacheck.diagnose.probing import Prober
 from rmacheck.diagnose.settings import Setting, settings_to_try
+from rmacheck.diagnose.stragglers import home_of
 from rmacheck.findings.claims import OF_THE_WINDOW, Failure
 from rmacheck.findings.keys import key_of
 from rmacheck.findings.titles import table_of
@@ -263,7 +264,14 @@ class Diagnosis:
             adviser.try_settings(groups, self._run.results, self.close)
         link(findings)
 
+    def _join_stragglers(self) -> None:
+        for small in (cause for cause in self.causes.values() if cause.members):
+            if home := home_of(small, self.causes.values(), self._writer.expectations):
+                self.keys |= {case: home.key for case, key in self.keys.items() if key == small.key}
+                home.members, small.members = home.members + small.members, []
+
     def describe_all(self) -> None:
+        self._join_stragglers()
         for cause in sorted(self.causes.values(), key=lambda cause: cause.way in DEADLY):
             if cause.members:
                 self.describe(cause)
