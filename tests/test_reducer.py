@@ -181,6 +181,26 @@ def test_a_title_names_no_window_on_which_the_case_would_be_invalid():
     assert probed(library(fault), case).claims().windows == ["create", "allocate"]
 
 
+def test_wrong_data_does_not_slide_into_a_fault_of_the_window():
+    def misaligned(test):
+        return "misaligned" if {"address=small", "window=allocate"} <= uses_of(test) else None
+
+    def astray(test):
+        return "unchanged" if {"address=odd_size", "window=allocate"} <= uses_of(test) else None
+
+    case = "sync/accumulate/SUM/INT/window=allocate,sync=fence,count=8,address=odd_size"
+    assert least_of(library(misaligned, astray), case).axes.address == "odd_size"
+
+
+def test_a_fault_of_the_window_does_not_split_that_of_a_call():
+    def astray(test):
+        return "unchanged" if {"address=small", "target_rank=higher"} <= uses_of(test) else None
+
+    reducer = library(astray, lambda test: "misaligned" if "address=small" in uses_of(test) else None)
+    case = "sync/accumulate/{}/INT/window={},sync=fence,count=1,target_rank=higher,address=small"
+    assert least_of(reducer, case.format("SUM", "shared")) == least_of(reducer, case.format("REPLACE", "create"))
+
+
 def test_a_failure_that_does_not_come_again_has_no_least_test():
     failure = {"verdict": "fail", "symptom": "wrong_value"}
     for case in (parse_id(DETOUR), cases_of(shipped_scripts()["fence-assertions"])[0]):

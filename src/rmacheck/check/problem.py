@@ -31,6 +31,7 @@ SYMPTOMS = {
     "crash": "crashes",
     "hang": "hangs",
 }
+OF_THE_WINDOW = ("misaligned", "no_model", "wrong_answer", "no_window")  # the symptoms that need no call
 NOT_RUN = "not_run"  # to an expectation, the symptom of an unjudged case that has no other
 
 

@@ -12,7 +12,7 @@ from rmacheck.cases.program_features import Test
 from rmacheck.cases.scripts import add_script
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.outcome import Outcome
-from rmacheck.check.problem import JUDGED
+from rmacheck.check.problem import JUDGED, OF_THE_WINDOW
 from rmacheck.diagnose import examples
 from rmacheck.diagnose.advising import Adviser, link
 from rmacheck.diagnose.cause import Cause
@@ -20,7 +20,7 @@ from rmacheck.diagnose.experiments import Experiments, OutOfTime, launch_of
 from rmacheck.diagnose.probing import Prober
 from rmacheck.diagnose.settings import Setting, settings_to_try
 from rmacheck.diagnose.stragglers import home_of
-from rmacheck.findings.claims import OF_THE_WINDOW, Failure
+from rmacheck.findings.claims import Failure
 from rmacheck.findings.keys import key_of
 from rmacheck.findings.titles import table_of
 from rmacheck.launch.probing import Setup

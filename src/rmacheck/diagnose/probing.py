@@ -11,9 +11,9 @@ from rmacheck.cases.features import datatype_features
 from rmacheck.cases.program_features import Test, uses_of
 from rmacheck.cases.scripts import cases_of, shipped_scripts
 from rmacheck.check.outcome import Outcome
+from rmacheck.check.problem import OF_THE_WINDOW
 from rmacheck.diagnose.cause import Cause
 from rmacheck.diagnose.experiments import launch_of
-from rmacheck.findings.claims import OF_THE_WINDOW
 from rmacheck.findings.words import use_in_words
 from rmacheck.reduce import edits
 from rmacheck.reduce.case_passes import SEVERAL_BLOCKS

@@ -11,7 +11,7 @@ from rmacheck.cases.case import AXES, LARGEST_NUMBER, Case
 from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.features import Features, features
 from rmacheck.cases.program_features import INCIDENTAL, Test, calls_of, uses_of
-from rmacheck.check.problem import SYMPTOMS
+from rmacheck.check.problem import OF_THE_WINDOW, SYMPTOMS
 from rmacheck.findings.type_classes import described, type_classes
 from rmacheck.reduce.edits import OPS, TYPES, WINDOWS, data_size
 from rmacheck.reduce.observations import DEADLY, identity
@@ -22,7 +22,6 @@ Values = Mapping[str, Sequence[Any]]  # by feature
 _ORDERS: Values = {"op": OPS, "datatype": TYPES, "window": WINDOWS, "call": list(CALLS)}
 _CLAIMED_BY_VALUE = ("call=", "op=", "type=", "count=", "sync=", "window=")
 _NAMES_AN_EPOCH = ("fence=", "post=", "start=", "lock=", "lock_all=")
-OF_THE_WINDOW = ("misaligned", "no_model", "wrong_answer", "no_window")
 _MOST_OPERATORS, _MOST_CALLS, _MOST_LISTED_TYPES = 4, 2, 3
 
 

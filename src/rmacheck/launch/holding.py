@@ -18,7 +18,7 @@ from rmacheck.standard.tables import CALLS
 
 FeatureSet = frozenset[tuple[str, object]]  # names and values, as cases.features gives them
 _RECENT_DEATHS = 12
-_OF_THE_WINDOW = ("program", "window", "memory", "info", "inquiry", "address", "thread_level")
+_WINDOW_FEATURES = ("program", "window", "memory", "info", "inquiry", "address", "thread_level")
 _OF_THE_BUFFERS = (*LAYOUT_AXES, "arguments")
 _PAST_TENSE = {"crash": "crashed", "hang": "hung"}
 _MOST_REMEMBERED = 1 << 13  # sets of features
@@ -95,7 +95,7 @@ class HeldBack:
 
     def hold_window(self, cause: Case) -> None:
         """Holds back the cases that need a kind of window that was refused. The ranks forget it at a restart."""
-        common = frozenset(feature for feature in _features(cause) if feature[0] in _OF_THE_WINDOW)
+        common = frozenset(feature for feature in _features(cause) if feature[0] in _WINDOW_FEATURES)
         self._held.setdefault((common, False), without_window(cause.id))
         self._by_features.clear()
 

@@ -10,6 +10,7 @@ from typing import Any
 from rmacheck.cases.case import LAYOUT_AXES, Case
 from rmacheck.cases.features import datatype_features
 from rmacheck.cases.program_features import Test
+from rmacheck.check.problem import OF_THE_WINDOW
 from rmacheck.reduce import edits
 from rmacheck.reduce.edits import aspects, changed, edited, made, value_of, varied
 from rmacheck.reduce.observations import DEADLY, WRONG, Observations, crash_site
@@ -85,6 +86,12 @@ def _without_each_need(case: Case, fewer: int, only: Container[str] | None = Non
         yield edited(case, count=fewer)
 
 
+def _some_fail_too(seen: Observations, case: Case, others: Iterable[Case]) -> bool:
+    """A fault of the window itself says nothing about a call's."""
+    of_the_window = seen.way(case) in OF_THE_WINDOW
+    return any(of_the_window or seen.way(each) not in OF_THE_WINDOW for each in seen.failing(others))
+
+
 def _agree_along(seen: Observations, case: Case, other: Case, name: str, values: list[Any]) -> bool:
     """Whether no value of a third thing makes one of them pass while the other still fails."""
     pairs = [
@@ -106,7 +113,7 @@ def _stands_in_for(seen: Observations, case: Case, other: Case) -> bool:
     if needs(other) < needs(case):
         return give_the_same_answer(seen, case, other)
     fewer = 1 if case.datatype == other.datatype else other.axes.count // 2  # so that both begin at about one size
-    if any(seen.failing(each for each in _without_each_need(other, fewer) if each and each != other)):
+    if _some_fail_too(seen, other, (each for each in _without_each_need(other, fewer) if each and each != other)):
         return case.op == "NO_OP" != other.op  # an update may go wrong without being fetched
     if needs(case) or seen.way(case) in DEADLY:
         return True
@@ -129,6 +136,8 @@ def fails_alike(seen: Observations, test: Test, simpler: Test, *, substitutes: b
         if _has_a_layout_that_fails_anyway(seen, test, simpler):
             return False
     if seen.way(simpler) != way:
+        if way in OF_THE_WINDOW or seen.way(simpler) in OF_THE_WINDOW:
+            return False  # what a window is and what a call does are checked apart
         return any_way and all(seen.way(cured) != way for cured in under_its_cures(seen, test, simpler))
     if all(sites) and sites[0] != sites[1] and isinstance(simpler, Case):
         # A cure says nothing if it merely overwrites what the two differ in.
@@ -154,5 +163,5 @@ def is_one_step(seen: Observations, case: Case, least: Case) -> bool:
         bool(needed)
         and seen.way(case) == seen.way(least) not in DEADLY
         and "count" not in own
-        and not any(seen.failing(filter(None, _without_each_need(case, 1, needed))))
+        and not _some_fail_too(seen, case, filter(None, _without_each_need(case, 1, needed)))
     )

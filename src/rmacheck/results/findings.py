@@ -13,7 +13,7 @@ from rmacheck.cases.conditions import Conditions
 from rmacheck.cases.scripts import known_script
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.outcome import Outcome
-from rmacheck.check.problem import FAILING
+from rmacheck.check.problem import FAILING, OF_THE_WINDOW
 from rmacheck.findings.claims import Claims, Evidence, Failure, claims_of
 from rmacheck.findings.describing import comparable_passes, simplified
 from rmacheck.findings.grouping import Grouper
@@ -27,7 +27,6 @@ from rmacheck.script.syntax import VARIED
 from rmacheck.standard.tables import SUITES
 
 Causes = Mapping[Case, str]  # for a failing case, the key of its cause
-_OF_THE_WINDOW = ("misaligned", "no_model", "wrong_answer")
 _OF_THE_CASES = (
     "cases",
     "verdicts",
@@ -60,7 +59,7 @@ def _program_group(result: Result) -> Hashable:
 
 def _is_of_the_window(result: Result) -> bool:
     symptom = result.outcome["symptom"]
-    return symptom in _OF_THE_WINDOW or (symptom == "refused" and result.case.axes.inquiry != "none")
+    return symptom in OF_THE_WINDOW or (symptom == "refused" and result.case.axes.inquiry != "none")
 
 
 def _rate(outcome: Outcome) -> list[str]:
