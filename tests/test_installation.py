@@ -1,6 +1,8 @@
 """Which library a user's PATH, options and variables choose. The installations here are real files that hold no MPI."""
 
+import os
 import subprocess
+import sys
 
 import pytest
 
@@ -102,3 +104,10 @@ def test_crowded_ranks_are_throttled_or_else_given_more_time(tmp_path, content, 
     added = tuning.for_ranks(library, {}, one_host=False, crowded=True)
     assert (bool(added), tuning.slowness(library, crowded=True) == 1) == (throttled, throttled)
     assert tuning.slowness(library, crowded=False) == 1
+
+
+def test_ranks_store_their_bytecode_for_the_run_where_python_has_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "pycache_prefix", str(tmp_path / "none"))
+    settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | tuning.stored_bytecode(tmp_path / "run")
+    subprocess.run([sys.executable, "-c", "import rmacheck.errors"], env=settings, check=True)
+    assert list((tmp_path / "run").rglob("errors.*.pyc"))

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,13 @@ def thread_level(*, threaded: bool) -> dict[str, str]:
 def lasting_heap() -> dict[str, str]:
     """Or glibc gives each case's large buffers back to the system, and the next case pays for their pages again."""
     return _unless_set({"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(64 << 20)})
+
+
+def stored_bytecode(folder: Path) -> dict[str, str]:
+    """Where Python has stored none, as is common in containers, every launch would compile its imports anew."""
+    if Path(cache_from_source(__file__)).exists():
+        return {}
+    return {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder)}
 
 
 def watchful_heap() -> dict[str, str]:

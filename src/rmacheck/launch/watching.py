@@ -44,6 +44,8 @@ class Launch:
         batch_file(launcher.work, 1).unlink(missing_ok=True)  # a killed run may have left it
         program = [*PYTHON, "-m", "rmacheck.ranks.start", str(launcher.work), str(self._timeout), platform.node()]
         settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.lasting_heap(), **settings}
+        if not launcher.spans_hosts:  # the ranks of a cluster would all write to its shared file system
+            settings |= tuning.stored_bytecode(launcher.work / "bytecode")
         self._resources = ExitStack()
         self._job = self._resources.enter_context(Job(launcher, program, settings))
 
