@@ -10,7 +10,7 @@ from typing import Any
 from rmacheck.cases.case import AXES, Axes, Case, make_axes
 from rmacheck.cases.conditions import allows
 from rmacheck.cases.dimensions import GROUPS, HEAD
-from rmacheck.cases.legality import call_problem, item_problem, value_problem, why_illegal
+from rmacheck.cases.legality import call_problem, item_problem, misfit, value_problem, why_illegal
 from rmacheck.cases.matrix import Matrix, Pair
 from rmacheck.standard.tables import CALLS
 
@@ -83,9 +83,14 @@ class Expansion:
             values = tuple(
                 [choice[int(random() * len(choice))] if len(choice) > 1 else choice[0] for choice in options]
             )
+            head = heads[int(random() * len(heads))]
             if values not in self._made:
-                self._made[values] = make_axes(dict(zip(self._axes, values)))
-            case = Case(self._suite, *heads[int(random() * len(heads))], self._made[values])
+                named = dict(zip(self._axes, values))
+                if refusal := misfit(self._suite, *head, named):
+                    self.last_refusal = refusal
+                    continue
+                self._made[values] = make_axes(named)
+            case = Case(self._suite, *head, self._made[values])
             if refusal := why_illegal(case):
                 self.last_refusal = refusal
             elif not where or where.match(case):

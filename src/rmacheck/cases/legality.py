@@ -103,7 +103,7 @@ def _item_needs(suite: str, call: str, op: str | None, datatype: str) -> tuple[s
     return _settle(needs, item_features(suite, call, op, datatype))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _axes_needs(suite: str, axes: Axes) -> tuple[str | None, list[_Need], Features]:
     about = SUITES[suite]
     # Where a short call meets a long one, the count is the long one's.
@@ -194,6 +194,15 @@ def value_problem(suite: str, call: str, op: str | None, datatype: str, axis: st
     """Why no choice of the other axes can make a case of these. It may miss a reason that takes several axes."""
     needs = [*_item_needs(suite, call, op, datatype)[1], *_value_needs(axis, value)]
     return _settle(needs, item_features(suite, call, op, datatype) | {axis: value})[0]
+
+
+def misfit(suite: str, call: str, op: str | None, datatype: str, values: dict[str, Any]) -> str | None:
+    """Why the call cannot take these values of the axes. It misses many reasons, but saves making the axes."""
+    known = values | {"passive": SYNC_MODES[values["sync"]].passive} if "sync" in values else values
+    for feature, allowed, reason in _item_needs(suite, call, op, datatype)[1]:
+        if feature in known and known[feature] not in allowed:
+            return reason
+    return None
 
 
 def item_problem(suite: str, call: str, op: str | None, datatype: str) -> str | None:

@@ -3,13 +3,14 @@
 So a program that avoids any one claim of a finding avoids all of its cases.
 """
 
+from collections import ChainMap
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from rmacheck.cases.case import AXES, LARGEST_NUMBER, Case
 from rmacheck.cases.conditions import Conditions
-from rmacheck.cases.features import Features, features
+from rmacheck.cases.features import axes_features, item_features
 from rmacheck.cases.program_features import INCIDENTAL, Test, calls_of, uses_of
 from rmacheck.check.problem import OF_THE_WINDOW, SYMPTOMS
 from rmacheck.findings.type_classes import described, type_classes
@@ -76,14 +77,19 @@ def _in_order(name: str, values: Iterable[Any]) -> list[Any]:
     return list(dict.fromkeys([*(value for value in order if value in present), *present]))
 
 
+def _features(case: Case) -> Mapping[str, Any]:
+    """A fault may have ten thousand failures, so their features are not copied."""
+    return ChainMap(item_features(*case[:4]), axes_features(case.axes))
+
+
 class Evidence:
     """The failures of one fault. A program counts with its call that is most like those of the failing cases."""
 
     def __init__(self, least: Test, failures: Sequence[Failure]) -> None:
         self.least, self.failures = least, failures
-        self.calls: list[Features] = [features(test) for test, _ in failures if isinstance(test, Case)]
+        self.calls = [_features(test) for test, _ in failures if isinstance(test, Case)]
         if isinstance(least, Case) and (programs := [test for test, _ in failures if not isinstance(test, Case)]):
-            had = {name: {call[name] for call in (features(least), *self.calls)} for name in (*_ORDERS, "epoch")}
+            had = {name: {call[name] for call in (_features(least), *self.calls)} for name in (*_ORDERS, "epoch")}
             for program in programs:
                 alike = sorted(calls_of(program), key=lambda call: sum(call[name] not in had[name] for name in had))
                 self.calls += alike[:1]

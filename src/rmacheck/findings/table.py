@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -39,11 +39,19 @@ def _distances(feature: str, codes: Rows, own: int) -> NDArray[np.float64]:
     return _DISTANCES.get(feature, _MINOR_DISTANCE) * (codes != own) + between_counts  # type: ignore[no-any-return]
 
 
-def _numbered(keys: Iterable[T]) -> tuple[list[T], Rows]:
+def _numbered(keys: Iterable[T]) -> tuple[list[T], NDArray[Any]]:
     """The distinct keys, and for each of the given ones its place among them."""
     places = dict[T, int]()
-    numbers = np.fromiter((places.setdefault(key, len(places)) for key in keys), np.intp)
+    numbers = np.fromiter((places.setdefault(key, len(places)) for key in keys), np.int32)
     return list(places), numbers
+
+
+def _bits(columns: dict[str, tuple[Rows, Rows]], feature: str, allowed: frozenset[int]) -> NDArray[np.uint8]:
+    """One bit for each row, which tells whether its code is allowed."""
+    part_of, codes = columns[feature]
+    lookup = np.zeros(int(codes.max()) + 1, bool)
+    lookup[list(allowed)] = True
+    return np.packbits(lookup[codes][part_of])
 
 
 class Table:
@@ -61,7 +69,8 @@ class Table:
         self._add(({"bytes": size} for size in sizes), size_of)
         self._columns = {feature: (part_of, codes[feature]) for part_of, codes in self._parts for feature in codes}
         self.racing = self.having("racing", True)
-        self._allowing = lru_cache(maxsize=max(64, (1 << 26) // len(cases)))(self._allow)
+        # A cached method would make a cycle, and the command runs without the garbage collector.
+        self._allowing = lru_cache(maxsize=max(64, (1 << 25) // len(cases)))(partial(_bits, self._columns))
 
     def _add(self, parts: Iterable[Features], part_of: Rows) -> None:
         columns = defaultdict[str, list[Any]](list)
@@ -80,19 +89,10 @@ class Table:
         part_of, codes = self._columns[feature]
         return codes[part_of[rows]]
 
-    def _among(self, feature: str, allowed: Iterable[int]) -> Mask:
-        part_of, codes = self._columns[feature]
-        lookup = np.zeros(len(self.values[feature]), bool)
-        lookup[list(allowed)] = True
-        return lookup[codes][part_of]
-
-    def _allow(self, feature: str, allowed: frozenset[int]) -> NDArray[np.uint8]:
-        """One bit for each row."""
-        return np.packbits(self._among(feature, allowed))
-
     def having(self, feature: str, value: Any) -> Mask:
-        values = self.values[feature]
-        return self._among(feature, [values.index(value)] if value in values else [])
+        (part_of, codes), values = self._columns[feature], self.values[feature]
+        having: Mask = (codes == (values.index(value) if value in values else len(values)))[part_of]
+        return having
 
     def tally(self, feature: str, rows: Rows | Mask) -> Rows:
         """How many of these rows have each value."""

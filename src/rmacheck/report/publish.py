@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from rmacheck.cases.case import Case
+from rmacheck.check.problem import FAILING
 from rmacheck.report import markdown
 from rmacheck.report.finding_reproducers import Confirm, write_reproducers
 from rmacheck.report.html import html_report
@@ -61,11 +62,11 @@ def publish(
     run, began = writer.run, time.monotonic()
     close_results(writer, planned, reason, cut=cut)
     writer.save_header()
+    if any(run.header["totals"][verdict] for verdict in FAILING):
+        run.environment["build"] = build_facts(run.environment["library"])
     if diagnose:
         diagnose()
     else:
         run.findings = find(run)
-    if run.findings:
-        run.environment["build"] = build_facts(run.environment["library"])
     run.header["seconds"]["findings"] = time.monotonic() - began
     write_findings(writer, [finding for finding in run.findings if not finding.source], confirm)
