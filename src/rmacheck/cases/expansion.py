@@ -10,7 +10,7 @@ from typing import Any
 from rmacheck.cases.case import AXES, Axes, Case, make_axes
 from rmacheck.cases.conditions import allows
 from rmacheck.cases.dimensions import GROUPS, HEAD
-from rmacheck.cases.legality import call_problem, item_problem, misfit, value_problem, why_illegal
+from rmacheck.cases.legality import call_problem, draw_problem, item_problem, value_problem, why_illegal
 from rmacheck.cases.matrix import Matrix, Pair
 from rmacheck.standard.tables import CALLS
 
@@ -86,7 +86,7 @@ class Expansion:
             head = heads[int(random() * len(heads))]
             if values not in self._made:
                 named = dict(zip(self._axes, values))
-                if refusal := misfit(self._suite, *head, named):
+                if refusal := draw_problem(self._suite, *head, named):
                     self.last_refusal = refusal
                     continue
                 self._made[values] = make_axes(named)

@@ -196,13 +196,10 @@ def value_problem(suite: str, call: str, op: str | None, datatype: str, axis: st
     return _settle(needs, item_features(suite, call, op, datatype) | {axis: value})[0]
 
 
-def misfit(suite: str, call: str, op: str | None, datatype: str, values: dict[str, Any]) -> str | None:
+def draw_problem(suite: str, call: str, op: str | None, datatype: str, values: dict[str, Any]) -> str | None:
     """Why the call cannot take these values of the axes. It misses many reasons, but saves making the axes."""
     known = values | {"passive": SYNC_MODES[values["sync"]].passive} if "sync" in values else values
-    for feature, allowed, reason in _item_needs(suite, call, op, datatype)[1]:
-        if feature in known and known[feature] not in allowed:
-            return reason
-    return None
+    return _settle(_item_needs(suite, call, op, datatype)[1], known)[0]
 
 
 def item_problem(suite: str, call: str, op: str | None, datatype: str) -> str | None:

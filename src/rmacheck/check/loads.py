@@ -48,10 +48,14 @@ def wrong_values(element: Representation, expected: NDArray[np.void], observed: 
     return suspects[[pair not in right for pair in both]] if right else suspects
 
 
+def at_owner(load: Load) -> str:
+    """What follows a place in another rank's memory, as a step writes it."""
+    return "" if load.owner is None else f"@{load.owner}"
+
+
 def place_of(load: Load, rank: int, cell: int) -> str:
     line = f" (line {load.line})" if load.line else ""
-    owner = "" if load.owner is None else f"@{load.owner}"
-    return f"rank {rank}, {load.array}[{load.at + cell}]{owner}{line}"
+    return f"rank {rank}, {load.array}[{load.at + cell}]{at_owner(load)}{line}"
 
 
 def stray_write(load: Load, rank: int, expected: Any, observed: Any, where: Cells, symptom: str) -> Problem:

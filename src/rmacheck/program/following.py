@@ -230,12 +230,8 @@ class _Thread:
             return None
         kind = "accumulate" if row.atomic else "get" if row.fetches else "put"
         access = _access(kind, event, owner, step.arguments.target, times, row.effect(op))
-        access.call, access.fetches, access.lock, access.fences = (
-            step,
-            row.fetches,
-            state.locks.get(owner),
-            state.fences,
-        )
+        access.call, access.fetches = step, row.fetches
+        access.lock, access.fences = state.locks.get(owner), state.fences
         if access.lock or (owner == PROC_NULL and state.locks):
             return state, access
         if isinstance(step, Poll) or row.request:

@@ -9,7 +9,7 @@ from itertools import islice
 from rmacheck.cases.case import Case
 from rmacheck.cases.program_features import Test
 from rmacheck.check.outcome import Outcome
-from rmacheck.check.problem import FAILING
+from rmacheck.check.problem import FAILING, OF_THE_WINDOW
 from rmacheck.reduce.edits import is_derived
 from rmacheck.reduce.scripts import content_of
 from rmacheck.standard.representation import usual_representation
@@ -19,7 +19,7 @@ from rmacheck.standard.tables import CALLS
 Run = Callable[[Sequence[Test], bool], list[Outcome]]
 DEADLY = ("crash", "hang")
 WRONG = "wrong"
-_OWN_WAYS = (*DEADLY, "refused", "no_window", "misaligned", "no_model", "wrong_answer", "callbacks")
+_OWN_WAYS = (*DEADLY, *OF_THE_WINDOW, "refused", "callbacks")
 _ASSERTION = re.compile(r"\w+\.c\w*\b.{0,12}\d+")
 _OF_THE_ALLOCATOR = re.compile(r"(_int_|__libc_)?((m|c|re)alloc|c?free|memalign)|malloc_\w+")  # glibc's functions
 _CASES_AT_ONCE, _PROGRAMS_AT_ONCE = 48, 6

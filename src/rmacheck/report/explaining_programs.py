@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rmacheck.cases.case import Case
 from rmacheck.cases.scripts import script_of
+from rmacheck.check.loads import at_owner
 from rmacheck.compile import compile_case
 from rmacheck.compile.script import open_points
 from rmacheck.program.form import ANY_TRUE, Load, OneOf, Program, Read, SerialOrder
@@ -45,24 +46,20 @@ def _when(load: Load) -> str:
     return f"line {load.line}" if load.line else "at the end"
 
 
-def _whose(load: Load) -> str:
-    return "" if load.owner is None else f"@{load.owner}"
-
-
 def _certain(program: Program, load: Load) -> str:
     array, values = program.arrays[load.array], load.expected.values()[: _MOST_SHOWN + 1]
     for fill in (fill for fill in load.expected.fills if fill.table.match == "truth"):
         assert isinstance(fill.at, int)
         values[fill.at : fill.at + fill.shape.elements] = [ANY_TRUE] * len(values[fill.at :][: fill.shape.elements])
     ranks = " ".join(map(str, load.ranks or range(program.ranks)))
-    what = f"{array.name}{_whose(load)} holds" if array.window else "a fetch gives"
+    what = f"{array.name}{at_owner(load)} holds" if array.window else "a fetch gives"
     return f"rank {ranks}, {_when(load)}: {what} {_some([_shown(array.element, value) for value in values], ', ')}"
 
 
 def _read(program: Program, read: Read) -> str:
     array = program.arrays[read.load.array]
     index = f"[{read.load.at + read.positions[0]}]" if array.length > 1 else ""
-    what = f"{array.name}{index}{_whose(read.load)}" if array.window else f"the fetch{index}"
+    what = f"{array.name}{index}{at_owner(read.load)}" if array.window else f"the fetch{index}"
     return f"{what} of rank {read.rank}{', ' if read.load.line else ' '}{_when(read.load)}"
 
 
