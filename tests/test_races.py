@@ -13,6 +13,7 @@ from rmacheck.check.contention import meetings
 from rmacheck.check.history import can_interleave, find_witness
 from rmacheck.check.joint import judge_trial
 from rmacheck.check.record import Noted, Record, Timeline, recorded_steps
+from rmacheck.check.serial import Share
 from rmacheck.compile import compile_case
 from rmacheck.execute import placement
 from rmacheck.program.blocks import kind_of
@@ -129,8 +130,11 @@ class Play:
         notes = next(number for number, step in enumerate(steps) if isinstance(step, Repeat))
         loads = {steps.index(self.program.checks[0].last): bytes(self.target)}
         results = [tuple((name, bytes(own[name])) for name in own if name == "result") for own in self.local]
-        judgement = judge_trial(self.program, [Record(loads, [Noted(notes, (), (), own)], []) for own in results])
+        records = [Record(loads, [Noted(notes, (), (), own)], []) for own in results]
+        judgement = judge_trial(self.program, records)
         assert judgement.decided
+        shares = [judge_trial(self.program, records, Share(rank, len(records))) for rank in range(len(records))]
+        assert any(share.problems for share in shares) == bool(judgement.problems)
         return {problem.symptom for problem in judgement.problems}
 
 
@@ -184,7 +188,7 @@ def test_a_race_checks_its_guards_and_gaps(cell):
 
 
 def timeline(core, times, first=0):
-    return Timeline((0, core), np.array(times, float), np.array([(first, first + 3)] * len(times)))
+    return Timeline((0, core), np.array(times, float).tobytes(), np.array([(first, first + 3)] * len(times)).tobytes())
 
 
 def test_calls_meet_only_by_turns_on_two_cores_and_at_one_place():

@@ -11,20 +11,25 @@ import numpy as np
 from rmacheck.check.record import Timeline
 
 _WORD = 8  # bytes that a processor may read and write together
+_FLOAT = 8  # bytes of a time
 
 
 def meetings(timelines: Sequence[Timeline]) -> int:
-    cores = list(dict.fromkeys(timeline.core for timeline in timelines))
+    cores = list(dict.fromkeys([timeline.core for timeline in timelines]))
     if len(cores) < 2:
         return 0
-    order = np.concatenate([timeline.times for timeline in timelines]).argsort(kind="stable")
-    core = np.repeat([cores.index(each.core) for each in timelines], [len(each.times) for each in timelines])[order]
-    first, last = np.concatenate([timeline.reach for timeline in timelines]).take(order, axis=0).T
+    order = np.frombuffer(b"".join([each.times for each in timelines])).argsort(kind="stable")
+    calls = [len(each.times) // _FLOAT for each in timelines]
+    core = np.array([cores.index(each.core) for each in timelines]).repeat(calls)[order]
+    reach = np.frombuffer(b"".join([each.reach for each in timelines]), np.int64).reshape(-1, 2)
+    first, last = reach.take(order, axis=0).T
     near = (first[1:] <= last[:-1] + _WORD) & (first[:-1] <= last[1:] + _WORD)
     return int(np.count_nonzero(near & (core[1:] != core[:-1])))
 
 
 def parallelism(timelines: Sequence[Timeline]) -> float:
     """How many contenders were issuing calls at a time, on average."""
-    span = max(each.times[-1] for each in timelines) - min(each.times[0] for each in timelines)
-    return float(sum(each.times[-1] - each.times[0] for each in timelines) / span) if span else 1.0
+    times = [memoryview(each.times).cast("d") for each in timelines]
+    starts, ends = [own[0] for own in times], [own[-1] for own in times]
+    span = max(ends) - min(starts)
+    return (sum(ends) - sum(starts)) / span if span else 1.0

@@ -2,9 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from rmacheck.program.blocks import kind_of
 from rmacheck.program.form import Program, Step, flattened
 
@@ -24,11 +21,11 @@ class Noted(NamedTuple):
 
 
 class Timeline(NamedTuple):
-    """The calls of one thread, in the order of issue."""
+    """The calls of one thread, in the order of issue. Its arrays are bytes, which are quick to send."""
 
     core: tuple[int, int]  # a number for the host, and that of its core
-    times: NDArray[np.float64]  # at which each was issued, from the release on
-    reach: NDArray[np.int64]  # for each, the first and last of its target's bytes, in a numbering of all windows
+    times: bytes  # as float64: when each was issued, from the release on
+    reach: bytes  # as int64: for each, the first and last of its target's bytes, in a numbering of all windows
 
 
 class Record(NamedTuple):

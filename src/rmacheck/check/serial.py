@@ -19,6 +19,16 @@ from rmacheck.standard.tables import CALLS
 _Key = tuple[Any, ...]  # a rank, and all of one of its notes but the results
 
 
+class Share(NamedTuple):
+    """One of several parts into which the locations are dealt, so that the ranks can judge side by side."""
+
+    number: int
+    of: int
+
+
+WHOLE = Share(0, 1)
+
+
 class _Touches(NamedTuple):
     """One entry for each element that a call reaches."""
 
@@ -46,8 +56,8 @@ def _rows(*matrices: NDArray[Any]) -> list[bytes]:
 class SerialJudge:
     """For one check. Trials mostly repeat their calls and their histories, so it remembers both."""
 
-    def __init__(self, program: Program, check: SerialOrder) -> None:
-        self._program, self._check, self._steps = program, check, recorded_steps(program)
+    def __init__(self, program: Program, check: SerialOrder, share: Share) -> None:
+        self._program, self._check, self._share, self._steps = program, check, share, recorded_steps(program)
         self._array, self._length = program.arrays[check.last.array], check.last.expected.length
         self._element = self._array.element
         takers = (step.ranks or range(program.ranks) for step in (self._array, check.first, check.last))
@@ -127,7 +137,7 @@ class SerialJudge:
         counts = np.bincount(touches.location)
         firsts, numbers = np.cumsum(counts) - counts, touches.source.astype(np.int16)
         for count in set(counts.tolist()) - {0}:
-            where = np.flatnonzero(counts == count)
+            where = np.flatnonzero(counts == count)[self._share.number :: self._share.of]
             entries = order[firsts[where, None] + np.arange(count)]
             by_sources: dict[bytes, list[int]] = {}
             for row, key in enumerate(_rows(numbers.take(entries))):

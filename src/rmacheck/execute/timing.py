@@ -64,11 +64,12 @@ class Stopwatch:
             yield call
 
     def timelines(self) -> list[Timeline]:
-        return [
-            Timeline((_HOST_NUMBER, core), np.array(times) - self._start, np.concatenate(reaches)[: len(times)])
-            for core, times, reaches in self._threads.values()
-            if times
-        ]
+        found = []
+        for core, times, reaches in self._threads.values():
+            if times:
+                since_the_start, reach = np.array(times) - self._start, np.concatenate(reaches)[: len(times)]
+                found.append(Timeline((_HOST_NUMBER, core), since_the_start.tobytes(), reach.tobytes()))
+        return found
 
 
 def in_threads(bodies: Sequence[Callable[[], None]], *, apart: bool) -> None:

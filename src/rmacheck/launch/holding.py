@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import combinations
 
 from rmacheck.cases.case import LAYOUT_AXES, Axes, Case
-from rmacheck.cases.features import axes_features
+from rmacheck.cases.features import count_class
 from rmacheck.cases.features import features as all_features
 from rmacheck.cases.selection import simplicity
 from rmacheck.check.outcome import Outcome, held_back, without_window
@@ -24,12 +24,12 @@ _PAST_TENSE = {"crash": "crashed", "hang": "hung"}
 _MOST_REMEMBERED = 1 << 13  # sets of features
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 14)
 def _of_axes(suite: str, axes: Axes) -> FeatureSet:
     """All axes that the id names, but the count only roughly."""
     particular = axes.named.keys() - {"window", "sync", "count"}
     names = ["window", "count_class", *particular, *(["sync"] if suite == "sync" and not particular else [])]
-    chosen = {name: axes_features(axes)[name] for name in names}
+    chosen = {name: count_class(axes.count) if name == "count_class" else axes.value(name) for name in names}
     return frozenset((chosen | {"thread_level": "multiple"} if axes.threaded else chosen).items())
 
 
@@ -53,6 +53,7 @@ class HeldBack:
         self._by_features: dict[FeatureSet, list[tuple[Outcome, bool]]] = {}
         self._blamed: list[tuple[FeatureSet, Case]] = []
         self.deadly_datatypes: set[str] = set()
+        self._lacks_a_window = False
 
     def _hold(self, common: FeatureSet, outcome: Outcome, cause: Case) -> None:
         # An expected fault must not keep a new one from showing, so it holds nothing beyond the expectations.
@@ -97,6 +98,7 @@ class HeldBack:
         """Holds back the cases that need a kind of window that was refused. The ranks forget it at a restart."""
         common = frozenset(feature for feature in _features(cause) if feature[0] in _WINDOW_FEATURES)
         self._held.setdefault((common, False), without_window(cause.id))
+        self._lacks_a_window = True
         self._by_features.clear()
 
     def hold_expected(self, cases: Iterable[Case], example: Case, entry: Entry) -> None:
@@ -104,7 +106,7 @@ class HeldBack:
         self._by_case |= dict.fromkeys(cases, outcome)
 
     def outcome(self, case: Case) -> Outcome | None:
-        if case in self._by_case or not self._held:
+        if case in self._by_case or not (case.datatype in self.deadly_datatypes or self._lacks_a_window):
             return self._by_case.get(case)
         features = _features(case)
         if features not in self._by_features:

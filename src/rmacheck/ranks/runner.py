@@ -14,6 +14,8 @@ from rmacheck.cases.case import Case
 from rmacheck.cases.scripts import is_shipped
 from rmacheck.check.joint import Judgement, judge_trial
 from rmacheck.check.outcome import Outcome, Trials, without_window
+from rmacheck.check.record import Record
+from rmacheck.check.serial import Share
 from rmacheck.check.verdict import judge_clean, judge_problems
 from rmacheck.compile import compile_case
 from rmacheck.compile.one_origin import compile_calls
@@ -29,7 +31,7 @@ from rmacheck.program.form import Program
 from rmacheck.ranks.second_opinion import reduce_local_opinion
 from rmacheck.standard.representation import usual_representation
 
-_TROUBLE, _AGAIN, _INCONCLUSIVE = 1, 2, 4
+_TROUBLE, _AGAIN, _INCONCLUSIVE, _UNSOUND_SHARE = 1, 2, 4, 8
 FEWEST_MEETINGS = 8  # for a race to pass
 _MOST_RETRIES = 20  # trials, for a race that has fewer
 _NOTHING_TO_JUDGE = Judgement([])
@@ -49,6 +51,15 @@ def _bare_pass(placement: str) -> Outcome:
 
 def _sort_of(program: Program) -> tuple[object, ...]:
     return program.teams == "own", *[(window.kind, window.memory, window.info) for window in program.windows]
+
+
+def _records_of_the_team(trial: Trial) -> list[Record]:
+    """Collective over the team. There are none if no check needs them, or if an error has made them meaningless."""
+    own, team = trial.end(), trial.role.team
+    if not (team and (trial.program.checks or trial.program.trials)):
+        return []
+    records = team.allgather(own)
+    return records if all(records) else []
 
 
 def _meetings(judgements: list[Judgement]) -> int:
@@ -160,8 +171,7 @@ class Runner:
             trial.begin()
             if role.comm:
                 yield trial
-            judgements.append(self._judge(trial))
-            flags = self.any_rank(_flags(trial, judgements))
+            flags = self._judge(trial, judgements)
             self.steps += 1
         trial.finish()
         if flags & _TROUBLE:
@@ -177,17 +187,20 @@ class Runner:
             outcome = outcome | {"verdict": "inconclusive", "detail": _why_inconclusive(judgements)}
         return outcome
 
-    def _judge(self, trial: Trial) -> Judgement:
-        """Collective over the team, whose first rank judges what takes more than one rank's view."""
-        record, team = trial.end(), trial.role.team
-        if not (team and (trial.program.checks or trial.program.trials)):
-            return _NOTHING_TO_JUDGE
-        others = team.gather(record if team.Get_rank() else None)  # its own needs no pickling
-        if not (others and record) or None in others[1:]:
-            return _NOTHING_TO_JUDGE
-        judgement = judge_trial(trial.program, [record, *others[1:]])
-        trial.problems += judgement.problems
-        return judgement
+    def _judge(self, trial: Trial, judgements: list[Judgement]) -> int:
+        """Collective. Adds this trial's judgement, and returns the ranks' vote.
+
+        The ranks of a team each judge a share. If one is not sound, the first rank judges the whole, to tell of it.
+        """
+        records, rank = _records_of_the_team(trial), trial.rank or 0
+        own = judge_trial(trial.program, records, Share(rank, len(records))) if records else _NOTHING_TO_JUDGE
+        judgements.append(own)
+        flags = self.any_rank(_UNSOUND_SHARE if own.problems or not own.decided else _flags(trial, judgements))
+        if not flags & _UNSOUND_SHARE:
+            return flags
+        judgements[-1] = judge_trial(trial.program, records) if records and rank == 0 else _NOTHING_TO_JUDGE
+        trial.problems += judgements[-1].problems
+        return self.any_rank(_flags(trial, judgements))
 
     def abandon(self) -> None:
         """Gives up the current case's window. Calls may still be pending, so their buffers are set aside with it."""
