@@ -16,7 +16,7 @@ from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
 
 # Seconds between looks at the journal. A short batch needs a quick answer, but each look takes a core from the ranks.
-_SHORTEST_LOOK, _WHILE_RESULTS_COME = 0.0005, 0.1
+_SHORTEST_LOOK, _WHILE_RESULTS_COME = 0.0002, 0.1
 _LONG_BATCH = 1.0  # seconds
 _UNTIL_A_RANK_IS_DEAD = 2 * TICK  # once its process is gone, since rank 0 may have just said that it is ending
 
@@ -119,7 +119,7 @@ class Launch:
             status = self._job.status(look)
             news, waited = self._read(take), waited + look
             stalled = 0 if news else stalled + look
-            is_missing = not news and ending.phase != "MPI_Finalize" and self._job.ranks_in_doubt()
+            is_missing = stalled >= TICK and ending.phase != "MPI_Finalize" and self._job.ranks_in_doubt()
             rank_missing = rank_missing + look if is_missing else 0
             on_look()
             if ending.kind != "done" or is_over():

@@ -24,7 +24,7 @@ from rmacheck.ranks.leaving import finish, leave
 from rmacheck.ranks.runner import Runner
 from rmacheck.ranks.watchdog import watch
 
-_SHORTEST_SLEEP, _LONGEST_SLEEP = 0.0003, 0.003
+_SHORTEST_SLEEP, _LONGEST_SLEEP = 0.00002, 0.003
 # As multiples of the launcher's timeout. Both matter only where the launcher cannot reach the rank.
 _UNTIL_SHOWING_STACKS, _UNTIL_LEAVING = 0.7, 6
 
