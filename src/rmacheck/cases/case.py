@@ -13,6 +13,7 @@ from rmacheck.program import operands
 from rmacheck.script.info import checked_info
 from rmacheck.script.syntax import VARIED
 from rmacheck.standard import tables
+from rmacheck.standard.reading import read_table
 from rmacheck.standard.recipe import NAMED, layout_name
 from rmacheck.standard.tables import Names
 
@@ -65,7 +66,7 @@ class Axis:
         return self._value_name(text)
 
 
-AXES = {name: Axis(name, entry) for name, entry in tables.read_table("axes").items()}
+AXES = {name: Axis(name, entry) for name, entry in read_table("axes").items()}
 axis_name = Names("axis", dict.fromkeys(AXES, ()))
 _DEFAULTS = {name: axis.default for name, axis in AXES.items()}
 

@@ -7,6 +7,7 @@ from rmacheck.cases.case import AXES, LAYOUT_AXES
 from rmacheck.cases.commas import ambiguous_comma
 from rmacheck.errors import unknown_name
 from rmacheck.standard import tables
+from rmacheck.standard.reading import read_table
 from rmacheck.standard.recipe import LAYOUT_GROUPS
 from rmacheck.standard.tables import CALLS, DATATYPES, OPERATORS, SYNC_MODES, Names
 
@@ -38,7 +39,7 @@ GROUPS: dict[str, dict[str, list[Any]]] = {
     "datatype": {
         "all": [name for name, about in DATATYPES.items() if about.group not in ("character", "struct")],
         **_grouped((about.group, name) for name, about in DATATYPES.items()),
-        **tables.read_table("datatype_sets"),
+        **read_table("datatype_sets"),
     },
     **{
         name: {"all": [value for value, about in axis.values.items() if value != "none" and not about.after]}

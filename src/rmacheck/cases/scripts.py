@@ -1,4 +1,7 @@
-"""The scripts that are known by name: the shipped ones, and those of a user's file or of a stored run."""
+"""The scripts that are known by name: the shipped ones, and those of a user's file or of a stored run.
+
+Most launches meet no script, so what reads and writes YAML is imported only when it is needed.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -6,12 +9,9 @@ from functools import cache
 from pathlib import Path
 
 from rmacheck.cases.case import Case, program_case
-from rmacheck.cases.script_file import read_script
-from rmacheck.cases.yamlfile import as_list, parse_yaml
 from rmacheck.errors import unknown_name
 from rmacheck.folders import CASES
 from rmacheck.script.syntax import Script, Variation
-from rmacheck.script.writing import script_text
 
 _added: dict[str, Script] = {}
 _generated: set[str] = set()
@@ -19,6 +19,9 @@ _generated: set[str] = set()
 
 def scripts_in(text: str | bytes, path: Path) -> list[Script]:
     """For text that rmacheck wrote or ships, whose shape needs no check."""
+    from rmacheck.cases.script_file import read_script
+    from rmacheck.cases.yamlfile import as_list, parse_yaml
+
     document = parse_yaml(text.encode() if isinstance(text, str) else text, path, {})
     return [read_script(path, node) for node in as_list(document)]
 
@@ -70,6 +73,8 @@ def script_of(case: Case) -> Script:
 
 def own_script_texts(cases: Iterable[Case]) -> dict[str, str]:
     """By name, the YAML of the programs among these that are not shipped."""
+    from rmacheck.script.writing import script_text
+
     names = dict.fromkeys(case.axes.program for case in cases)
     return {name: script_text(_added[name]) for name in names if name in _added}
 

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-import socket
 import threading
 import time
 import zlib
@@ -19,7 +18,7 @@ from rmacheck.program.contents import Cells
 _LEAD = 15e-6  # seconds in which every rank of a host can leave an Allgather
 _BEAT = 4e-6  # seconds between the instants at which calls in step may start
 _Call = TypeVar("_Call")
-_HOST_NUMBER = zlib.crc32(socket.gethostname().encode())
+_HOST_NUMBER = zlib.crc32(os.uname().nodename.encode())
 _current_core: Callable[[], int] = ctypes.PyDLL(None).sched_getcpu
 
 

@@ -14,6 +14,7 @@ from rmacheck.launch import tuning
 from rmacheck.launch.endings import Ending
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
+from rmacheck.standard.reading import save_tables
 
 # Seconds between looks at the journal. A short batch needs a quick answer, but each look takes a core from the ranks.
 _SHORTEST_LOOK, _WHILE_RESULTS_COME = 0.0002, 0.1
@@ -42,6 +43,7 @@ class Launch:
         self._ready = self._done = False  # rank 0 has reached its first case, and has said its last word
         self._journal = JournalReader(journal_file(launcher.work))
         batch_file(launcher.work, 1).unlink(missing_ok=True)  # a killed run may have left it
+        save_tables(launcher.work)
         program = [*PYTHON, "-m", "rmacheck.ranks.start", str(launcher.work), str(self._timeout), platform.node()]
         settings = {"OPENBLAS_NUM_THREADS": "1", **tuning.lasting_heap(), **settings}
         if not launcher.spans_hosts:  # the ranks of a cluster would all write to its shared file system

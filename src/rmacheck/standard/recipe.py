@@ -6,7 +6,8 @@ from itertools import cycle, pairwise
 from typing import Any, NamedTuple
 
 from rmacheck.errors import InputError, unknown_name
-from rmacheck.standard.tables import Names, read_table
+from rmacheck.standard.reading import read_table
+from rmacheck.standard.tables import Names
 
 _LISTED = ("block", "gap", "start", "order", "holds", "at")
 # The constructors, each with the keys of a recipe that it understands.

@@ -5,17 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-import yaml
-
 from rmacheck.errors import unknown_name
-from rmacheck.folders import CASES
+from rmacheck.standard.reading import read_table
 
 Edition = tuple[int, int]
-
-
-def read_table(name: str) -> dict[str, Any]:
-    table: dict[str, Any] = yaml.load((CASES / "standard" / f"{name}.yaml").read_bytes(), yaml.CSafeLoader)
-    return table
 
 
 class Names:
