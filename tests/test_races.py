@@ -192,11 +192,11 @@ def timeline(core, times, first=0):
 
 
 def test_calls_meet_only_by_turns_on_two_cores_and_at_one_place():
-    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5])]) == 5
-    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5], first=4)]) == 5  # one word holds both
-    assert meetings([timeline(0, [0, 2, 4]), timeline(0, [1, 3, 5])]) == 0  # time slicing
-    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5], first=64)]) == 0
-    assert meetings([timeline(0, [0, 1, 2]), timeline(1, [3, 4, 5])]) == 1  # one after the other
+    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5])], 8) == 5
+    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5], first=4)], 8) == 5  # one word holds both
+    assert meetings([timeline(0, [0, 2, 4]), timeline(0, [1, 3, 5])], 8) == 0  # time slicing
+    assert meetings([timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5], first=64)], 8) == 0
+    assert meetings([timeline(0, [0, 1, 2]), timeline(1, [3, 4, 5])], 8) == 1  # one after the other
 
 
 def test_races_on_two_hosts_mix_local_and_remote_contenders():

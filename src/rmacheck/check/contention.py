@@ -1,7 +1,7 @@
 """Measures whether the contenders of a trial really met.
 
 Time spent side by side does not show that: one rank may be done with a location before the other comes to it.
-Two calls meet if they are issued on different cores, one directly after the other, at the same or neighbouring bytes.
+Two calls meet if they are issued on different cores, one directly after the other, at the same or nearby bytes.
 """
 
 from collections.abc import Sequence
@@ -10,11 +10,10 @@ import numpy as np
 
 from rmacheck.check.record import Timeline
 
-_WORD = 8  # bytes that a processor may read and write together
 _FLOAT = 8  # bytes of a time
 
 
-def meetings(timelines: Sequence[Timeline]) -> int:
+def meetings(timelines: Sequence[Timeline], nearby: int) -> int:
     cores = list(dict.fromkeys([timeline.core for timeline in timelines]))
     if len(cores) < 2:
         return 0
@@ -23,7 +22,7 @@ def meetings(timelines: Sequence[Timeline]) -> int:
     core = np.array([cores.index(each.core) for each in timelines]).repeat(calls)[order]
     reach = np.frombuffer(b"".join([each.reach for each in timelines]), np.int64).reshape(-1, 2)
     first, last = reach.take(order, axis=0).T
-    near = (first[1:] <= last[:-1] + _WORD) & (first[:-1] <= last[1:] + _WORD)
+    near = (first[1:] <= last[:-1] + nearby) & (first[:-1] <= last[1:] + nearby)
     return int(np.count_nonzero(near & (core[1:] != core[:-1])))
 
 

@@ -42,8 +42,8 @@ def judge_trial(program: Program, records: Sequence[Record], share: Share = WHOL
         elif share.number == 0:
             loaded = [records[read.rank].loads[steps.index(read.load)] for read in check.reads]
             problems += judge_outcomes(program, check, loaded)
-    if share.number:
+    if share.number or not program.trials:
         return Judgement(problems, decided)
     timelines = [timeline for record in records for timeline in record.timelines]
-    meetings = contention.meetings(timelines)
+    meetings = contention.meetings(timelines, program.trials.nearby)
     return Judgement(problems, decided, meetings, contention.parallelism(timelines) if meetings else 0.0)

@@ -7,6 +7,7 @@ import time
 import zlib
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from random import random
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +18,9 @@ from rmacheck.program.contents import Cells
 
 _LEAD = 15e-6  # seconds in which every rank of a host can leave an Allgather
 _BEAT = 4e-6  # seconds between the instants at which calls in step may start
+# The most that each is put off. On some pairs of cores, two calls that start at one instant never collide, so their
+# distance must vary. A third of this, or twice as much, finds fewer lost updates.
+_SCATTER = 1e-6
 _Call = TypeVar("_Call")
 _HOST_NUMBER = zlib.crc32(os.uname().nodename.encode())
 _current_core: Callable[[], int] = ctypes.PyDLL(None).sched_getcpu
@@ -48,15 +52,17 @@ class Stopwatch:
             _move_off({int(core) for host, core in zip(hosts, cores) if host == _HOST_NUMBER})
         self._threads: dict[int, tuple[int, list[float], list[Cells]]] = {}
 
-    def timed(self, calls: Iterator[_Call], reach: Cells, *, in_step: bool) -> Iterator[_Call]:
+    def timed(self, calls: Iterator[_Call], reach: Cells, pace: str) -> Iterator[_Call]:
         """Gives each call when it is due, and notes the time."""
         own = self._threads.get(thread := threading.get_ident())
         _, times, reaches = own or self._threads.setdefault(thread, (_current_core(), [], []))
         reaches.append(reach)
-        now, due = time.perf_counter, self._start
+        now, due, in_step, abreast = time.perf_counter, self._start, pace == "in_step", pace == "abreast"
         for call in calls:
             if in_step and (late := now() - self._start) > 0:
-                due = self._start + late - late % _BEAT + _BEAT
+                due = self._start + late - late % _BEAT + _BEAT + random() * _SCATTER
+            elif abreast:
+                due = self._start + len(times) * _BEAT + random() * _SCATTER
             while (issued := now()) < due:
                 pass
             times.append(issued)

@@ -183,7 +183,7 @@ class Trial:
         block = self._bound(step, variables)
         self._issuing = list(block.calls) if block else []  # an error empties it
         if self._stopwatch and self.program.trials and self._issuing:
-            return self._stopwatch.timed(iter(self._issuing), block.reach, in_step=self.program.trials.in_step)
+            return self._stopwatch.timed(iter(self._issuing), block.reach, self.program.trials.pace)
         return iter(self._issuing)
 
     def wait(self, requests: list[MPI.Request | None], number: int = 1) -> None:
