@@ -187,6 +187,26 @@ def test_a_race_checks_its_guards_and_gaps(cell):
     assert play.symptoms() == {"stray_write"}
 
 
+@pytest.mark.parametrize("pair", ["BOR/INT", "BAND/LONG"])
+def test_where_each_call_can_have_a_bit_of_its_own_any_lost_call_shows_in_every_element(pair):
+    program = race("accumulate", pair, "count=64,race=wide")
+    right = cells(Play(program).target, program.arrays["target"].element)
+    for lost in range(16):
+        play = Play(program, lost=lost)
+        assert np.count_nonzero(cells(play.target, play.element) != right) == 64
+
+
+def test_lost_swaps_of_truth_values_do_not_cancel():
+    program = race("get_accumulate", "REPLACE/C_BOOL", "count=64,race=serial")
+    assert all(Play(program, lost=lost).symptoms() for lost in range(16))
+
+
+def test_only_the_race_of_neighbours_counts_calls_on_other_bytes_as_meeting():
+    near = [timeline(0, [0, 2, 4]), timeline(1, [1, 3, 5], first=4)]
+    found = [race("accumulate", "SUM/INT", f"count=1,race={kind}").trials for kind in ("wide", "neighbours")]
+    assert [meetings(near, trials.nearby) for trials in found] == [0, 5]
+
+
 def timeline(core, times, first=0):
     return Timeline((0, core), np.array(times, float).tobytes(), np.array([(first, first + 3)] * len(times)).tobytes())
 

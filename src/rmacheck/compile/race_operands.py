@@ -51,6 +51,12 @@ def race_operands(op: str | None, element: Representation, calls: int, *, ties: 
         if element.form == "pair":
             values = [(5, value) if ties else (value, 3 * value + 1) for value in values]
         return RaceOperands(values[0], tuple(values[1:-1]), values[-1])
+    if op in ("BOR", "BAND") and calls < 8 * scalar.size:
+        # Each call has a bit of its own, so no loss is hidden. They are spread over the bytes, and spare the sign.
+        step = (8 * scalar.size - 1) // calls
+        bits = [1 << (number - 1) * step for number in numbers]
+        initial = sum(bits) if op == "BAND" else 0
+        return RaceOperands(initial, tuple(initial ^ bit for bit in bits), None)
     if op in ("BOR", "BAND", "BXOR"):
         flip = 0x7F if op == "BAND" else 0
         values = [

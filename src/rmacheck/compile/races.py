@@ -21,17 +21,18 @@ from rmacheck.standard.tables import CALLS
 
 _DEEPEST = MOST_CALLS // MOST_CONTENDERS
 _SHORT_CALLS = 4 * MOST_CALLS  # of one contender in one trial
+_WIDE_CALLS = 16  # of one contender in one role in one trial
 _LEAST_WIDE = 64  # elements
 _CHANGED_BY_EVERY_CALL = ("SUM", "PROD", "BXOR", "LXOR", "REPLACE")
 _LEAST_LONG = 1024  # bytes
 _DECISIVE_STEP = 7
 # These give the power that tests/injector/power.py and score.py measure.
-_OF_WIDE_CALLS = Trials(3, meetings=180, more=8, pace="in_step")
+_OF_WIDE_CALLS = Trials(3, meetings=160, more=5, pace="in_step")
 # A loop over a few cache lines is over so soon that it seldom collides with another.
-_OF_BRIEF_WIDE_CALLS = Trials(3, meetings=450, more=22, pace="in_step")
+_OF_BRIEF_WIDE_CALLS = Trials(3, meetings=400, more=19, pace="in_step")
 _OF_SHORT_CALLS = Trials(1, meetings=1_000, more=4)
 # Unlike calls may take paths that collide only for an instant, and the quicker soon leaves the other behind.
-_OF_UNLIKE_CALLS = Trials(1, meetings=8_000, more=79)
+_OF_UNLIKE_CALLS = Trials(1, meetings=8_000, more=59)
 _OF_SINGLE_SWAPS = Trials(2, meetings=1_000, more=8, pace="abreast")
 _OF_ALGORITHMS = Trials(2, meetings=150, more=6)
 _SLOT, _CALL = variable("slot"), variable("call")
@@ -73,19 +74,23 @@ class _Race:
         self.origins: Ranks = (1,) if self._in_threads else tuple(range(contenders))
         self._width, op = max(role.shape.elements for role in roles), roles[0].op
         is_wide = self._width >= _LEAST_WIDE and kind != "short_long"
+        # Under MAX, an element can show the loss of only one of its calls, so such a race has more and shorter slots.
+        hides = op not in _CHANGED_BY_EVERY_CALL and not all(CALLS[role.call].fetches for role in roles)
         if op == "REPLACE" and is_wide and element.kind == "logical":
             op = "LOR"  # with only two values, two lost swaps would cancel, but not under the operands of LOR
         if kind == "one_winner":
             self._depth, self.trials = 1, _OF_SINGLE_SWAPS
         elif is_wide:
             is_long = self._width * element.extent >= _LEAST_LONG
-            self._depth, self.trials = 16, _OF_WIDE_CALLS if is_long else _OF_BRIEF_WIDE_CALLS
+            self.trials = _OF_WIDE_CALLS if is_long else _OF_BRIEF_WIDE_CALLS
+            # Threads take turns so slowly that they would seldom be in the same slot.
+            self._depth = _WIDE_CALLS // 2 if hides and not self._in_threads else _WIDE_CALLS
         else:
             self.trials = _OF_UNLIKE_CALLS if kind == "mixed_calls" else _OF_SHORT_CALLS
-            self._depth = _DEEPEST if op in _CHANGED_BY_EVERY_CALL or all(CALLS[r.call].fetches for r in roles) else 4
+            self._depth = 4 if hides else _DEEPEST
         if not self._side_by_side:
             self.trials = self.trials._replace(nearby=0)  # or ranks in neighbouring slots would seem to meet
-        self._slots = len(roles) if is_wide else _SHORT_CALLS // self._depth
+        self._slots = (len(roles) * _WIDE_CALLS if is_wide else _SHORT_CALLS) // self._depth
         reach = contenders if self._side_by_side else max(role.offset + role.shape.bounds[1] for role in roles)
         self._stride = reach + 1
         self._operands: RaceOperands = race_operands(op, element, contenders * self._depth, ties=kind == "ties")

@@ -17,7 +17,7 @@ from rmacheck.check.record import Timeline
 from rmacheck.program.contents import Cells
 
 _LEAD = 15e-6  # seconds in which every rank of a host can leave an Allgather
-_BEAT = 4e-6  # seconds between the instants at which calls in step may start
+_BEAT = 4e-6  # seconds between the instants at which calls in step, or abreast, may start
 # The most that each is put off. On some pairs of cores, two calls that start at one instant never collide, so their
 # distance must vary. A third of this, or twice as much, finds fewer lost updates.
 _SCATTER = 1e-6
