@@ -82,19 +82,3 @@ def test_an_expected_death_holds_only_what_is_expected(tmp_path):
     held.blame(case(), "crash", charged=True)
     assert held.outcome(case(count=6000))
     assert not held.outcome(case("accumulate/MINLOC/SHORT_INT"))
-
-
-def test_a_stall_is_held_only_if_it_is_in_the_calls_of_a_new_hang_on_another_window():
-    stacks = [["poll", "MPI_Win_lock"], ["MPI_Barrier"]]
-    hang = {"verdict": "hang", "symptom": "hang", "expected": False, "stacks": stacks}
-    held, other = HeldBack([Result(case(), hang)], Expectations()), case(window="allocate")
-    held.blame(case(), "hang", charged=True)
-    assert not held.hold_stalled(other, [["poll", "MPI_Win_unlock"], ["MPI_Barrier"]])
-    assert not held.hold_stalled(case(window="allocate", count=8), stacks)
-    assert not HeldBack([Result(case(), hang | {"expected": True})], Expectations()).hold_stalled(other, stacks)
-    for unknown in ([], [[], []]):
-        assert not HeldBack([Result(case(), hang | {"stacks": unknown})], Expectations()).hold_stalled(other, unknown)
-    assert not held.outcome(other)
-    assert held.hold_stalled(other, [["yield", "MPI_Win_lock"], ["MPI_Barrier"]])["cause"] == case().id
-    assert held.outcome(case("accumulate/MINLOC/SHORT_INT", window="allocate"))["cause"] == case().id
-    assert not held.outcome(case(window="shared"))

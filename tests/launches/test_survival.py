@@ -61,14 +61,6 @@ def test_a_hang_holds_similar_cases_back(harmed):
     }
 
 
-@pytest.mark.parametrize(("option", "second"), [("--hold-back", "not-run"), ("--no-hold-back", "hang")])
-def test_a_hang_that_recurs_on_another_window_is_waited_out_once(harmed, option, second):
-    first, other = case("MIN", window="create"), case("MIN", window="allocate")
-    finished = harmed("stall", first, other, option, "--no-confirm", "--no-diagnose")
-    assert (finished.status, finished.verdicts) == (1, ["hang", second])
-    assert finished.results[1].get("cause") == (first if second == "not-run" else None)
-
-
 def test_of_cases_that_are_expected_to_crash_only_the_smallest_runs(harmed, tmp_path):
     known = tmp_path / "known.yaml"
     known.write_text(json.dumps({"expected": [{"reason": "it dies", "match": {"op": "MIN"}, "outcome": "crash"}]}))

@@ -44,15 +44,6 @@ def _any_call(features: FeatureSet) -> FeatureSet:
     return frozenset(feature for feature in features if feature[0] != "fetches")
 
 
-def _any_window(features: FeatureSet) -> FeatureSet:
-    return frozenset(feature for feature in features if feature[0] != "window")
-
-
-def _waiting_calls(stacks: list[list[str]]) -> list[list[str]]:
-    """The MPI call of each rank. The inner frames of a spinning rank differ from look to look."""
-    return [stack[-1:] for stack in stacks]
-
-
 class HeldBack:
     def __init__(self, results: list[Result], expectations: Expectations) -> None:
         self._results, self._expectations = results, expectations
@@ -102,18 +93,6 @@ class HeldBack:
             common = _any_call(shared) if {"datatype", "window"} <= dict(shared).keys() else shared
             for dead in (dead for own, dead in self._blamed if common <= own):
                 self._hold(common | {("datatype", dead.datatype)}, outcome, cause)
-
-    def hold_stalled(self, case: Case, stacks: list[list[str]]) -> Outcome | None:
-        """If the case has stalled just where its like on another window hung, waiting it out would tell little."""
-        calls, features = _waiting_calls(stacks), _features(case)
-        for cause, seen in self._results if calls and all(calls) else ():
-            is_new_hang = seen["verdict"] == "hang" and not seen["expected"]
-            is_alike = is_new_hang and _any_window(_features(cause)) == _any_window(features)
-            if is_alike and _waiting_calls(seen.get("stacks", [])) == calls:
-                reason = "a similar case hung on another kind of window, and one on this kind stalled in the same calls"
-                self._hold(features, outcome := held_back(cause.id, "hang", reason), cause)
-                return outcome
-        return None
 
     def hold_window(self, cause: Case) -> None:
         """Holds back the cases that need a kind of window that was refused. The ranks forget it at a restart."""

@@ -257,23 +257,10 @@ class Supervisor:
             self._finalized.add(ending.finalized)
         if ending.kind not in ("crash", "hang"):
             return ending.finished
-        if self._holds_the_stalled_case(batch, ending):
-            return ending.finished + 1
         if not ending.finished and (second_try or not self._is_doubtful(first, ending)):
             self._record(first, ending.outcome(first, self._run))
             return 1
         return ending.finished + (self._trace_death(batch, ending) if SUITES[first.suite].binding else 0)
-
-    def _holds_the_stalled_case(self, batch: list[Case], ending: Ending) -> bool:
-        """A second try would take a whole timeout."""
-        if not (self._holding and ending.hasty) or ending.phase:
-            return False
-        case = batch[ending.finished]
-        if self._is_expected_to_hang(case):
-            return False
-        if held := self._held.hold_stalled(case, ending.stacks.get("stacks", [])):
-            self._writer.add(case, held)
-        return bool(held)
 
     def _check_end_of_test(self, case: Case) -> None:
         """An exception after a test's last case has no case to show in, unless it recurs."""
