@@ -291,7 +291,7 @@ class Supervisor:
         self._writer.add(case, {"verdict": "error", "detail": detail})
         self._errors += 1
         if self._errors >= _MOST_ERRORS:
-            raise RunError(f"rmacheck itself failed on {self._errors} cases. The last time:\n{detail}")
+            raise RunError(f"rmacheck itself failed on {self._errors} cases.\nThe last time:\n{detail}")
 
     def _trace_death(self, batch: list[Case], ending: Ending, *, judged: bool = False) -> int:
         """Returns 1 if the case that was running got its verdict meanwhile. If `judged`, it has one already."""
