@@ -88,6 +88,8 @@ class _Race:
         else:
             self.trials = _OF_UNLIKE_CALLS if kind == "mixed_calls" else _OF_SHORT_CALLS
             self._depth = 4 if hides else _DEEPEST
+            if hides and kind != "mixed_calls":
+                self.trials = self.trials._replace(pace="abreast")  # a lead of four calls would end all meetings
         if not self._side_by_side:
             self.trials = self.trials._replace(nearby=0)  # or ranks in neighbouring slots would seem to meet
         self._slots = (len(roles) * _WIDE_CALLS if is_wide else _SHORT_CALLS) // self._depth

@@ -309,7 +309,7 @@ class Trials(NamedTuple):
     # Under `free`, each call follows the last at once.
     # Under `in_step`, the ranks start their calls at nearly the same instants. Two loops over many elements seldom
     # collide otherwise, since the one that starts later waits for the other's cache lines and stays behind.
-    # Under `abreast`, they also keep to the same number of calls, as they must if each call has a location of its own.
+    # Under `abreast`, they also keep to the same number of calls, as they must if a location gets only a few.
     pace: str = "free"
     nearby: int = 8  # bytes apart at which calls still meet, since a processor may read and write a word together
 
