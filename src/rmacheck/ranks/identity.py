@@ -5,13 +5,13 @@ import os
 import platform
 import re
 import sys
-import time
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import mpi4py
+import psutil
 from mpi4py import MPI
 
 from rmacheck.execute.direct import symbol_address
@@ -19,7 +19,6 @@ from rmacheck.results.library_name import name_and_version
 from rmacheck.results.settings import settings_in_environment
 
 _THREAD_LEVELS = {MPI.THREAD_SINGLE: "single", MPI.THREAD_FUNNELED: "funneled", MPI.THREAD_SERIALIZED: "serialized"}
-_START_FIELD = 19  # of /proc/PID/stat, after the program's name
 # The C runtime, and what Python itself links.
 _NO_PART_OF_MPI = re.compile(
     r"(ld|ld64|libc|libm|libdl|librt|libutil|libpthread|libgcc_s|libnss_\w+|libpython3|libffi|libz|libbz2|liblzma)[.-]"
@@ -137,19 +136,12 @@ def describe_environment(hosts: list[str]) -> dict[str, Any]:
     }
 
 
-def _start_time() -> float:
-    """As psutil gives it, which is slow to import."""
-    fields = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
-    since_the_boot = int(fields[_START_FIELD]) / os.sysconf("SC_CLK_TCK")
-    return int(time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)) + since_the_boot
-
-
 def describe_process() -> dict[str, Any]:
     files = {path for *_, path in _mappings() if path.startswith("/dev/shm/") and not path.endswith("(deleted)")}
     return {
         "host": platform.node(),
         "pid": os.getpid(),
-        "started": _start_time(),
+        "started": psutil.Process().create_time(),
         "files": sorted(files),
         "library": _library_file(),
         "not_preloaded": [name for name, file in _preloads().items() if not file],
