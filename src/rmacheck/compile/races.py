@@ -65,6 +65,28 @@ def _roles(kind: str, call: str, op: str | None, count: int, layout: str) -> tup
     return (own,)
 
 
+def _hides_losses(roles: tuple[_Role, ...]) -> bool:
+    """Under MAX, an element can show the loss of only one of its calls, so such a race gets more and shorter slots."""
+    return roles[0].op not in _CHANGED_BY_EVERY_CALL and not all(CALLS[role.call].fetches for role in roles)
+
+
+def _wide_schedule(kind: str, roles: tuple[_Role, ...], size: int) -> tuple[int, Trials]:
+    """The calls of one contender in one slot, and the trials. `size` is the bytes of a call."""
+    # Threads take turns so slowly that they would seldom be in the same slot.
+    depth = _WIDE_CALLS // 2 if _hides_losses(roles) and kind != "threads" else _WIDE_CALLS
+    return depth, _OF_WIDE_CALLS if size >= _LEAST_LONG else _OF_BRIEF_WIDE_CALLS
+
+
+def _short_schedule(kind: str, roles: tuple[_Role, ...]) -> tuple[int, Trials]:
+    if kind == "one_winner":
+        return 1, _OF_SINGLE_SWAPS
+    depth = 4 if _hides_losses(roles) else _DEEPEST
+    if kind == "mixed_calls":
+        return depth, _OF_UNLIKE_CALLS
+    # In shallow slots, a lead of four calls would end all meetings.
+    return depth, _OF_SHORT_CALLS._replace(pace="free" if depth == _DEEPEST else "abreast")
+
+
 class _Race:
     """In each slot of the target, each contender makes `depth` calls. Each call has `width` local cells of its own."""
 
@@ -74,27 +96,17 @@ class _Race:
         self.origins: Ranks = (1,) if self._in_threads else tuple(range(contenders))
         self._width, op = max(role.shape.elements for role in roles), roles[0].op
         is_wide = self._width >= _LEAST_WIDE and kind != "short_long"
-        # Under MAX, an element can show the loss of only one of its calls, so such a race has more and shorter slots.
-        hides = op not in _CHANGED_BY_EVERY_CALL and not all(CALLS[role.call].fetches for role in roles)
-        if op == "REPLACE" and is_wide and element.kind == "logical":
-            op = "LOR"  # with only two values, two lost swaps would cancel, but not under the operands of LOR
-        if kind == "one_winner":
-            self._depth, self.trials = 1, _OF_SINGLE_SWAPS
-        elif is_wide:
-            is_long = self._width * element.extent >= _LEAST_LONG
-            self.trials = _OF_WIDE_CALLS if is_long else _OF_BRIEF_WIDE_CALLS
-            # Threads take turns so slowly that they would seldom be in the same slot.
-            self._depth = _WIDE_CALLS // 2 if hides and not self._in_threads else _WIDE_CALLS
+        if is_wide:
+            self._depth, self.trials = _wide_schedule(kind, roles, self._width * element.extent)
         else:
-            self.trials = _OF_UNLIKE_CALLS if kind == "mixed_calls" else _OF_SHORT_CALLS
-            self._depth = 4 if hides else _DEEPEST
-            if hides and kind != "mixed_calls":
-                self.trials = self.trials._replace(pace="abreast")  # a lead of four calls would end all meetings
+            self._depth, self.trials = _short_schedule(kind, roles)
         if not self._side_by_side:
             self.trials = self.trials._replace(nearby=0)  # or ranks in neighbouring slots would seem to meet
         self._slots = (len(roles) * _WIDE_CALLS if is_wide else _SHORT_CALLS) // self._depth
         reach = contenders if self._side_by_side else max(role.offset + role.shape.bounds[1] for role in roles)
         self._stride = reach + 1
+        if op == "REPLACE" and is_wide and element.kind == "logical":
+            op = "LOR"  # with only two values, two lost swaps would cancel, but not under the operands of LOR
         self._operands: RaceOperands = race_operands(op, element, contenders * self._depth, ties=kind == "ties")
         self._who: list[Formula] = [0, 1] if self._in_threads else [RANK]
         self._buffer = self._slots * self._depth * self._width
