@@ -1,16 +1,25 @@
 """Which generated test runs a case. One pytest item is a test with one operator and datatype."""
 
 import json
+import re
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from rmacheck.cases.case import Axes, Case, parse_axes, parse_id
 from rmacheck.cases.scripts import is_shipped
-from rmacheck.folders import SUITES
+from rmacheck.folders import DATA, SUITES
 from rmacheck.standard.tables import CALLS
 
 OTHER = "other"  # the test of a suite that hands its program to the executor
 INDEX = SUITES / "index.json"
+# What a generated module does not have as shipped, and pytest may act on.
+_EDITS = (
+    rb"pytest\.(?!mark\.(rma\(|rma_format\(|mpi\(min_size=2\)))",
+    rb"\n(async def|def|class) (?!test_\w+\(rma, (call, )?op, datatype\):)",
+    rb"import (?!(MPI|time|pytest)\n)",
+)
+_SHIPPED_CONFTEST = b'pytest_plugins = ["rmacheck.plugin"]\n'
 
 
 class Item(NamedTuple):
@@ -51,6 +60,20 @@ def _written_tests() -> dict[str, dict[str, list[str]]]:
 def _matrix_test(suite: str, call: str, axes: Axes) -> str:
     name = steps_name(call, axes)
     return name if name in _written_tests().get(suite, {}).get(call, ()) else OTHER
+
+
+def module_of(suite: str) -> Path:
+    return SUITES / f"test_{suite}.py"
+
+
+@cache
+def needs_pytest(suite: str) -> bool:
+    """Whether pytest might do more with a suite's tests than call them."""
+    conftests = [path.read_bytes() for path in (DATA / "conftest.py", SUITES / "conftest.py") if path.exists()]
+    if not module_of(suite).exists() or set(conftests) - {_SHIPPED_CONFTEST}:
+        return True
+    text = module_of(suite).read_bytes()
+    return any(re.search(edit, text) for edit in _EDITS)
 
 
 def item_of(case: Case) -> Item:

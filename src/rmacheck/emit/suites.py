@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rmacheck.cases.case import Case, make_axes
 from rmacheck.cases.citing import checked_clauses
 from rmacheck.cases.expansion import Expansion
-from rmacheck.cases.items import INDEX, steps_name
+from rmacheck.cases.items import INDEX, module_of, steps_name
 from rmacheck.cases.matrix import Matrix
 from rmacheck.cases.own_file import read_cases
 from rmacheck.cases.schema import cases_schema, expectations_schema
@@ -95,7 +95,7 @@ def generated_files() -> dict[Path, str]:
         tests = list(_program_tests() if name == "programs" else _matrix_tests(name, own))
         for test in tests if name != "programs" else ():
             index.setdefault(name, {}).setdefault(test.call, []).append(test.test)
-        files[SUITES / f"test_{name}.py"] = (
+        files[module_of(name)] = (
             environment()
             .get_template("pytest/suite.py.j2")
             .render(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rmacheck.cases.case import Case
-from rmacheck.cases.items import Item, item_of
+from rmacheck.cases.items import Item, item_of, needs_pytest
 from rmacheck.cases.scripts import own_script_texts
 from rmacheck.program.form import Program
 from rmacheck.script.syntax import Script
@@ -52,11 +52,12 @@ class GeneratedTests(NamedTuple):
 
     items: dict[Item, str]  # the axes of each item's cases, with spaces between
     scripts: list[str]  # the programs that are not shipped
+    need_pytest: bool
 
     @classmethod
     def for_cases(cls, cases: list[Case]) -> "GeneratedTests":
         items = {item: " ".join([case.axes.text for case in own]) for item, own in groupby(cases, item_of)}
-        return cls(items, list(own_script_texts(cases).values()))
+        return cls(items, list(own_script_texts(cases).values()), any(needs_pytest(item.suite) for item in items))
 
 
 Batch = Tasks | GeneratedTests | None  # None ends the ranks

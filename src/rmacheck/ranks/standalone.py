@@ -23,8 +23,8 @@ from rmacheck.errors import RmacheckError
 from rmacheck.execute.errors import describe_error
 from rmacheck.execute.world import World
 from rmacheck.ranks.identity import describe_environment
+from rmacheck.ranks.pytest_session import PytestSession, item_of_node
 from rmacheck.ranks.runner import Runner
-from rmacheck.ranks.session import Session, item_of_node, why_left
 from rmacheck.ranks.watchdog import watch
 from rmacheck.report.text import describe_failure, expectation_warnings, gap_lines, headline
 from rmacheck.results.expectations import load_expectations, symptom_of
@@ -37,15 +37,7 @@ _SHOWN_FAILURES = 3
 _STOPPED_EARLY = "pytest stopped early"
 
 
-def _outcome_of_the_rest(error: BaseException | None) -> Outcome:
-    if reason := why_left(error):
-        return not_run(reason, "test")
-    if isinstance(error, MPI.Exception):
-        return not_run(f"an MPI call outside the epoch failed with {describe_error(error)}", "library")
-    return {"verdict": "error", "detail": "".join(traceback.format_exception(error))}
-
-
-class StandaloneSession(Session):
+class StandaloneSession(PytestSession):
     def __init__(
         self, selection: Selection, expect: str | None, timeout: float, say: Callable[[str], None], *, under_mpi: bool
     ) -> None:
@@ -130,9 +122,16 @@ class StandaloneSession(Session):
         shown = [describe_failure(result, self._edition) for result in failed[:_SHOWN_FAILURES]]
         return "\n\n".join([f"{len(failed)} of {total} cases failed", *shown])
 
+    def _outcome_of_the_rest(self, error: BaseException | None) -> Outcome:
+        if reason := self.why_left(error):
+            return not_run(reason, "test")
+        if isinstance(error, MPI.Exception):
+            return not_run(f"an MPI call outside the epoch failed with {describe_error(error)}", "library")
+        return {"verdict": "error", "detail": "".join(traceback.format_exception(error))}
+
     def conclude(self, error: BaseException | None) -> None:
         """Gives the item the same outcome on every rank."""
-        own = _outcome_of_the_rest(None if self.is_closing_assertion(error) else error)
+        own = self._outcome_of_the_rest(None if self.is_closing_assertion(error) else error)
         if self._runner.current:
             self._meet_after_leaving_a_case(own)
         skipped = self._vote(own["detail"])

@@ -22,6 +22,7 @@ from rmacheck.ranks.controls import send_and_receive
 from rmacheck.ranks.identity import describe_process
 from rmacheck.ranks.leaving import finish, leave
 from rmacheck.ranks.runner import Runner
+from rmacheck.ranks.supervised import SupervisedSession
 from rmacheck.ranks.watchdog import watch
 
 _SHORTEST_SLEEP, _LONGEST_SLEEP = 0.00002, 0.003
@@ -125,10 +126,12 @@ class Rank:
         numbers = count(1)
         while isinstance(batch := self._receive(next(numbers)), Tasks):
             self._run_tasks(batch)
-        if batch:
-            from rmacheck.ranks.supervised import run_tests  # only this needs pytest, which is slow to import
+        if batch and batch.need_pytest:
+            from rmacheck.ranks.edited import EditedSession  # pytest is slow to import
 
-            run_tests(self, batch)
+            EditedSession(self, batch).run()
+        elif batch:
+            SupervisedSession(self, batch).run()
         self.finish()
 
     def finish(self) -> NoReturn:
