@@ -18,6 +18,13 @@ def _has_fast_network() -> bool:
     return any(any(Path("/sys/class", kind).glob("*")) for kind in _FAST_NETWORKS)
 
 
+def _may_need_ucx_hooks(library: dict[str, Any], own: dict[str, str]) -> bool:
+    """Even on shared memory, UCX caches registrations for these drivers. Open MPI before 5 may choose it unasked."""
+    is_old = library["name"] == "Open MPI" and int(library["version"].split(".")[0]) < 5
+    is_named = any("ucx" in f"{name}={value}".lower() for name, value in own.items())
+    return is_old or is_named or any(Path("/dev", driver).exists() for driver in ("xpmem", "knem"))
+
+
 def _named_for_prte(word: str) -> bool:
     file = Path("~/.prte/mca-params.conf").expanduser()
     return file.is_file() and word in file.read_text(errors="replace")
@@ -122,4 +129,6 @@ def for_ranks(library: dict[str, Any], own: dict[str, str], *, one_host: bool, c
             settings["OMPI_MCA_btl"] = "^ofi"  # saves a second at each launch
     elif library["name"] in ("MPICH", "MVAPICH") and shared_memory_only and not any("NOLOCAL" in name for name in own):
         settings["UCX_TLS"] = "sm,self"
+    if settings.keys() & {"OMPI_MCA_btl", "UCX_TLS"} and not _may_need_ucx_hooks(library, own):
+        settings["UCX_MEM_EVENTS"] = "no"  # patching the C library takes a quarter of each launch's start
     return {name: value for name, value in settings.items() if name not in own}

@@ -123,8 +123,8 @@ class Runner:
                         break
             except Unavailable as reason:
                 outcome = reason.outcome
-            self._recorder.record(case, outcome)
             self.steps += 1
+            self._recorder.record(case, outcome)
         self.current = None
 
     def _compile(self, case: Case) -> Program:

@@ -44,6 +44,7 @@ class Rank:
         self.on_outcome: Callable[[Case, Outcome], None] | None = None
         self._is_remote = platform.node() != launcher_host
         self._has_failed = self._has_started = False
+        self._steps_shown = 0
         processes = self._world.comm.gather(describe_process())
         # There is one reader and one writer, however many ranks share the file system.
         self._journal = JournalWriter(journal_file(folder)) if self._world.rank == 0 else None
@@ -54,7 +55,8 @@ class Rank:
             watch(self.runner, _UNTIL_SHOWING_STACKS * timeout, lambda _: stacks.show_all(), lambda: None)
 
     def _show_progress(self) -> None:
-        if self.runner.busy and self._journal:
+        """An outcome has shown its own progress. Showing that again would put off the notice of a hang."""
+        if self.runner.busy and self._journal and (self._is_remote or self.runner.steps > self._steps_shown):
             self._journal.event(alive=True)
             self._publish()
 
@@ -63,7 +65,7 @@ class Rank:
             self._journal.publish()
 
     def record(self, case: Case, outcome: Outcome) -> None:
-        self._has_failed = outcome["verdict"] in FAILING
+        self._has_failed, self._steps_shown = outcome["verdict"] in FAILING, self.runner.steps
         refusals.withdraw()
         if self.on_outcome:
             self.on_outcome(case, outcome)
