@@ -82,6 +82,7 @@
 - &mixed
   <<: *narrow
   name: different calls on one location
+  profiles: [full]
   call: [get_accumulate, fetch_and_op, raccumulate, rget_accumulate]
   op: [SUM, BXOR, LXOR, MAXLOC]
   race: mixed_calls
@@ -105,6 +106,7 @@
 - &assembly
   <<: *fetching
   name: overlapping index lists
+  profiles: [full]
   call: accumulate
   op: [SUM, BXOR, LXOR, MAXLOC]
   race: assembly
@@ -112,6 +114,7 @@
 - &threads
   <<: *assembly
   name: two threads of one rank
+  profiles: [quick]
   call: [accumulate, get_accumulate]
   datatype: common
   count: 1024
@@ -166,6 +169,14 @@
   window: [allocate, shared]
   count: 1
   race: mixed_calls
+
+# These races are the slowest, so `quick` has each call on each window kind, and each type, but does not cross the two.
+- {<<: [&by_window {profiles: [quick], pairwise: [], spread: [sync, op, datatype]}, *mixed]}
+- {<<: [&by_type {profiles: [quick], pairwise: [], spread: [sync, op, call, window]}, *mixed]}
+- {<<: [*by_window, *short_long]}
+- {<<: [*by_type, *short_long]}
+- {<<: [*by_window, *assembly], spread: [sync, datatype]}
+- {<<: [*by_type, *assembly]}
 
 # Every kind of race on every pair that it applies to.
 - {<<: [&every {profiles: [full], op: all, datatype: all, where: {}, pairwise: [], spread: [sync, call, window]}, *fetching]}

@@ -19,24 +19,34 @@
   call: [get_accumulate, rget_accumulate]
   layout: plain
   result_layout: derived
-- <<: *layouts
+- &long
+  <<: *layouts
   name: one element and thousands of segments in the target
+  profiles: [full]
   count: [1, 6000]
   spread: [call, op, sync]
   pairwise: [layout, datatype, window]
-- <<: *layouts
+- &long_origin
+  <<: *long
   name: thousands of segments in the origin
   count: 6000
   layout: plain
   origin_layout: derived
   pairwise: [origin_layout, datatype, window]
-- <<: *layouts
+- &long_result
+  <<: *long
   name: thousands of segments in the result
   call: [get_accumulate, rget_accumulate]
   count: 6000
   layout: plain
   result_layout: derived
   pairwise: [result_layout, datatype, window]
+- {<<: *long, name: one element in the target, profiles: [quick], count: 1}
+# Long calls are slow, so `quick` has each layout and each type on each window kind, but does not cross layout and type.
+- {<<: [&by_layout {profiles: [quick], count: 6000, pairwise: [], spread: [call, op, sync, datatype]}, *long]}
+- {<<: [*by_layout, *long_origin]}
+- {<<: [*by_layout, *long_result]}
+- {<<: [*by_layout, *long], spread: [call, op, sync, layout]}
 - <<: *layouts
   name: layouts against each other, and against operators, calls and ways of passing buffers
   profiles: [quick, full]

@@ -7,9 +7,19 @@
   sync: all
   count: [1, 8, 5003]
   spread: [op, datatype]
-- <<: *sync
+- &operators
+  <<: *sync
   name: each synchronisation mode with each call, window kind and operator
+  profiles: [full]
   spread: [datatype, count]
+- <<: *operators
+  name: the same for the operators that libraries have paths of their own for
+  profiles: [quick]
+  where: {op: [SUM, REPLACE, NO_OP, "-"]}
+- <<: *operators
+  name: each synchronisation mode with each operator
+  profiles: [quick]
+  spread: [datatype, count, call, window]
 - <<: *sync
   name: each synchronisation mode on the origin's own rank
   target: self

@@ -36,12 +36,15 @@
   datatype: struct
   count: 30011
   spread: [sync, datatype]
-- <<: *kinds
+- &megabytes
+  <<: *kinds
   name: several megabytes
+  profiles: [full]
   datatype: [UINT8_T, DOUBLE, STRUCT_INT32_UINT64]
   count: [200003, 300007, 3000017]
   where: {bytes: 2400000..4000000}
   spread: [sync, datatype, count]
+- {<<: *megabytes, name: several megabytes in one block, profiles: [quick], datatype: [UINT8_T, DOUBLE]}
 - <<: *kinds
   name: kinds of target and entry points
   datatype: [common, STRUCT_INT32_UINT64]

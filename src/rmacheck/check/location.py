@@ -1,7 +1,7 @@
 """Judges the history of one location: the calls that reached it, what they fetched and what it ended as."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from rmacheck.standard import oracle
 from rmacheck.standard.representation import Representation, Value
 from rmacheck.standard.tables import OPERATORS
 
-_SELECTING = (None, "REPLACE", "MAX", "MIN", "MAXLOC", "MINLOC")  # they leave one whole operand or the old value
+_SELECTING = {None, "REPLACE", "MAX", "MIN", "MAXLOC", "MINLOC"}  # they leave one whole operand or the old value
 
 
 class States(dict[bytes, int]):
@@ -102,30 +102,30 @@ class Location:
             state = update[state]
         return {state}
 
-    def _is_torn(self, state: int) -> bool:
-        return all(op in _SELECTING for op in self._ops) and state != self.initial and state not in self._operands
+    def _torn(self, seen: Iterable[int]) -> set[int]:
+        return set(seen) - self._operands - {self.initial} if self._ops <= _SELECTING else set()
 
     def wrong_end(self, final: int) -> Fault | None:
-        if not self._is_torn(final) and (self._finals is None or final in self._finals):
+        torn = self._torn([final])
+        if not torn and (self._finals is None or final in self._finals):
             return None
         expected = self.states.show(*self._finals) if self._finals and len(self._finals) == 1 else "one whole operand"
-        return Fault("torn" if self._is_torn(final) else "lost_update", expected, self.states.show(final))
+        return Fault("torn" if torn else "lost_update", expected, self.states.show(final))
 
     def wrong_order(self, final: int, fetched: list[int]) -> Fault | None:
         """`fetched` has one state for each call that fetches."""
         if not fetched and self._finals is not None:
             return None
-        if len(fetched) == len(self._sources):
-            left = [update[state] for update, state in zip(self._updates, fetched)]
-            witness = find_witness(self.initial, final, fetched, left)
-            fault = witness and self._explained(witness)
-        else:
-            fault = self._interleaved(final, fetched)
-        if fault and (torn := [position for position, state in enumerate(fetched) if self._is_torn(state)]):
-            # A torn fetch breaks every order too, and is the better explanation.
-            seen = f"{self._name(self._fetching[torn[0]])} fetched {self.states.show(fetched[torn[0]])}"
+        # A torn fetch breaks every order too, but is the better explanation, and needs no search.
+        if torn := self._torn(fetched):
+            first = min(map(fetched.index, torn))
+            seen = f"{self._name(self._fetching[first])} fetched {self.states.show(fetched[first])}"
             return Fault("torn_fetch", "one whole operand", seen)
-        return fault
+        if len(fetched) < len(self._sources):
+            return self._interleaved(final, fetched)
+        left = [update[state] for update, state in zip(self._updates, fetched)]
+        witness = find_witness(self.initial, final, fetched, left)
+        return witness and self._explained(witness)
 
     def _name(self, position: int) -> str:
         own = self._sources[position]
