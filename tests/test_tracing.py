@@ -8,7 +8,20 @@ EARLIER, KNOWN = list(range(16)), {2, 3}
 
 
 def trace(dies):
-    return Tracer(EARLIER, dies).trace(sorted(KNOWN), KNOWN.__contains__, harmless_alone=False)
+    tracer = Tracer(EARLIER, lambda part: len(part) if dies(part) else None)
+    return tracer.trace(sorted(KNOWN), KNOWN.__contains__, harmless_alone=False)
+
+
+@pytest.mark.parametrize(("died_in", "most_reruns"), [(11, 2), (13, 8)], ids=["the cause", "a later case"])
+def test_the_case_in_which_a_rerun_died_is_tried_first(died_in, most_reruns):
+    reruns = []
+
+    def dies(part):
+        reruns.append(part)
+        return None if 11 not in part else part.index(died_in) if died_in in part else len(part)
+
+    assert Tracer(EARLIER, dies).trace([], lambda _: False, harmless_alone=True) == (True, [11])
+    assert len(reruns) <= most_reruns
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The run outlives the library, and the right case gets the right verdict."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
@@ -50,6 +51,17 @@ def test_a_death_in_win_free_counts_against_the_library_and_no_case(harmed):
     finished = harmed("late", *THREE)
     assert (finished.status, set(finished.verdicts)) == (1, {"pass"})
     assert [death["during"] for death in finished.header["uncharged_deaths"]] == ["MPI_Win_free"]
+
+
+@pytest.mark.parametrize(("expected", "second_wait"), [(False, 0.2), (True, 1.0)])
+def test_a_hang_is_charged_sooner_only_if_its_like_has_failed_the_library(harmed, tmp_path, expected, second_wait):
+    first, like = (re.sub(r"window=\w+", f"window={kind}", case("MIN")) for kind in ("create", "shared"))
+    other, known = case("MIN", count=5003), tmp_path / "known.yaml"
+    known.write_text(json.dumps({"expected": [{"reason": "known", "ids": first if expected else "*/MAX"}]}))
+    finished = harmed("stall", first, like, other, f"--expect={known}", "--no-confirm", "--no-diagnose")
+    waits = {result["id"]: result["detail"] for result in finished.results if result["verdict"] == "hang"}
+    assert [waits[name] for name in (first, like)] == [f"no progress for {wait} s" for wait in (1.0, second_wait)]
+    assert waits[other].startswith("no progress for 1.")
 
 
 def test_a_hang_holds_similar_cases_back(harmed):

@@ -49,7 +49,7 @@ class Deaths:
 
     def _rerun(self, cases: list[Case], like: Case, _: dict[str, str]) -> Ending:
         tasks = [task_of(self._launched[case]) for case in cases or [like]]
-        return Ending(self._worker.run_afresh(tasks, self._worker.timeout))
+        return Ending(self._worker.run_afresh(tasks, self._worker.timeout), finished=len(tasks))
 
     def note_uncharged(self, ending: Ending, launched: Launched) -> Death:
         run = self._writer.run

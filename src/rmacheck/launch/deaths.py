@@ -46,20 +46,20 @@ class DeathTracer:
         def expected(case: Case) -> bool:
             return self._expectations.excusing(case, ending.kind) is not None
 
-        def dies(part: list[Case]) -> bool:
+        def dies(part: list[Case]) -> int | None:
             if run_is_red and self._reruns_left <= 0:
                 raise OutOfReruns
             heaps = [heap_now]
             if part == earlier and ending.settings != heap_now:
                 heaps.append(ending.settings)  # the whole launch also gets a try under the settings that it died with
             for heap in heaps:
-                kind = self._rerun(part + victim, batch[0], heap).kind
-                self._reruns_left -= _COST_OF_A_HANG if kind == "hang" else 1
-                if kind == "stopped":
+                again = self._rerun(part + victim, batch[0], heap)
+                self._reruns_left -= _COST_OF_A_HANG if again.kind == "hang" else 1
+                if again.kind == "stopped":
                     raise OutOfReruns
-                if kind == ending.kind:
-                    return True
-            return False
+                if again.kind == ending.kind:
+                    return len(part) if again.phase else again.finished
+            return None
 
         harmless_alone = death["during"] != "MPI_Finalize"
         recurred, needs = Tracer(earlier, dies).trace(ending.suspects, expected, harmless_alone=harmless_alone)

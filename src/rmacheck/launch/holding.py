@@ -44,6 +44,10 @@ def _any_call(features: FeatureSet) -> FeatureSet:
     return frozenset(feature for feature in features if feature[0] != "fetches")
 
 
+def features_on_any_window(case: Case) -> FeatureSet:
+    return frozenset(feature for feature in _any_call(_features(case)) if feature[0] != "window")
+
+
 class HeldBack:
     def __init__(self, results: list[Result], expectations: Expectations) -> None:
         self._results, self._expectations = results, expectations

@@ -144,6 +144,8 @@ class Supervisor:
                 self._held.hold_window(case)
             elif outcome["verdict"] != "fail":
                 self._blame(case, outcome["verdict"], charged=True)
+            if outcome["verdict"] == "hang" and not outcome["expected"]:
+                self._suspicion.note_hang(case)
 
     def _blame(self, case: Case, symptom: str, *, charged: bool = False, confirmed: bool = True) -> None:
         if self._holding:
@@ -163,7 +165,7 @@ class Supervisor:
         """Runs the cases in one launch, of the kind that `like` needs.
 
         If `hasty`, and the run has failed anyway, a short stall ends it after a failure or on a type that has killed
-        before. A case that is expected to hang never gets longer.
+        before. A case that is expected to hang never gets longer, and one like a charged hang gets little more.
         """
         launcher = self._launcher.with_at_least(ranks_needed(like))
         level = tuning.thread_level(threaded=is_threaded(like))
@@ -190,8 +192,9 @@ class Supervisor:
             case = cases[ending.finished]
             stalls[case] = stalled
             no_surprise = bool(ending.suspects) or case.datatype in self._held.deadly_datatypes
-            ending.hasty = (hasty and self._is_red and no_surprise) or self._is_expected_to_hang(case)
-            share = self._suspicion.share(case.suite) if ending.hasty else 1
+            is_short = (hasty and self._is_red and no_surprise) or self._is_expected_to_hang(case)
+            share = self._suspicion.share(case.suite) if is_short else self._suspicion.share_to_charge(case)
+            ending.hasty = is_short or share < 1
             return allowance(self._timeout * share, case, launcher.ranks)
 
         with closing(launch):

@@ -16,21 +16,28 @@ class OutOfReruns(Exception):
 
 
 class Tracer:
-    """`dies` reruns some of the earlier cases, followed by whatever the launch died in. It may raise OutOfReruns."""
+    """`dies` reruns some of the earlier cases, followed by whatever the launch died in.
 
-    def __init__(self, earlier: list[Case], dies: Callable[[list[Case]], bool]) -> None:
+    It returns how many cases were finished when that died, or None if it lived. It may raise OutOfReruns.
+    """
+
+    def __init__(self, earlier: list[Case], dies: Callable[[list[Case]], int | None]) -> None:
         self._earlier, self._rerun = earlier, dies
-        self._answers: dict[tuple[Case, ...], bool] = {}
+        self._answers: dict[tuple[Case, ...], int | None] = {}
         self._fewest: list[Case] | None = None
 
     def _dies(self, part: list[Case]) -> bool:
         if tuple(part) not in self._answers:
             self._answers[tuple(part)] = self._rerun(part)
-        if self._answers[tuple(part)]:
-            self._fewest = part
-        return self._answers[tuple(part)]
+        if self._answers[tuple(part)] is None:
+            return False
+        self._fewest = part
+        return True
 
     def _halve(self) -> None:
+        """A rerun that died early has named a likely cause, which is tried first."""
+        if self._fewest and (finished := self._answers[tuple(self._fewest)] or 0) < len(self._fewest):
+            self._dies([self._fewest[finished]])
         while self._fewest and (middle := len(self._fewest) // 2):
             if not (self._dies(self._fewest[middle:]) or self._dies(self._fewest[:middle])):
                 return
@@ -40,7 +47,7 @@ class Tracer:
         known = list(filter(expected, self._earlier))
         others = [case for case in self._earlier if not expected(case)]
         if harmless_alone:
-            self._answers[()] = False
+            self._answers[()] = None
         try:
             # A known fault explains the death only if the launch lives without its cases, and dies of them alone.
             if known and not self._dies(others):
