@@ -24,12 +24,15 @@
   name: each synchronisation mode on the origin's own rank
   target: self
   spread: [op, datatype, count]
-- <<: *sync
-  name: each address with each call and window kind
+- &addresses
+  <<: *sync
+  name: each address with each call, window kind and kind of epoch
+  profiles: [full]
   datatype: kinds
   address: [first, last, unit, odd_unit, odd_size, odd_base, empty_origin, regions]
   sync: [fence, lock_all]
   spread: [op, datatype]
+- {<<: *addresses, name: each address with each call and window kind, profiles: [quick], spread: [op, datatype, sync]}
 - <<: *sync
   name: addresses against types and counts
   datatype: kinds

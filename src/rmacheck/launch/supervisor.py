@@ -248,7 +248,7 @@ class Supervisor:
         if ending.kind == "done" and not ending.finished:
             ending.kind, ending.detail = "error", f"pytest ran no test for {first.id}. Run `rmacheck generate`."
         if not second_try:
-            self._batch_size = _BATCH_AFTER_DEATH if ending.kind != "done" and ending.finished else _LARGEST_BATCH
+            self._batch_size = _LARGEST_BATCH if ending.kind == "done" else _BATCH_AFTER_DEATH
         if ending.kind == "skipped":
             return ending.finished + self._skip(batch[ending.finished :], ending.detail)
         if ending.kind == "error" and not ending.finished:
