@@ -114,7 +114,6 @@
 - &threads
   <<: *assembly
   name: two threads of one rank
-  profiles: [quick]
   call: [accumulate, get_accumulate]
   datatype: common
   count: 1024
@@ -131,6 +130,7 @@
 - &programs
   <<: *swaps
   name: counters and locks
+  profiles: [full]
   call: [compare_and_swap, fetch_and_op]
   datatype: [UINT8_T, SHORT, INT, UINT64_T, AINT, INTEGER]
   sync: [lock_all, lock_exclusive]
@@ -177,6 +177,9 @@
 - {<<: [*by_type, *short_long]}
 - {<<: [*by_window, *assembly], spread: [sync, datatype]}
 - {<<: [*by_type, *assembly]}
+- {<<: [*by_window, *threads], spread: [sync, op, datatype]}
+- {<<: [*by_window, *programs], spread: [sync, op, datatype, call]}
+- {<<: [*by_type, *programs]}
 
 # Every kind of race on every pair that it applies to.
 - {<<: [&every {profiles: [full], op: all, datatype: all, where: {}, pairwise: [], spread: [sync, call, window]}, *fetching]}

@@ -10,10 +10,13 @@
   count: [1, 8]
   pending: [0, 300]
   spread: [op, datatype, sync]
-- <<: *requests
+- &long
+  <<: *requests
   name: long calls, which complete late
+  profiles: [full]
   count: [5003, 65537]
   pending: 4
+- {<<: *long, name: long calls of either length, profiles: [quick], spread: [op, datatype, sync, count]}
 - <<: *requests
   name: on the origin's own rank, and with a derived layout
   count: 12

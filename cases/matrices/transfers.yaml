@@ -22,10 +22,13 @@
   name: every kind of element with each call, window kind and count class
   datatype: [kinds, struct]
   spread: [sync]
-- <<: *kinds
+- &sizes
+  <<: *kinds
   name: sizes around vector widths and both sides of the usual eager and chunk limits
+  profiles: [full]
   count: [0, 2, 3, 7, 15, 17, 33, 65, 127, 255, 257, 511, 1023, 1025, 2047, 2049, 4097, 8191, 8193, 16385, 32769, 65537]
   spread: [sync, datatype]
+- {<<: *sizes, name: the same without structs, profiles: [quick], datatype: kinds}
 - <<: *kinds
   name: long transfers of structs and padded pairs, which have tens of thousands of blocks
   datatype: [struct, DOUBLE_INT]

@@ -37,14 +37,15 @@
 - &megabytes
   <<: *values
   name: several megabytes
-  profiles: [quick]
+  profiles: [full]
   datatype: [UINT8_T, INT, DOUBLE, 2INT, DOUBLE_INT, C_DOUBLE_COMPLEX]
   count: [300007, 600011, 3000017]
   where: {bytes: 2400000..4000000}
   spread: [op, sync, datatype, count]
+- {<<: *megabytes, name: several megabytes with and without a fetch, profiles: [quick], call: [accumulate, get_accumulate]}
+- {<<: *megabytes, name: several megabytes by request, profiles: [quick], call: [raccumulate, rget_accumulate], spread: [op, sync, datatype, count, window]}
 - <<: *megabytes
   name: several megabytes of each common type
-  profiles: [full]
   where: {bytes: 2400000..12000100}
   spread: [op, sync]
   pairwise: []
