@@ -1,6 +1,7 @@
 """One rank of a launch that rmacheck watches: it runs each batch that is handed over, and rank 0 reports."""
 
 import gc
+import os
 import pickle
 import platform
 import time
@@ -25,16 +26,19 @@ from rmacheck.ranks.runner import Runner
 from rmacheck.ranks.supervised import SupervisedSession
 from rmacheck.ranks.watchdog import watch
 
-_SHORTEST_SLEEP, _LONGEST_SLEEP = 0.00002, 0.003
+_AWAKE, _LONGEST_SLEEP = 0.003, 0.003  # seconds
 # As multiples of the launcher's timeout. Both matter only where the launcher cannot reach the rank.
 _UNTIL_SHOWING_STACKS, _UNTIL_LEAVING = 0.7, 6
 
 
 def _sleep_until(condition: Callable[[], bool]) -> None:
-    seconds = _SHORTEST_SLEEP
+    """An experiment's next batch mostly comes at once, and waking from a sleep would take longer than running it."""
+    began = time.monotonic()
     while not condition():
-        time.sleep(seconds)
-        seconds = min(1.2 * seconds, _LONGEST_SLEEP)
+        if (waited := time.monotonic() - began) < _AWAKE:
+            os.sched_yield()
+        else:
+            time.sleep(min(waited / 5, _LONGEST_SLEEP))
 
 
 class Rank:
@@ -93,7 +97,7 @@ class Rank:
         data, path = None, batch_file(self.folder, number)
         if self._journal:
             # NFS may remember that a name was missing, so the folder is listed.
-            _sleep_until(lambda: path in self.folder.iterdir())
+            _sleep_until(lambda: path.name in os.listdir(self.folder))  # noqa: PTH208
             data = path.read_bytes()
             path.unlink()
         _sleep_until(self._world.comm.Ibarrier().Test)
