@@ -25,6 +25,7 @@
 - &fetching
   <<: *race
   name: wide fetching races
+  profiles: [full]
   call: [get_accumulate, rget_accumulate]
   datatype: representatives
   count: 256
@@ -34,6 +35,7 @@
 - &single
   <<: *fetching
   name: one-element fetching races
+  profiles: [quick]
   call: [fetch_and_op, get_accumulate]
   count: 1
   spread: [sync]
@@ -68,6 +70,7 @@
   pairwise: []
 - <<: *fetching
   name: swaps of every width, since an update that is only a store cannot be seen to be lost unless it fetches
+  profiles: [quick]
   call: get_accumulate
   op: REPLACE
   datatype: [representatives, c_pairs]
@@ -76,6 +79,7 @@
 - &ties
   <<: *fetching
   name: ties under contention
+  profiles: [quick]
   call: [accumulate, get_accumulate]
   datatype: c_pairs
   race: ties
@@ -106,7 +110,6 @@
 - &assembly
   <<: *fetching
   name: overlapping index lists
-  profiles: [full]
   call: accumulate
   op: [SUM, BXOR, LXOR, MAXLOC]
   race: assembly
@@ -173,6 +176,8 @@
 # These races are the slowest, so `quick` has each call on each window kind, and each type, but does not cross the two.
 - {<<: [&by_window {profiles: [quick], pairwise: [], spread: [sync, op, datatype]}, *mixed]}
 - {<<: [&by_type {profiles: [quick], pairwise: [], spread: [sync, op, call, window]}, *mixed]}
+- {<<: [*by_window, *fetching], spread: [sync, call, datatype]}
+- {<<: [*by_type, *fetching]}
 - {<<: [*by_window, *short_long]}
 - {<<: [*by_type, *short_long]}
 - {<<: [*by_window, *assembly], spread: [sync, datatype]}

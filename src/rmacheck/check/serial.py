@@ -182,6 +182,10 @@ class SerialJudge:
         owner, cell = divmod(location, self._length)
         return place_of(self._check.last, self._owners[owner], cell)
 
+    def _example(self, cell: int, location: Location, fault: Fault) -> Example:
+        before = location.states.show(location.initial)
+        return Example(where=self._place(cell), expected=fault.expected, observed=fault.observed, before=before)
+
     def _strays(self, final: bytes) -> Iterator[Problem]:
         changed, size = changed_cells(self._element, self._first, final), len(final) // len(self._owners)
         stray = changed[~self._written[changed]]
@@ -203,16 +207,17 @@ class SerialJudge:
         self.undecided = False
         if not results and final in self._sound:
             return []
-        by_symptom: dict[str, list[Example]] = {}
+        by_symptom: dict[str, list[tuple[int, Location, Fault]]] = {}
         for cell, location, fault in self._faults(final, results):
             if fault is UNDECIDED:
                 self.undecided = True
-                continue
-            example = Example(where=self._place(cell), expected=fault.expected, observed=fault.observed)
-            by_symptom.setdefault(fault.symptom, []).append(
-                example | {"before": location.states.show(location.initial)}
-            )
-        problems = [_problem(symptom, examples) for symptom, examples in by_symptom.items()] + list(self._strays(final))
+            else:
+                by_symptom.setdefault(fault.symptom, []).append((cell, location, fault))
+        problems = [
+            _problem(symptom, len(faults), [self._example(*each) for each in faults[:MOST_EXAMPLES]])
+            for symptom, faults in by_symptom.items()
+        ]
+        problems += self._strays(final)
         if not (problems or results or self.undecided):
             self._sound.add(final)
         return problems
@@ -223,9 +228,9 @@ def _concatenated(column: Sequence[NDArray[Any]]) -> NDArray[Any]:
     return np.frombuffer(b"".join([part.data for part in column]), column[0].dtype)
 
 
-def _problem(symptom: str, examples: list[Example]) -> Problem:
+def _problem(symptom: str, wrong: int, examples: list[Example]) -> Problem:
     if symptom in ("torn", "lost_update"):
-        detail = f"{len(examples)} element(s) ended with a value that no order of the calls gives"
+        detail = f"{wrong} element(s) ended with a value that no order of the calls gives"
     else:
         detail = f"no serial order explains {examples[0]['where']}: {examples[0]['observed']}"
-    return Problem(symptom, detail, examples[:MOST_EXAMPLES])
+    return Problem(symptom, detail, examples)
