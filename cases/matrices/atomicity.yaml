@@ -95,6 +95,7 @@
 - &short_long
   <<: *mixed
   name: one element against a long call
+  profiles: [quick]
   call: [accumulate, fetch_and_op]
   count: 64
   race: short_long
@@ -133,7 +134,6 @@
 - &programs
   <<: *swaps
   name: counters and locks
-  profiles: [full]
   call: [compare_and_swap, fetch_and_op]
   datatype: [UINT8_T, SHORT, INT, UINT64_T, AINT, INTEGER]
   sync: [lock_all, lock_exclusive]
@@ -173,18 +173,14 @@
   count: 1
   race: mixed_calls
 
-# These races are the slowest, so `quick` has each call on each window kind, and each type, but does not cross the two.
-- {<<: [&by_window {profiles: [quick], pairwise: [], spread: [sync, op, datatype]}, *mixed]}
+# These races are slow, so `quick` has each on every window kind, and on each type, but does not cross the two.
+- {<<: [&by_window {profiles: [quick], datatype: common, pairwise: [], spread: [sync, op, datatype]}, *mixed]}
 - {<<: [&by_type {profiles: [quick], pairwise: [], spread: [sync, op, call, window]}, *mixed]}
 - {<<: [*by_window, *fetching], spread: [sync, call, datatype]}
 - {<<: [*by_type, *fetching]}
-- {<<: [*by_window, *short_long]}
-- {<<: [*by_type, *short_long]}
 - {<<: [*by_window, *assembly], spread: [sync, datatype]}
 - {<<: [*by_type, *assembly]}
 - {<<: [*by_window, *threads], spread: [sync, op, datatype]}
-- {<<: [*by_window, *programs], spread: [sync, op, datatype, call]}
-- {<<: [*by_type, *programs]}
 
 # Every kind of race on every pair that it applies to.
 - {<<: [&every {profiles: [full], op: all, datatype: all, where: {}, pairwise: [], spread: [sync, call, window]}, *fetching]}

@@ -43,10 +43,10 @@
   pairwise: [result_layout, datatype, window]
 - {<<: *long, name: one element in the target, profiles: [quick], count: 1}
 # Long calls are slow, so `quick` has each layout and each type on each window kind, but does not cross layout and type.
-- {<<: [&by_layout {profiles: [quick], count: 6000, pairwise: [], spread: [call, op, sync, datatype]}, *long]}
+- {<<: [&by_layout {profiles: [quick], datatype: common, count: 6000, pairwise: [], spread: [call, op, sync, datatype]}, *long]}
 - {<<: [*by_layout, *long_origin]}
 - {<<: [*by_layout, *long_result]}
-- {<<: [*by_layout, *long], spread: [call, op, sync, layout]}
+- {<<: [*by_layout, *long], datatype: kinds, spread: [call, op, sync, layout]}
 - <<: *layouts
   name: layouts against each other, and against operators, calls and ways of passing buffers
   profiles: [quick, full]
