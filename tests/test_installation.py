@@ -111,3 +111,22 @@ def test_ranks_store_their_bytecode_for_the_run_where_python_has_none(tmp_path, 
     settings = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | tuning.stored_bytecode(tmp_path / "run")
     subprocess.run([sys.executable, "-c", "import rmacheck.errors"], env=settings, check=True)
     assert list((tmp_path / "run").rglob("errors.*.pyc"))
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "own", "one_host", "turned_off"),
+    [
+        ("MPICH", "5.0.2", {}, True, True),
+        ("Open MPI", "5.0.11", {}, True, True),
+        ("MPICH", "5.0.2", {}, False, False),
+        ("MPICH", "5.0.2", {"UCX_TLS": "all"}, True, False),
+        ("Open MPI", "4.1.8", {}, True, False),
+        ("Open MPI", "5.0.11", {"OMPI_MCA_osc": "ucx"}, True, False),
+        ("Open MPI", "5.0.11", {"OMPI_MCA_btl": "self,tcp"}, True, False),
+    ],
+)
+def test_ucx_keeps_its_memory_hooks_wherever_it_may_use_them(monkeypatch, name, version, own, one_host, turned_off):
+    monkeypatch.setattr(tuning, "_has_fast_network", lambda: False)
+    monkeypatch.setattr(tuning, "_REGISTERING_DRIVERS", ())
+    added = tuning.for_ranks({"name": name, "version": version}, own, one_host=one_host, crowded=False)
+    assert ("UCX_MEM_EVENTS" in added) == turned_off

@@ -154,11 +154,28 @@ def test_that_fails_at_its_end(rma, op, datatype):
 """
 
 
-def test_the_launcher_and_plain_pytest_run_a_test_alike(on_mpich, under_mpiexec, tmp_path):
+@pytest.fixture
+def package(tmp_path):
+    """A copy of rmacheck, whose suites a test may edit."""
     package = tmp_path / "site" / "rmacheck"
     shutil.copytree(Path(rmacheck.__file__).parent, package, ignore=shutil.ignore_patterns("data"))
     for name in ("cases", "generators", "reports", "suites"):
         shutil.copytree(DATA / name, package / "data" / name, ignore=shutil.ignore_patterns("out"))
+    return package
+
+
+def test_the_launcher_takes_the_steps_of_an_edited_test_without_pytest(on_mpich, package, tmp_path):
+    module, loop = package / "data" / "suites" / "test_values.py", "    for trial in rma.trials(op, datatype):\n"
+    leaves = '    if op == "MAX" and MPI.COMM_WORLD.rank == 1:\n        return\n'
+    text = module.read_text().replace(loop, leaves + loop)
+    module.write_text(text.replace("c.target, c.op)", 'c.target, MPI.SUM if op == "MIN" else c.op)'))
+    cases, settings = map(case, ("MAX", "MIN", "SUM")), os.environ | {"PYTHONPATH": str(package.parent)}
+    finished = run(tmp_path / "run", *cases, "--no-confirm", "--no-diagnose", env=settings)
+    assert finished.verdicts == ["not-run", "fail", "pass"]
+    assert finished.results[0]["detail"] == "the test ended before this case"
+
+
+def test_the_launcher_and_plain_pytest_run_a_test_alike(on_mpich, under_mpiexec, package, tmp_path):
     for suites in (package / "data" / "suites", tmp_path / "suites"):
         (suites / "test_values.py").write_text(OWN_SUITE)
         (suites / "conftest.py").write_text(

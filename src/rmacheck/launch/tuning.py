@@ -1,6 +1,7 @@
 """The settings that rmacheck adds so that a first run works. Each gives way to the user's own."""
 
 import os
+import re
 from collections import Counter
 from importlib.util import cache_from_source
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import psutil
 
 _FAST_NETWORKS = ("infiniband", "cxi", "gni")
+_REGISTERING_DRIVERS = ("xpmem", "knem")  # they copy between the processes of one host
 _THROTTLE = "MPIR_CVAR_CH4_PROGRESS_THROTTLE"
 _WITHOUT_YIELDING = 8  # ranks that never yield meet once in a time slice, where the timeouts allow for 2 ms
 _GLANCE, _BUSY = 0.05, 70  # seconds, and per cent
@@ -19,10 +21,10 @@ def _has_fast_network() -> bool:
 
 
 def _may_need_ucx_hooks(library: dict[str, Any], own: dict[str, str]) -> bool:
-    """Even on shared memory, UCX caches registrations for these drivers. Open MPI before 5 may choose it unasked."""
-    is_old = library["name"] == "Open MPI" and int(library["version"].split(".")[0]) < 5
-    is_named = any("ucx" in f"{name}={value}".lower() for name, value in own.items())
-    return is_old or is_named or any(Path("/dev", driver).exists() for driver in ("xpmem", "knem"))
+    """UCX needs them to cache registrations of memory. Open MPI before 5 may choose UCX unasked, and relies on them."""
+    is_old = library["name"] == "Open MPI" and re.match(r"[1-4]\.", library["version"]) is not None
+    is_named = any(re.search("(?i)uc[xt]", f"{name}={value}") for name, value in own.items())
+    return is_old or is_named or any(Path("/dev", driver).exists() for driver in _REGISTERING_DRIVERS)
 
 
 def _named_for_prte(word: str) -> bool:
@@ -129,6 +131,6 @@ def for_ranks(library: dict[str, Any], own: dict[str, str], *, one_host: bool, c
             settings["OMPI_MCA_btl"] = "^ofi"  # saves a second at each launch
     elif library["name"] in ("MPICH", "MVAPICH") and shared_memory_only and not any("NOLOCAL" in name for name in own):
         settings["UCX_TLS"] = "sm,self"
-    if settings.keys() & {"OMPI_MCA_btl", "UCX_TLS"} and not _may_need_ucx_hooks(library, own):
+    if (settings.keys() - own) & {"OMPI_MCA_btl", "UCX_TLS"} and not _may_need_ucx_hooks(library, own):
         settings["UCX_MEM_EVENTS"] = "no"  # patching the C library takes a quarter of each launch's start
     return {name: value for name, value in settings.items() if name not in own}
