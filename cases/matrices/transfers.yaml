@@ -89,12 +89,14 @@
 - &blocks
   <<: *layouts
   name: thousands of blocks, on either side or both
+  profiles: [full]
   datatype: [UINT8_T, DOUBLE, STRUCT_INT32_UINT64]
   count: [6000, 40000]
   layout: &scattered [plain, strided, indexed_block]
   origin_layout: *scattered
   result_layout: *scattered
   spread: [sync, datatype, count, window]
+- {<<: *blocks, name: the same at the lesser count, profiles: [quick], count: 6000}
 - <<: *layouts
   name: datatypes that differ and have one type signature
   datatype: 2INT

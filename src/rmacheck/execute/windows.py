@@ -16,7 +16,7 @@ from rmacheck.execute.world import Role
 from rmacheck.program.form import WIDEST_ALIGNMENT, Window
 from rmacheck.standard.tables import CALLS
 
-MOST_WINDOWS = 24
+MOST_WINDOWS = 64
 MOST_BYTES = 96 << 20
 
 

@@ -11,7 +11,7 @@ from rmacheck.check.outcome import Outcome
 from rmacheck.exchange.journal import JournalReader
 from rmacheck.exchange.tasks import Batch, batch_file, hand_over, journal_file
 from rmacheck.launch import tuning
-from rmacheck.launch.endings import Ending
+from rmacheck.launch.endings import Ending, fatal_signal
 from rmacheck.launch.job import PYTHON, TICK, Job, Launcher
 from rmacheck.launch.stopping import Stop
 from rmacheck.standard.reading import save_tables
@@ -20,6 +20,7 @@ from rmacheck.standard.reading import save_tables
 _SHORTEST_LOOK, _WHILE_RESULTS_COME = 0.0002, 0.1
 _LONG_BATCH = 1.0  # seconds
 _UNTIL_A_RANK_IS_DEAD = 2 * TICK  # once its process is gone, since rank 0 may have just said that it is ending
+_LAST_LOOK = 0.005  # once a rank has told of its fatal signal, for an outcome that rank 0 has yet to write
 
 
 class Launch:
@@ -116,9 +117,10 @@ class Launch:
         ending, news, slowness = self.ending, False, self._launcher.slowness
         # Adding up the looks, and not reading the clock, keeps a suspended machine from looking like a hang.
         waited = stalled = rank_missing = 0.0
+        has_crashed = False
         while ending.kind == "done":
             look = _WHILE_RESULTS_COME if news and waited > _LONG_BATCH else min(max(waited / 4, _SHORTEST_LOOK), TICK)
-            status = self._job.status(look)
+            status = self._job.status(look := _LAST_LOOK if has_crashed else look)
             news, waited = self._read(take), waited + look
             stalled = 0 if news else stalled + look
             is_missing = stalled >= TICK and ending.phase != "MPI_Finalize" and self._job.ranks_in_doubt()
@@ -132,8 +134,10 @@ class Launch:
                 ending.kind = "stopped"
             elif self._done:
                 continue
-            elif status is not None or rank_missing > _UNTIL_A_RANK_IS_DEAD:
+            elif status is not None or has_crashed or rank_missing > _UNTIL_A_RANK_IS_DEAD:
                 self._die("crash", "a rank died")
+            elif is_missing and fatal_signal(self._job.log()):
+                has_crashed = True  # Open MPI's launcher takes a quarter of a second to follow
             elif stalled and stalled > (slowness * allowed(stalled / slowness) if self._ready else self._start_seconds):
                 self._die("hang", f"no progress for {stalled:.1f} s")
 
